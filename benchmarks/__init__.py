@@ -1,0 +1,1 @@
+"""Running learners on tasks, and keeping the results."""

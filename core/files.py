@@ -1,0 +1,85 @@
+"""Where caches live, and how a file is written so that it is whole or absent."""
+
+import errno
+import hashlib
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from core.errors import ShowtellError
+
+
+def cache_folder(*parts: str) -> Path:
+    """A folder inside `$SHOWTELL_CACHE`, or inside the platform's cache. It is not created."""
+    root = os.environ.get("SHOWTELL_CACHE") or platformdirs.user_cache_dir("showtell", False)
+    return Path(root).expanduser().joinpath(*parts)
+
+
+def write_failure(path: Path, cause: str, *, disk_full: bool = False) -> ShowtellError:
+    """The one message for anything that could not be written."""
+    if disk_full:
+        message = f"The disk is full, so {path} could not be written. Free some space"
+    else:
+        message = f"Cannot write {path}: {cause}. Choose a place that can be written to"
+    if path.is_relative_to(cache_folder()):
+        message += " (SHOWTELL_CACHE moves the cache)"
+    return ShowtellError(f"{message}, and run the command again. Finished work is kept.")
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether SQLite failed over a file's contents, and not over the disk or another process."""
+    circumstances = ("BUSY", "LOCKED", "FULL", "IOERR", "CANTOPEN", "READONLY", "PERM", "NOMEM")
+    return not _sqlite_code(error).startswith(circumstances)
+
+
+def database_failure(path: Path, error: Exception) -> ShowtellError:
+    """The message for an SQLite error that is not damage."""
+    if _sqlite_code(error).startswith(("BUSY", "LOCKED")):
+        return ShowtellError(f"Another process is writing to {path}. Try again when it is done.")
+    return write_failure(path, str(error), disk_full=_sqlite_code(error) == "FULL")
+
+
+def _sqlite_code(error: Exception) -> str:
+    name = getattr(error, "sqlite_errorname", "") if isinstance(error, sqlite3.Error) else ""
+    return name.removeprefix("SQLITE_")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's errors while writing `path` into a message for the user."""
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        raise write_failure(path, error.strerror or str(error), disk_full=full) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path beside `path`, which takes its place if the block succeeds."""
+    scratch = path.with_name(f".{secrets.token_hex(6)}.partial{path.suffix}")
+    try:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+            scratch.replace(path)
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write `content`, so that an interruption leaves the old file or the new one."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes, in hex."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,46 @@
+"""A base class for learners whose words are linear: it supplies storage and scoring."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.context import Context
+from core.learner import ConceptLearner
+from core.lessons import Examples
+from core.outputs import checked
+from core.types import Floats
+
+
+class LinearLearner(ConceptLearner):
+    """score(x, word) = x · weights[word] + bias[word]. A subclass writes only `fit`."""
+
+    @abstractmethod
+    def fit(
+        self, lesson: Examples, words: Sequence[str], context: Context
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """weights [words, dim] and biases [words]. Each word has a yes and a no in `lesson`."""
+
+    def learn(self, lesson: Examples, context: Context) -> None:
+        if not (words := lesson.teachable()):
+            return
+        weights, biases = self.fit(lesson, words, context)
+        who = f"The learner {context.learner.name}"
+        weights = checked(weights, (len(words), lesson.percepts.shape[1]), who)
+        biases = checked(np.reshape(biases, (-1, 1)), (len(words), 1), who)
+        for word, weight, bias in zip(words, weights, biases, strict=True):
+            context.keep(word, {"weight": weight, "bias": bias}, lesson.family_of(word))
+
+    def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
+        weights, biases = self._stacked(words, context)
+        # Sums in float64 keep a score from depending on how many rows or words share the call.
+        scores: Floats = (percepts.astype(np.float64) @ weights + biases).astype(np.float32)
+        return scores
+
+    def _stacked(self, words: Sequence[str], context: Context) -> tuple[Floats, Floats]:
+        """weights [dim, words] and biases [words]."""
+        stored = [context.recall(word).arrays for word in words]
+        weights = np.stack([arrays["weight"] for arrays in stored], axis=1)
+        return weights, np.concatenate([arrays["bias"] for arrays in stored])

@@ -1,0 +1,58 @@
+"""The Perceiver contract: objects in, features out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from core.progress import Progress
+from core.settings import Configurable
+from core.types import Device, Floats, Object, Space
+
+
+class Perceiver(Configurable, ABC):
+    """Turns objects into features. The constructor loads nothing."""
+
+    batch_size = 32
+    """How many objects a host hands to `perceive` at once."""
+
+    def __init__(
+        self, settings: Any = None, device: Device = "auto", progress: Progress | None = None
+    ) -> None:
+        super().__init__(settings)
+        self.device = device
+        self.progress = progress or Progress()
+
+    @property
+    @abstractmethod
+    def space(self) -> Space:
+        """What the features mean. It is stored with every word, and is found with no model loaded."""
+
+    @property
+    def engine(self) -> str:
+        """How features are computed (runtime, precision). It keys the cache, but not the space."""
+        return ""
+
+    @abstractmethod
+    def perceive(self, objects: Sequence[Object]) -> Floats:
+        """float32[objects, dim]. An object's features don't depend on the others in the call."""
+
+    def plan(self) -> Sequence[str]:
+        """Slow work that first use would do, such as a download, to tell the user beforehand."""
+        return ()
+
+
+@runtime_checkable
+class TextTower(Protocol):
+    """A CLIP-like perceiver, which also puts texts in its space."""
+
+    def embed_text(self, texts: Sequence[str]) -> Floats:
+        """float32[texts, dim], to be compared with percepts by cosine."""
+
+
+def space_difference(stored: Space, current: Space) -> str:
+    """The facts on which two spaces disagree, for a message."""
+    keys = sorted(key for key in {*stored, *current} if stored.get(key) != current.get(key))
+    return "; ".join(
+        f"{key} was {stored.get(key, 'unset')!s:.24}, now {current.get(key, 'unset')!s:.24}"
+        for key in keys
+    )

@@ -1,0 +1,133 @@
+"""What a plugin says of itself before it is loaded.
+
+A spec answers its own hook, so an entry point may name one spec, or a module with hooks.
+"""
+
+import pkgutil
+from collections.abc import Collection, Mapping
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import attrs
+
+from core.errors import ShowtellError, first_line
+from core.hooks import hookimpl
+from core.learner import ConceptLearner
+from core.memory import Memory
+from core.perceiver import Perceiver
+from core.settings import Configurable, structure
+from core.task import Task
+from core.types import Json, LessonKind, Modality, Profile, Request
+
+P = TypeVar("P", bound=Configurable)
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Spec(Generic[P]):
+    kind: ClassVar[str]
+    contract: ClassVar[type]
+
+    name: str
+    summary: str
+    target: str
+    """The class, as `"module:Class"`."""
+    profiles: Mapping[Profile, Json] = attrs.field(factory=dict)
+    """The settings that differ from the class's defaults under each profile."""
+
+    def load(self) -> type[P]:
+        """Import the class."""
+        try:
+            loaded: type[P] = pkgutil.resolve_name(self.target)
+        except Exception as error:
+            raise ShowtellError(
+                f"The {self.kind} {self.name} could not be loaded from {self.target} "
+                f"({first_line(error)}). Install its package again, with its dependencies."
+            ) from error
+        if not (isinstance(loaded, type) and issubclass(loaded, self.contract)):
+            raise ShowtellError(
+                f"The {self.kind} {self.name} names {self.target}, which is not a subclass of "
+                f"core.{self.contract.__name__}. Report this to its author."
+            )
+        return loaded
+
+    def create(
+        self, settings: Json | None = None, profile: Profile = "standard", **arguments: Any
+    ) -> P:
+        """An instance, with `settings` laid over the profile's."""
+        cls = self.load()
+        values = {**self.profiles.get(profile, {}), **(settings or {})}
+        return cls(structure(cls.settings_class(), values, self.name), **arguments)
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class PerceiverSpec(Spec[Perceiver]):
+    kind = "perceiver"
+    contract = Perceiver
+
+    takes: Modality = "image"
+    embeds_text: bool = False
+
+    @hookimpl
+    def showtell_perceivers(self) -> list[Self]:
+        return [self]
+
+
+@attrs.frozen(kw_only=True)
+class Wraps:
+    """What a bridge needs of the learner inside it."""
+
+    takes: Collection[LessonKind] = ("examples",)
+    answers: Collection[Request] = ("score",)
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class LearnerSpec(Spec[ConceptLearner]):
+    kind = "learner"
+    contract = ConceptLearner
+
+    takes: Collection[LessonKind] = ("examples",)
+    answers: Collection[Request] = ("score",)
+    """The kinds of exam that it can sit."""
+    modalities: Collection[Modality] = ("image", "text", "table")
+    needs_text: bool = False
+    """Whether it uses `context.text`, the perceiver's text tower."""
+    wraps: Wraps | None = None
+    """Set on a bridge, whose settings then include `base` (a name) and `base_settings`."""
+
+    @hookimpl
+    def showtell_learners(self) -> list[Self]:
+        return [self]
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class MemorySpec(Spec[Memory]):
+    kind = "memory"
+    contract = Memory
+
+    persistent: bool = False
+    """Whether it keeps its entries at a path."""
+
+    @hookimpl
+    def showtell_memories(self) -> list[Self]:
+        return [self]
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class TaskSpec(Spec[Task]):
+    kind = "task"
+    contract = Task
+
+    perceiver: str
+    """The default perceiver."""
+    perceiver_by_profile: Mapping[Profile, str] = attrs.field(factory=dict)
+    modality: Modality = "image"
+    gives: Collection[LessonKind] = ("examples",)
+    asks: Collection[Request] = ("score",)
+    reads_data: bool = False
+    """Whether it takes `--data`."""
+
+    def default_perceiver(self, profile: Profile) -> str:
+        return self.perceiver_by_profile.get(profile, self.perceiver)
+
+    @hookimpl
+    def showtell_tasks(self) -> list[Self]:
+        return [self]

@@ -1,0 +1,60 @@
+"""The Task contract: stages of lessons, then exams."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import attrs
+
+from core.exams import Exam, Marks
+from core.lessons import Lesson
+from core.progress import Progress
+from core.settings import Configurable
+from core.types import Json
+
+
+@attrs.frozen
+class Stage:
+    """Lessons, then exams. Continual learning is two stages."""
+
+    lessons: Sequence[Lesson]
+    exams: Sequence[Exam]
+    part: str = ""
+    """Stages of one part share a memory. Another part starts from nothing, like another run."""
+
+
+@attrs.frozen(kw_only=True)
+class TaskContext:
+    """What a task is given to find or make its data."""
+
+    seed: int = 0
+    data: Path | None = None
+    """The user's own copy of the data, from `--data`."""
+    progress: Progress = attrs.field(factory=Progress)
+
+
+class Task(Configurable, ABC):
+    """A curriculum and its exams."""
+
+    @abstractmethod
+    def stages(self, context: TaskContext) -> Iterable[Stage]:
+        """The stages in order. Each exam of a task has a name of its own."""
+
+    def plan(self, context: TaskContext) -> Sequence[str]:
+        """The slow work that `stages` would do, a sentence a step, to tell the user beforehand."""
+        return ()
+
+    def provenance(self, context: TaskContext) -> Json:
+        """Where the data comes from: at least a `source`, and any version or licence."""
+        return {"source": "local" if context.data else "generated"}
+
+    def metrics(self, marks: Mapping[str, Mapping[str, Marks]]) -> Mapping[str, Marks]:
+        """The task's metrics, from the marks of each exam by name. `all` is the headline.
+
+        By default the last exam's marks keep their names, and the others' take a prefix.
+        """
+        *earlier, last = marks
+        prefixed = {
+            f"{exam}_{name}": mark for exam in earlier for name, mark in marks[exam].items()
+        }
+        return {**prefixed, **marks[last]}

@@ -1,0 +1,1 @@
+"""Learners of examples and of definitions, and the bridges between them."""

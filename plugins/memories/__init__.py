@@ -1,0 +1,1 @@
+"""Memories: where learned words are kept."""

@@ -1,0 +1,1 @@
+"""Perceivers: objects to features."""

@@ -1,0 +1,22 @@
+"""The built-in image perceivers."""
+
+from core import PerceiverSpec
+
+SIGLIP = PerceiverSpec(
+    name="siglip",
+    summary="SigLIP, from transformers",
+    target="plugins.perceivers.siglip:Siglip",
+    embeds_text=True,
+    profiles={"quick": {"size": 112}, "standard": {"size": 112}, "paper": {"size": 224}},
+)
+CLIP = PerceiverSpec(
+    name="clip",
+    summary="any open_clip model; by default OpenAI's ViT-B/32, as in both papers",
+    target="plugins.perceivers.clip:Clip",
+    embeds_text=True,
+)
+RESNET = PerceiverSpec(
+    name="resnet",
+    summary="a ResNet trained on ImageNet, from timm",
+    target="plugins.perceivers.resnet:Resnet",
+)

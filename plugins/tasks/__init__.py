@@ -1,0 +1,1 @@
+"""Tasks: lessons and exams."""

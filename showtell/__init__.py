@@ -1,0 +1,1 @@
+"""Teach words from your own photos."""
