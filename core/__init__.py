@@ -3,6 +3,7 @@
 from core.context import Context
 from core.errors import ShowtellError, UnreadableObject, UsageError
 from core.exams import ChoiceExam, Marks, ScoreExam
+from core.graph import Exportable, Graph
 from core.hooks import hookimpl
 from core.learner import ConceptLearner, Editor, HasArtifacts, Imaginer
 from core.lessons import NO, UNLABELLED, YES, Definitions, Examples, Lesson, Practice, label_table
@@ -29,7 +30,9 @@ __all__ = [
     "Editor",
     "Entry",
     "Examples",
+    "Exportable",
     "Floats",
+    "Graph",
     "HasArtifacts",
     "Imaginer",
     "LearnerSpec",

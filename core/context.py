@@ -24,7 +24,7 @@ class Context:
     memory: Memory
     perceiver: Choice
     space: Space
-    learner: Choice = Choice("")
+    learner: Choice = attrs.field(default=Choice(""))
     seed: int = 0
     device: Device = "auto"
     profile: Profile = "standard"
@@ -77,7 +77,7 @@ class Context:
     def keep(
         self, word: str, arrays: Arrays, family: str | None = None, notes: Json | None = None
     ) -> None:
-        """Store what was learned of `word`, stamped with the learner, its settings and the space."""
+        """Store what was learned of `word`, stamped with the learner, settings and space."""
         self.memory.words[word] = Word(
             learner=self.learner,
             perceiver=self.perceiver,

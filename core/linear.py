@@ -1,4 +1,4 @@
-"""A base class for learners whose words are linear: it supplies storage and scoring."""
+"""A base class for learners whose words are linear: it supplies storage, scoring and export."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.context import Context
+from core.graph import Graph
 from core.learner import ConceptLearner
 from core.lessons import Examples
 from core.outputs import checked
@@ -38,6 +39,9 @@ class LinearLearner(ConceptLearner):
         # Sums in float64 keep a score from depending on how many rows or words share the call.
         scores: Floats = (percepts.astype(np.float64) @ weights + biases).astype(np.float32)
         return scores
+
+    def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:
+        return graph.op("Gemm", features, *self._stacked(words, context))
 
     def _stacked(self, words: Sequence[str], context: Context) -> tuple[Floats, Floats]:
         """weights [dim, words] and biases [words]."""

@@ -73,7 +73,7 @@ class Memory(Configurable, ABC):
     def transaction(self) -> AbstractContextManager[None]:
         """A block whose writes all happen or, if it raises, none does. Blocks nest."""
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Let go of any file."""
 
     def __enter__(self) -> Self:

@@ -25,7 +25,7 @@ class Perceiver(Configurable, ABC):
     @property
     @abstractmethod
     def space(self) -> Space:
-        """What the features mean. It is stored with every word, and is found with no model loaded."""
+        """What the features mean. It is stored with every word, and needs no model loaded."""
 
     @property
     def engine(self) -> str:
