@@ -1,0 +1,1 @@
+"""SOLA: simulated objects, each with a colour, a material and a shape."""
