@@ -26,8 +26,7 @@ SAMPLE = [
 ]
 
 
-def test_the_replica_looks_as_it_did_when_its_version_was_frozen(tmp_path, monkeypatch):
-    monkeypatch.setenv("SHOWTELL_CACHE", str(tmp_path))
+def test_the_replica_looks_as_it_did_when_its_version_was_frozen():
     paths = replica.image_paths(SAMPLE, 48, Progress())
     strip = np.asarray(Image.open(Path(__file__).with_name(f"sola-v{replica.VERSION}.png")), int)
     for item, path, frozen in zip(SAMPLE, paths, np.hsplit(strip, len(SAMPLE)), strict=True):
