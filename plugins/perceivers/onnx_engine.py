@@ -1,0 +1,121 @@
+"""Running an image network in onnxruntime, from an export that is kept in the cache."""
+
+import gc
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import attrs
+
+from core import Floats, Progress, ShowtellError
+from core.errors import first_line
+from core.files import cache_folder, write_whole, writing
+from core.types import Device, Pixels, Space
+from exports.loader import ModelError, open_session
+from plugins.hub import quiet_libraries, remembered_digest
+
+if TYPE_CHECKING:
+    import onnx
+    import torch
+
+FORMAT = 1
+"""Raised whenever the exported graph changes, so that older exports are not used."""
+
+
+@attrs.frozen(kw_only=True)
+class OnnxEngine:
+    """One network at one size and precision: uint8[n, 3, size, size] to float32[n, dim].
+
+    Its folder holds the graph, the weights, and their digests. The digests are written last, so an
+    export that is unfinished or damaged is made again.
+    """
+
+    name: str
+    identity: Space
+    size: int
+    quantised: bool
+    load_network: Callable[[], "torch.nn.Module"]
+    progress: Progress
+
+    def start(self, device: Device) -> Callable[[Pixels], Floats]:
+        """A function that runs the network on framed photos."""
+        try:
+            session = open_session(self._built(), device)
+        except ModelError as error:
+            raise ShowtellError(f"{error} Or set the perceiver's engine=torch.") from error
+        return lambda squares: session.run(None, {"squares": squares})[0]
+
+    def model(self) -> "onnx.ModelProto":
+        import onnx
+
+        return onnx.load(self._built())
+
+    def is_built(self) -> bool:
+        try:
+            return self._seal.read_bytes() == self._digests()
+        except OSError:
+            return False
+
+    @property
+    def _path(self) -> Path:
+        key = json.dumps([FORMAT, dict(self.identity), self.quantised], sort_keys=True)
+        return cache_folder("engines", hashlib.sha256(key.encode()).hexdigest()[:24], "net.onnx")
+
+    @property
+    def _seal(self) -> Path:
+        return self._path.with_name("digests.txt")
+
+    def _digests(self) -> bytes:
+        files = sorted(self._path.parent.glob(f"{self._path.name}*"))
+        return "".join(f"{remembered_digest(file)}  {file.name}\n" for file in files).encode()
+
+    def _built(self) -> Path:
+        if self.is_built():
+            return self._path
+        from filelock import FileLock
+
+        folder = self._path.parent
+        with writing(folder):
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.with_suffix(".lock")):
+                if not self.is_built():  # Another process may have done it while this one waited.
+                    self._build(folder)
+        return self._path
+
+    def _build(self, folder: Path) -> None:
+        if self._seal.exists():
+            self.progress.warn(f"The export in {folder} was damaged, and will be made again.")
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            self._quantise() if self.quantised else self._export()
+            write_whole(self._seal, self._digests())
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        gc.collect()  # The exporter's graphs are cyclic, and hold the weights.
+
+    def _export(self) -> None:
+        self.progress.note(f"Exporting {self.name} for onnxruntime.")
+        from plugins.perceivers.torch_engine import export
+
+        network = self.load_network()
+        try:
+            with quiet_libraries():
+                export(network, self.size, self._path)
+        except OSError:
+            raise
+        except Exception as error:
+            raise ShowtellError(
+                f"{self.name} cannot be exported to ONNX at {self.size} px "
+                f"({first_line(error.__cause__ or error)[:200]}). Set the perceiver's "
+                "engine=torch, which needs no export."
+            ) from error
+
+    def _quantise(self) -> None:
+        from plugins.perceivers.quantising import quantise
+
+        quantise(attrs.evolve(self, quantised=False).model(), self._path)

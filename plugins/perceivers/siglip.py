@@ -1,0 +1,97 @@
+"""SigLIP (Zhai et al., 2023), from transformers. Features are its pooled output, unnormalised."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import attrs
+
+from core import Floats, ShowtellError, UsageError
+from plugins.hub import TOKENIZER, WEIGHTS, ModelFiles, loading, read_config, weights_digest
+from plugins.perceivers.captions import DualEncoder, Embed
+from plugins.perceivers.image import Checkpoint, ImageSettings
+
+if TYPE_CHECKING:
+    import torch
+
+UNSTATED = {
+    "image_size": 224,
+    "patch_size": 16,
+    "num_hidden_layers": 12,
+    "num_attention_heads": 12,
+    "hidden_act": "gelu_pytorch_tanh",
+}
+"""transformers' defaults, which a config.json may leave out."""
+
+PILLOW_BILINEAR = 2
+
+
+@attrs.frozen(kw_only=True)
+class SiglipSettings(ImageSettings):
+    model: str = "google/siglip-base-patch16-224"
+    layers: tuple[int, ...] = ()
+    """Encoder layers, from 1, whose mean patch token is appended to the features, in this order."""
+
+
+class Siglip(DualEncoder):
+    settings: SiglipSettings
+
+    def downloads(self) -> Sequence[str]:
+        return self._files().plan()
+
+    def describe(self) -> Checkpoint:
+        folder = self._files().fetch(self.progress)
+        config = read_config(folder / "config.json")
+        if (kind := config.get("model_type")) not in ("siglip", "siglip_vision_model"):
+            raise UsageError(
+                f"{self.settings.model} is a model of type {kind}, not SigLIP. Choose a SigLIP "
+                "model, or another perceiver."
+            )
+        vision = {**UNSTATED, **config.get("vision_config", config)}
+        self._check_settings(vision["patch_size"], vision["num_hidden_layers"])
+        preprocessing = read_config(folder / "preprocessor_config.json")
+        return Checkpoint(
+            identity={
+                "model": f"siglip, {vision['num_attention_heads']} heads, {vision['hidden_act']}",
+                "weights": weights_digest(folder),
+                "layers": ",".join(map(str, self.settings.layers)),
+            },
+            size=vision["image_size"],
+            fit="squash",
+            filter="bilinear" if preprocessing.get("resample") == PILLOW_BILINEAR else "bicubic",
+            mean=preprocessing.get("image_mean", [0.5] * 3),
+            std=preprocessing.get("image_std", [0.5] * 3),
+        )
+
+    def load_network(self) -> "torch.nn.Module":
+        with loading(self.settings.model):
+            from plugins.perceivers.siglip_towers import VisionTower
+
+            return VisionTower(self._files().fetch(), self.framing.size, self.settings.layers)
+
+    def load_text_tower(self) -> Embed:
+        with loading(self.settings.model):
+            from plugins.perceivers.siglip_towers import text_tower
+
+            return text_tower(self._files(TOKENIZER).fetch(self.progress), self.device)
+
+    def embed_text(self, texts: Sequence[str]) -> Floats:
+        if self.settings.layers:
+            raise ShowtellError(
+                "Texts have no place among features with `layers` appended. Leave that setting "
+                "of siglip empty, or use a learner that needs no text."
+            )
+        return super().embed_text(texts)
+
+    def _files(self, optional: Sequence[str] = ()) -> ModelFiles:
+        required = ("config.json", "preprocessor_config.json", WEIGHTS)
+        return ModelFiles(self.settings.model, required, optional)
+
+    def _check_settings(self, patch: int, depth: int) -> None:
+        size, model = self.settings.size, self.settings.model
+        if size and size % patch:
+            raise UsageError(
+                f"{model} sees patches of {patch} px, so its size cannot be {size}. Choose a "
+                f"multiple of {patch}, such as {-(-size // patch) * patch}."
+            )
+        if not all(1 <= layer <= depth for layer in self.settings.layers):
+            raise UsageError(f"{model} has {depth} layers, so choose layers from 1 to {depth}.")
