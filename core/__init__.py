@@ -5,7 +5,7 @@ from core.errors import ShowtellError, UnreadableObject, UsageError
 from core.exams import ChoiceExam, Marks, ScoreExam
 from core.graph import Exportable, Graph
 from core.hooks import hookimpl
-from core.learner import ConceptLearner, Editor, HasArtifacts, Imaginer
+from core.learner import ConceptLearner, Editor, Explainer, HasArtifacts, Imaginer
 from core.lessons import NO, UNLABELLED, YES, Definitions, Examples, Lesson, Practice, label_table
 from core.linear import LinearLearner
 from core.matching import Match, match
@@ -15,7 +15,7 @@ from core.progress import Progress
 from core.questions import Question, Thing
 from core.registry import Registry
 from core.specs import LearnerSpec, MemorySpec, PerceiverSpec, TaskSpec, Wraps
-from core.task import Stage, Task, TaskContext
+from core.task import Stage, Task, TaskContext, WritesData
 from core.types import Floats
 from core.words import Word
 
@@ -30,6 +30,7 @@ __all__ = [
     "Editor",
     "Entry",
     "Examples",
+    "Explainer",
     "Exportable",
     "Floats",
     "Graph",
@@ -60,6 +61,7 @@ __all__ = [
     "UsageError",
     "Word",
     "Wraps",
+    "WritesData",
     "hookimpl",
     "label_table",
     "match",

@@ -79,6 +79,17 @@ def write_whole(path: Path, content: bytes) -> None:
         scratch.write_bytes(content)
 
 
+def check_writable(path: Path) -> None:
+    """Refuse, before long work and without creating anything, a file that could not be written."""
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if path.is_dir():
+        raise write_failure(path, "it is a folder")
+    if not folder.is_dir():
+        raise write_failure(path, f"{folder} is not a folder")
+    if not os.access(folder, os.W_OK):
+        raise write_failure(path, f"{folder} is read-only")
+
+
 def file_digest(path: Path) -> str:
     """The SHA-256 of a file's bytes, in hex."""
     with path.open("rb") as file:

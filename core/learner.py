@@ -47,6 +47,12 @@ class Editor(Protocol):
 
 
 @runtime_checkable
+class Explainer(Protocol):
+    def explain(self, questions: Sequence[Question], context: "Context") -> Sequence[str]:
+        """Why each question got its answer. It is saved with the predictions."""
+
+
+@runtime_checkable
 class HasArtifacts(Protocol):
     def artifacts(self, context: "Context") -> Arrays:
         """Arrays for figures, which are saved beside a result."""

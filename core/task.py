@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import attrs
 
@@ -58,3 +59,9 @@ class Task(Configurable, ABC):
             f"{exam}_{name}": mark for exam in earlier for name, mark in marks[exam].items()
         }
         return {**prefixed, **marks[last]}
+
+
+@runtime_checkable
+class WritesData(Protocol):
+    def write_data(self, folder: Path, context: TaskContext) -> None:
+        """Write the task's generated data to `folder`, in the layout that `--data` reads."""

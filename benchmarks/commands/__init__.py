@@ -1,0 +1,1 @@
+"""The subcommands of `python -m benchmarks`. Each module declares its own, and imports lazily."""

@@ -1,0 +1,21 @@
+"""What several benchmark commands share."""
+
+from typing import get_args
+
+from core import Progress, Registry
+from core.commandline import Parser
+from core.types import Profile
+
+
+def add_profile_flag(parser: Parser) -> None:
+    parser.add_argument(
+        "--profile", choices=get_args(Profile), default="standard", help="sets cost, never method"
+    )
+
+
+def installed_plugins(progress: Progress) -> Registry:
+    """The registry, after a warning for each plugin that could not be used."""
+    registry = Registry.installed()
+    for problem in registry.problems:
+        progress.warn(problem)
+    return registry

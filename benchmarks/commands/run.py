@@ -1,0 +1,96 @@
+"""`run`: one learner on one task."""
+
+import argparse
+import json
+from pathlib import Path
+
+from benchmarks.commands.flags import add_profile_flag, installed_plugins
+from benchmarks.job import OWNERS, Job, cast
+from benchmarks.results import Result
+from benchmarks.runner import Run
+from core import Memory, Registry, UsageError
+from core.commandline import Commands, add_command, add_device_flag, add_set_flag
+from core.files import check_writable
+from core.progress import ConsoleProgress
+from core.restoring import FILE_STORE
+from core.settings import parse_assignments
+
+
+def declare(commands: Commands) -> None:
+    parser = add_command(commands, "run", "put one learner on one task", _run)
+    parser.add_argument("--learner", required=True, help="see `list` for the names")
+    parser.add_argument("--task", required=True)
+    parser.add_argument("--perceiver", help="by default, the task's own")
+    add_profile_flag(parser)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--data", type=Path, metavar="PATH", help="your own copy of the data")
+    add_set_flag(parser, "learner.alpha=10, task.views=2 or perceiver.size=224")
+    add_device_flag(parser)
+    parser.add_argument("--memory", type=Path, metavar="WORDS", help="keep the words in this file")
+    parser.add_argument("--store", metavar="MEMORY", help="ram, or with --memory, sqlite")
+    parser.add_argument("--export", type=Path, metavar="MODEL", help="write the words as ONNX")
+    parser.add_argument(
+        "--out", type=Path, default=Path("results"), metavar="DIR", help="default: results"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
+
+
+def _run(options: argparse.Namespace) -> None:
+    progress = ConsoleProgress()
+    registry = installed_plugins(progress)
+    job = Job(
+        learner=options.learner,
+        task=options.task,
+        perceiver=options.perceiver,
+        profile=options.profile,
+        seed=options.seed,
+        data=options.data,
+        settings=parse_assignments(options.set, OWNERS),
+        device=options.device,
+    )
+    prepared = cast(job, registry, progress)
+    check_writable(options.out / "result.json")
+    if options.export:
+        import exports
+
+        for name in {job.learner, prepared.sitter.name}:
+            exports.require_exportable(registry.learners[name].load(), name)
+        check_writable(options.export)
+    with _open_memory(registry, options.store, options.memory) as memory:
+        result = Run(prepared, memory, registry, one_part=bool(options.export)).perform()
+        print(json.dumps(result.to_json(), indent=1) if options.json else table(result))
+        progress.note(f"Saved {result.save(options.out).path}")
+        if options.export:
+            progress.note(str(exports.export_words(memory, options.export, progress=progress)))
+
+
+def _open_memory(registry: Registry, store: str | None, path: Path | None) -> Memory:
+    spec = registry.memories[store or (FILE_STORE if path else "ram")]
+    if path and not spec.persistent:
+        raise UsageError(f"The {spec.name} memory keeps no file. Leave out --memory or --store.")
+    if spec.persistent and not path:
+        raise UsageError(f"The {spec.name} memory needs a file. Name one with --memory.")
+    return spec.create(path=path)
+
+
+def table(result: Result) -> str:
+    from tabulate import tabulate
+
+    columns = ["metric", "%", "95% interval", "items", *(["deviation"] * bool(result.deviations))]
+    rows = [
+        [
+            name,
+            f"{100 * value:.1f}",
+            "{:.1f} to {:.1f}".format(*(100 * end for end in result.intervals[name])),
+            f"{result.items[name]:,}",
+            f"{100 * result.deviations[name]:.1f}" if name in result.deviations else "",
+        ][: len(columns)]
+        for name, value in result.metrics.items()
+    ]
+    bridge = f" (bridged by {result.bridge})" if result.bridge else ""
+    alignment = ["left", *["right"] * (len(columns) - 1)]
+    return (
+        f"{result.learner}{bridge} on {result.task}, with {result.perceiver}; "
+        f"{result.profile} profile, seed {result.seed}, {result.data['source']} data\n\n"
+        + tabulate(rows, columns, disable_numparse=True, colalign=alignment)
+    )

@@ -1,0 +1,137 @@
+"""A request for one run, and the plugins that it comes to."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import get_args
+
+import attrs
+
+from core import (
+    Match,
+    Perceiver,
+    Progress,
+    Registry,
+    Task,
+    TaskContext,
+    TaskSpec,
+    UsageError,
+    match,
+)
+from core.errors import ShowtellError, unknown_name
+from core.settings import Choice, unstructure
+from core.types import Device, Json, Profile
+
+OWNERS = ("learner", "task", "perceiver", "bridge")
+"""Whose settings a job can change."""
+
+
+class Unfit(UsageError):
+    """A learner that cannot take a task. Tables show it as n/a, and never as 0."""
+
+
+@attrs.frozen(kw_only=True)
+class Job:
+    """One learner on one task."""
+
+    learner: str
+    task: str
+    perceiver: str | None = None
+    """By default, the task's own."""
+    profile: Profile = "standard"
+    seed: int = 0
+    data: Path | None = attrs.field(default=None, converter=attrs.converters.optional(Path))
+    settings: Mapping[str, Json] = attrs.field(factory=dict)
+    """By owner, as in `{"learner": {"alpha": 10}}`."""
+    device: Device = "auto"
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Cast:
+    """A job's plugins, made and checked, with no work done yet."""
+
+    job: Job
+    task_spec: TaskSpec
+    task: Task
+    task_context: TaskContext
+    perceiver_name: str
+    perceiver: Perceiver
+    fit: Match
+    sitter: Choice
+    """The learner that meets the task: the job's own, or the bridge around it."""
+    settings: Mapping[str, Json]
+    """Every setting of every owner, defaults included."""
+
+    @property
+    def identity(self) -> Json:
+        """All that decides the result. Two jobs that agree on this are the same job."""
+        job = self.job
+        return {
+            "learner": job.learner,
+            "task": job.task,
+            "perceiver": self.perceiver_name,
+            "profile": job.profile,
+            "seed": job.seed,
+            "settings": self.settings,
+            "data": job.data and str(job.data.resolve()),
+        }
+
+
+def cast(job: Job, registry: Registry, progress: Progress) -> Cast:
+    """Find a job's plugins and settings, refusing whatever can be refused before any work."""
+    learner_spec, task_spec = registry.learners[job.learner], registry.tasks[job.task]
+    perceiver_spec = registry.perceivers[job.perceiver or task_spec.default_perceiver(job.profile)]
+    _check_request(job, task_spec)
+    fit = match(learner_spec, task_spec, perceiver_spec, registry.learners)
+    if fit.fit == "n/a":
+        raise Unfit(f"{job.learner} cannot take {job.task}: {fit.why}.")
+
+    task = task_spec.create(job.settings.get("task"), job.profile)
+    perceiver = perceiver_spec.create(
+        job.settings.get("perceiver"), job.profile, device=job.device, progress=progress
+    )
+    learner = learner_spec.create(job.settings.get("learner"), job.profile)
+    settings = {
+        "learner": unstructure(learner.settings),
+        "task": unstructure(task.settings),
+        "perceiver": unstructure(perceiver.settings),
+    }
+    sitter = Choice(job.learner, settings["learner"])
+    if fit.bridge:
+        wrapped = {"base": sitter.name, "base_settings": sitter.settings}
+        bridge = registry.learners[fit.bridge].create(
+            {**job.settings.get("bridge", {}), **wrapped}, job.profile
+        )
+        settings["bridge"] = unstructure(bridge.settings)
+        sitter = Choice(fit.bridge, settings["bridge"])
+    elif job.settings.get("bridge"):
+        raise UsageError(f"{job.learner} takes {job.task} with no bridge. Remove bridge settings.")
+    return Cast(
+        job=job,
+        task_spec=task_spec,
+        task=task,
+        task_context=TaskContext(seed=job.seed, data=job.data, progress=progress),
+        perceiver_name=perceiver_spec.name,
+        perceiver=perceiver,
+        fit=fit,
+        sitter=sitter,
+        settings=settings,
+    )
+
+
+def _check_request(job: Job, task_spec: TaskSpec) -> None:
+    for owner in job.settings.keys() - OWNERS:
+        raise unknown_name("kind of setting", owner, OWNERS)
+    for name, value, kind in (("profile", job.profile, Profile), ("device", job.device, Device)):
+        if value not in get_args(kind):
+            raise unknown_name(name, value, get_args(kind))
+    if not 0 <= job.seed < 2**32:
+        raise UsageError(f"The seed must be from 0 to {2**32 - 1}, not {job.seed}.")
+    if job.data and not task_spec.reads_data:
+        raise UsageError(f"{job.task} makes its own data. Leave out --data.")
+    if job.data and not job.data.exists():
+        raise ShowtellError(f"There is no data at {job.data}. Check the path given to --data.")
+    if job.device == "cuda":
+        import torch
+
+        if not torch.cuda.is_available():
+            raise ShowtellError("CUDA was asked for, but torch finds no GPU. Use --device cpu.")

@@ -1,0 +1,1 @@
+"""Comparative learning: one independent module for each word."""

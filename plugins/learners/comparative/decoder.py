@@ -1,0 +1,49 @@
+"""A word's decoder (section 4.2), which takes its centroid back to the perceiver's space."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import attrs
+import numpy as np
+
+from core import Context, Floats, ShowtellError
+
+HIDDEN_WIDTHS = (64, 64, 96)
+LAYERS = [(f"decoder_weight_{i}", f"decoder_bias_{i}") for i in range(len(HIDDEN_WIDTHS) + 1)]
+BACKDROP = "backdrop"
+
+
+@attrs.frozen(eq=False)
+class Meaning:
+    """What a word takes out of a percept, and what it puts in."""
+
+    mask: Floats
+    decoded: Floats
+    backdrop: Floats
+    """The mean percept of the lesson that trained the decoder."""
+
+    @classmethod
+    def of(cls, word: str, context: Context) -> Self:
+        arrays = context.recall(word).arrays
+        if BACKDROP not in arrays:
+            raise ShowtellError(
+                f"{word!r} was learned without a decoder, so it cannot be imagined or edited. "
+                "Learn it on sola-compose, or with --set learner.decoders=true."
+            )
+        values = arrays["centroid"]
+        for weight, bias in LAYERS[:-1]:
+            values = np.maximum(arrays[weight] @ values + arrays[bias], 0)
+        weight, bias = LAYERS[-1]
+        return cls(arrays["filter"], arrays[weight] @ values + arrays[bias], arrays[BACKDROP])
+
+    @staticmethod
+    def compose(meanings: Sequence["Meaning"]) -> Floats:
+        """The paper's sum of decoded words, on top of what their masks leave of the mean percept.
+
+        A decoded word restores all that its mask removes, so a bare sum has the right size only
+        if the masks add up to one. The second term makes it right for any number of words.
+        """
+        backdrop = np.mean([meaning.backdrop for meaning in meanings], axis=0)
+        added = np.sum([word.decoded - word.mask * backdrop for word in meanings], axis=0)
+        imagined: Floats = backdrop + added
+        return imagined

@@ -1,0 +1,94 @@
+"""What the comparative learners share: storing, scoring, exporting, imagining and editing."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from attrs.validators import ge, gt
+
+from core import ConceptLearner, Context, Examples, Floats, Graph, ShowtellError
+from core.feature_cache import batched
+from core.types import Arrays
+from plugins.learners.comparative.decoder import Meaning
+from plugins.learners.comparative.network import Network
+
+WORDS_AT_ONCE = 32
+
+
+@attrs.frozen
+class ModuleSettings:
+    hidden: int = attrs.field(default=128, validator=ge(1))
+    latent: int = attrs.field(default=16, validator=ge(1))
+    batch: int = attrs.field(default=128, validator=ge(2))
+    """The size of the similarity batch, and of the difference batch."""
+    decoders: bool = False
+    """Train decoders even where the task doesn't ask, so that the words can be drawn."""
+    decoder_steps: int = attrs.field(default=500, validator=ge(1))
+    decoder_rate: float = attrs.field(default=1e-3, validator=gt(0))
+
+
+class ModularLearner(ConceptLearner):
+    """A subclass says how modules train. A word that a lesson doesn't show is left as it was."""
+
+    settings: Any
+
+    @abstractmethod
+    def train(self, lesson: Examples, words: Sequence[str], context: Context) -> list[Arrays]:
+        """Each word's arrays after the lesson: its `Network` module, and anything else it keeps."""
+
+    def learn(self, lesson: Examples, context: Context) -> None:
+        learned: dict[str, Arrays] = {}
+        for words in batched(lesson.teachable(), WORDS_AT_ONCE):
+            learned |= zip(words, self.train(lesson, words, context), strict=True)
+        if self.settings.decoders or {"imagine", "edit"} & set(context.asks):
+            from plugins.learners.comparative.decoder_training import train_decoders
+
+            for words in batched(learned, WORDS_AT_ONCE):
+                decoders = train_decoders(lesson, words, learned, self.settings, context)
+                learned |= {
+                    w: {**learned[w], **own} for w, own in zip(words, decoders, strict=True)
+                }
+        for word, arrays in learned.items():
+            context.keep(word, arrays, lesson.family_of(word))
+
+    def starting_module(self, word: str, dim: int, context: Context) -> Network:
+        """A known word's module, or a new one that depends only on the seed and the word."""
+        hidden, latent = self.settings.hidden, self.settings.latent
+        if not context.knows(word):
+            return Network.fresh(dim, hidden, latent, context.random("module", word))
+        known = self._network([word], context)
+        if known.latent_weight.shape[1:] != (latent, hidden):
+            raise ShowtellError(
+                f"{word!r} was learned with other layer sizes. Keep learner.hidden and "
+                "learner.latent as they were, or use another words file."
+            )
+        return known
+
+    def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
+        groups = batched(words, WORDS_AT_ONCE)
+        return np.hstack([self._network(group, context).score(percepts) for group in groups])
+
+    def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:
+        return self._network(words, context).to_onnx(graph, features)
+
+    def imagine(self, phrases: Sequence[Sequence[str]], context: Context) -> Floats:
+        meanings = {word: Meaning.of(word, context) for word in set().union(*phrases)}
+        return np.stack(
+            [Meaning.compose([meanings[word] for word in phrase]) for phrase in phrases]
+        )
+
+    def edit(
+        self, percepts: Floats, minus: Sequence[str], plus: Sequence[str], context: Context
+    ) -> Floats:
+        """Equation 3: e ⊙ (1 − filter of minus) + Dec(Rep of plus)."""
+        meanings = {word: Meaning.of(word, context) for word in {*minus, *plus}}
+        masks = np.stack([meanings[word].mask for word in minus])
+        edited: Floats = percepts * (1 - masks) + np.stack(
+            [meanings[word].decoded for word in plus]
+        )
+        return edited
+
+    def _network(self, words: Sequence[str], context: Context) -> Network:
+        return Network.stack([context.recall(word).arrays for word in words])

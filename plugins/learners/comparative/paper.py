@@ -1,0 +1,42 @@
+"""Comparative learning, as in Bao, Lattimer and Chai (ACL 2023), section 4.1 and appendix B.
+
+Where it departs from the paper, or settles what the paper leaves open:
+- Distances are averaged over a batch, as in the authors' code. Algorithm 1 sums them, and then
+  its threshold of 0.008 means nothing.
+- The threshold is tested after each block of steps, also as in their code. Tested on every step,
+  it stops training almost at once.
+- The filter is held between 0 and 1, because equations 3 and 4 use it as a mask.
+- The stored centroid is that of all the word's examples, and not of the last batch.
+- A lesson's words train side by side. They share nothing, so each ends as it would alone.
+"""
+
+from collections.abc import Sequence
+
+import attrs
+from attrs.validators import ge, gt
+
+from core import Context, Examples
+from core.types import Arrays
+from plugins.learners.comparative.learner import ModularLearner, ModuleSettings
+
+
+@attrs.frozen
+class ComparativeSettings(ModuleSettings):
+    epochs: int = attrs.field(default=5, validator=ge(1))
+    steps: int = attrs.field(default=200, validator=ge(1))
+    """In a block. Each epoch gives every word one block."""
+    blocks: int = attrs.field(default=2, validator=ge(1))
+    """The most blocks that an epoch gives a word whose loss stays above the threshold."""
+    threshold: float = attrs.field(default=0.008, validator=ge(0))
+    rate: float = attrs.field(default=1e-3, validator=gt(0))
+
+
+class Comparative(ModularLearner):
+    settings: ComparativeSettings
+
+    def train(self, lesson: Examples, words: Sequence[str], context: Context) -> list[Arrays]:
+        from plugins.learners.comparative.paper_training import train_words
+
+        dim = lesson.percepts.shape[1]
+        modules = {word: self.starting_module(word, dim, context).module(0) for word in words}
+        return train_words(lesson, modules, self.settings, context)
