@@ -1,0 +1,59 @@
+"""ONNX operators in NumPy, so that decisions are written once for `tag` and for the graph."""
+
+from collections.abc import Callable
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Value: TypeAlias = Any
+"""An array in NumPy, and a value's name in a graph."""
+
+FLOAT, BOOL = 1, 9
+"""ONNX's numbers for the types."""
+
+
+class Arithmetic(Protocol):
+    """`core.Graph`, or `InNumpy`."""
+
+    def op(self, kind: str, *inputs: Value, **attributes: Any) -> Value: ...
+
+
+class InNumpy:
+    """Computes in float64, which keeps a photo's answers from depending on its batch mates."""
+
+    def op(self, kind: str, *inputs: NDArray[Any], **attributes: Any) -> NDArray[Any]:
+        wide = (a.astype(np.float64) if a.dtype == np.float32 else a for a in inputs)
+        return _OPERATORS[kind](*wide, **attributes)
+
+
+def softmax(logits: NDArray[Any], axis: int) -> NDArray[Any]:
+    powers = np.exp(logits - logits.max(axis=axis, keepdims=True))
+    shares: NDArray[Any] = powers / powers.sum(axis=axis, keepdims=True)
+    return shares
+
+
+def _hardmax(values: NDArray[Any], axis: int) -> NDArray[Any]:
+    chosen = np.zeros_like(values)
+    np.put_along_axis(chosen, values.argmax(axis=axis, keepdims=True), 1, axis)
+    return chosen
+
+
+_OPERATORS: dict[str, Callable[..., NDArray[Any]]] = {
+    "Add": np.add,
+    "Cast": lambda x, to: x.astype({FLOAT: np.float64, BOOL: np.bool_}[to]),
+    "Concat": lambda *parts, axis: np.concatenate(parts, axis),
+    "Div": np.divide,
+    "Gather": np.take,
+    "GreaterOrEqual": np.greater_equal,
+    "Hardmax": _hardmax,
+    "MatMul": np.matmul,
+    "Max": np.maximum,
+    "Min": np.minimum,
+    "Mul": np.multiply,
+    "Not": np.logical_not,
+    "ReduceL2": lambda x, axes: np.sqrt(np.square(x).sum(tuple(axes), keepdims=True)),
+    "ReduceMax": lambda x, axes, keepdims=1: x.max(tuple(axes), keepdims=bool(keepdims)),
+    "Softmax": softmax,
+    "Sub": np.subtract,
+}

@@ -1,0 +1,61 @@
+"""What a source says: photos, each with at most one word of each family."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+import attrs
+
+from core.errors import ShowtellError
+
+Kind: TypeAlias = Literal["choice", "yes/no", "tag"]
+"""A choice among words, or one word that is its own family, from its column or from `tags`."""
+
+NONE = ""
+"""The label of a photo that has none of a family's words."""
+
+SAYS_NONE = frozenset({"none", "none of these", "none of the above"})
+LONGEST_WORD = 100
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
+
+
+@attrs.frozen(eq=False)
+class Photo:
+    image: Any
+    """A path; from Python, also a PIL image, pixels or features."""
+    labels: Mapping[str, str]
+    """By family: a word, or NONE. A family that is absent is unlabelled."""
+    place: str = ""
+    """Where the source says so, such as "row 7"."""
+
+
+@attrs.frozen(eq=False)
+class Source:
+    kinds: Mapping[str, Kind]
+    """The families, in order."""
+    photos: Sequence[Photo]
+    warnings: Sequence[str] = ()
+
+    def words(self, family: str) -> list[str]:
+        if self.kinds[family] != "choice":
+            return [family]
+        return sorted({photo.labels.get(family, NONE) for photo in self.photos} - {NONE})
+
+
+def tidy(text: str) -> str:
+    """`text` in one spelling, whatever its case, spacing and Unicode form."""
+    return unicodedata.normalize("NFC", " ".join(text.translate(_INVISIBLE).split()).lower())
+
+
+def as_word(text: str, where: str) -> str:
+    """`text` as the name of a word or a family. `where` begins the message if it is unfit."""
+    word = tidy(text)
+    if not word:
+        raise ShowtellError(f"{where} is empty. Write a word.")
+    if len(word) > LONGEST_WORD:
+        raise ShowtellError(
+            f"{where} has {len(word):,} characters, and a word may have {LONGEST_WORD}. Shorten it."
+        )
+    if any(unicodedata.category(letter) in ("Cc", "Cs") or letter == "\ufffd" for letter in word):
+        raise ShowtellError(f"{where} is {word!a}, which is not readable text. Type it again.")
+    return word
