@@ -1,0 +1,99 @@
+"""How far each "and" and "or" reaches, which English shows by commas, verbs and articles."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+
+import attrs
+
+from core.definitions.expressions import Expression, Is
+from core.definitions.lexicon import Lexicon
+from core.definitions.scanning import Terminal
+
+_IN_A_RUN = ("ARTICLE", "NOT", "NON", "NO", "WITHOUT", "ATOM", "NOUN")
+_OPENERS = ("EITHER", "NEITHER", "BOTH")
+_ENDS = ("ATOM", "NOUN", "CLOSE")
+
+
+def are_kin(parts: Iterable[Expression | None], lexicon: Lexicon) -> bool:
+    """Whether the parts are all words of one family, and so plainly alternatives."""
+    families = {lexicon.family_of.get(p.word) if isinstance(p, Is) else None for p in parts}
+    return len(families) == 1 and None not in families
+
+
+def ranked(terminals: Sequence[Terminal], lexicon: Lexicon) -> list[Terminal]:
+    """The terminals as the grammar takes them: each join ranked, and idle links and commas gone."""
+    out: list[Terminal] = []
+    listing, linked = [False], [False]  # For each open bracket: is a list, or a clause, under way?
+    for at, terminal in enumerate(terminals):
+        kind, later = terminal.kind, terminals[at + 1 :]
+        last = out[-1].kind if out else ""
+        if kind == "OPEN":
+            listing.append(False)
+            linked.append(False)
+        elif kind == "CLOSE" and len(listing) > 1:
+            del listing[-1], linked[-1]
+        elif kind == "COMMA":
+            if not later or later[0].kind in ("AND", "OR", "NOR", "BUT", "EXCEPT", "LINK"):
+                continue
+            listing[-1] = True
+        elif kind == "LINK":
+            linked[-1] = True
+            if last in ("AND", "OR") and not _opened(out):
+                out[-1] = attrs.evolve(out[-1], kind=f"CLAUSE_{last}")
+            if last not in _ENDS:
+                continue
+            if last == "NOUN" and out[-2:-1] and out[-2].kind.startswith("CLAUSE"):
+                out.pop()  # "... or whose shape is oval"
+                continue
+            listing[-1] = False
+        elif kind in ("AND", "OR"):
+            run = list(itertools.takewhile(lambda t: t.kind in _IN_A_RUN, later))
+            alternative = bool(out and run) and are_kin([out[-1].atom, run[0].atom], lexicon)
+            after_comma = at > 0 and terminals[at - 1].kind == "COMMA"
+            if after_comma and not listing[-1] and not alternative:
+                kind, linked[-1] = f"COMMA_{kind}", False
+            elif kind == "OR" and linked[-1] and _starts_phrase(run, later, out, lexicon):
+                kind = "PHRASE_OR"
+            listing[-1] = False
+        elif kind == "BUT" and last == "NOUN" and out[-1].text.casefold().endswith("thing"):
+            # "anything but red"
+            kind = "BUT" if later and later[0].kind in ("NOT", "NO") else "EXCEPT"
+        elif kind == "NOT" and last == "BUT":
+            kind = "NO"
+        elif kind in ("NOT", "NO") and last in _ENDS:  # "red not striped"
+            out.append(Terminal("AND", terminal.text))
+        elif kind in _OPENERS and last in (*_ENDS, "NOT", "NO", "WITHOUT", "ARTICLE"):
+            if last == "ARTICLE":
+                out.pop()
+            elif last in _ENDS:
+                out.append(Terminal("LINK", terminal.text))
+            elif kind == "EITHER":  # "not either red or green"
+                out.pop()
+                kind = "NEITHER"
+            else:  # "not both red and striped"
+                out.pop()
+                terminal = attrs.evolve(terminal, text="not both")
+        out.append(attrs.evolve(terminal, kind=kind))
+    return out
+
+
+def _opened(terminals: Sequence[Terminal]) -> bool:
+    """Whether the chain under way began with "either" or its like, which then sets the reach."""
+    chain = itertools.takewhile(lambda t: t.kind in _IN_A_RUN, reversed(terminals[:-1]))
+    before = len(terminals) - 2 - len(list(chain))
+    return before >= 0 and terminals[before].kind in _OPENERS
+
+
+def _starts_phrase(
+    run: Sequence[Terminal],
+    later: Sequence[Terminal],
+    earlier: Sequence[Terminal],
+    lexicon: Lexicon,
+) -> bool:
+    """Whether the run after an "or" leaves the clause that the "or" stands in."""
+    kinds = [terminal.kind for terminal in run]
+    has_clause = bool(run) and [t.kind for t in later[len(run) : len(run) + 1]] == ["LINK"]
+    if kinds[:1] == ["ARTICLE"]:  # "or a green card", "or a diamond that is green"
+        return has_clause or "NOUN" in kinds
+    # "ovals that are red or diamonds that are green", but not "is red or green with two ovals"
+    return has_clause and not are_kin([earlier[-1].atom, run[0].atom], lexicon)
