@@ -4,6 +4,7 @@ import errno
 import hashlib
 import json
 import logging
+import os
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -142,6 +143,12 @@ class ModelFiles:
             f"Cannot download {self.model}: {cause}. {advice}, or set the model to a folder that "
             "holds a copy."
         )
+
+
+def absolute_if_local(model: str) -> str:
+    """A model setting that still means the same when a words file is opened from another folder."""
+    path = os.path.expanduser(model)  # noqa: PTH111 - Path would raise on an unknown user.
+    return str(Path(path).absolute()) if model and os.path.exists(path) else model  # noqa: PTH110
 
 
 def first_present(folder: Path, names: Sequence[str]) -> Path | None:

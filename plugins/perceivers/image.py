@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Literal
 import attrs
 import numpy as np
 
-from core import Floats, Graph, Perceiver
+from core import Floats, Graph, Perceiver, UsageError
 from core.images import read_image
 from core.types import Object, Pixels, Space
 from plugins.devices import wants_cuda
+from plugins.hub import absolute_if_local
 from plugins.perceivers.framing import Filter, Fit, Framing
 from plugins.perceivers.onnx_engine import OnnxEngine
 
@@ -21,13 +22,13 @@ if TYPE_CHECKING:
 RUNTIMES = {"int8": "onnxruntime", "bfloat16": "torch"}
 """The precisions that only one engine offers."""
 
-PIXELS_A_CALL = 32 * 112**2
-"""How much goes through a network at once on a CPU. More takes memory, and is no faster."""
+PIXELS_A_CALL = 8 * 112**2
+"""How much goes through a network at once on a CPU. More spills out of its caches."""
 
 
 @attrs.frozen(kw_only=True)
 class ImageSettings:
-    model: str
+    model: str = attrs.field(converter=absolute_if_local)
     """A name on the Hugging Face hub, or a folder."""
     size: int | None = attrs.field(
         default=None,
@@ -43,6 +44,15 @@ class ImageSettings:
         needed = RUNTIMES.get(self.precision, self.engine)
         if self.engine not in ("auto", needed):
             raise ValueError(f"precision={self.precision} needs engine={needed}")
+
+
+def check_patches(settings: ImageSettings, patch: int) -> None:
+    """Refuse a size at which a transformer would drop the photo's right and bottom edges."""
+    if settings.size and settings.size % patch:
+        raise UsageError(
+            f"{settings.model} sees patches of {patch} px, so its size cannot be {settings.size}. "
+            f"Choose a multiple of {patch}, such as {-(-settings.size // patch) * patch}."
+        )
 
 
 @attrs.frozen(kw_only=True)

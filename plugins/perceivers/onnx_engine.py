@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import onnx
     import torch
 
-FORMAT = 1
+FORMAT = 2
 """Raised whenever the exported graph changes, so that older exports are not used."""
 
 

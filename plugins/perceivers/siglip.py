@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING
 import attrs
 
 from core import Floats, ShowtellError, UsageError
-from plugins.hub import TOKENIZER, WEIGHTS, ModelFiles, loading, read_config, weights_digest
+from plugins.hub import (
+    TOKENIZER,
+    WEIGHTS,
+    ModelFiles,
+    absolute_if_local,
+    loading,
+    read_config,
+    weights_digest,
+)
 from plugins.perceivers.captions import DualEncoder, Embed
-from plugins.perceivers.image import Checkpoint, ImageSettings
+from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
 
 if TYPE_CHECKING:
     import torch
@@ -27,7 +35,7 @@ PILLOW_BILINEAR = 2
 
 @attrs.frozen(kw_only=True)
 class SiglipSettings(ImageSettings):
-    model: str = "google/siglip-base-patch16-224"
+    model: str = attrs.field(default="google/siglip-base-patch16-224", converter=absolute_if_local)
     layers: tuple[int, ...] = ()
     """Encoder layers, from 1, whose mean patch token is appended to the features, in this order."""
 
@@ -47,7 +55,12 @@ class Siglip(DualEncoder):
                 "model, or another perceiver."
             )
         vision = {**UNSTATED, **config.get("vision_config", config)}
-        self._check_settings(vision["patch_size"], vision["num_hidden_layers"])
+        check_patches(self.settings, vision["patch_size"])
+        depth = vision["num_hidden_layers"]
+        if not all(1 <= layer <= depth for layer in self.settings.layers):
+            raise UsageError(
+                f"{self.settings.model} has {depth} layers, so choose layers from 1 to {depth}."
+            )
         preprocessing = read_config(folder / "preprocessor_config.json")
         return Checkpoint(
             identity={
@@ -85,13 +98,3 @@ class Siglip(DualEncoder):
     def _files(self, optional: Sequence[str] = ()) -> ModelFiles:
         required = ("config.json", "preprocessor_config.json", WEIGHTS)
         return ModelFiles(self.settings.model, required, optional)
-
-    def _check_settings(self, patch: int, depth: int) -> None:
-        size, model = self.settings.size, self.settings.model
-        if size and size % patch:
-            raise UsageError(
-                f"{model} sees patches of {patch} px, so its size cannot be {size}. Choose a "
-                f"multiple of {patch}, such as {-(-size // patch) * patch}."
-            )
-        if not all(1 <= layer <= depth for layer in self.settings.layers):
-            raise UsageError(f"{model} has {depth} layers, so choose layers from 1 to {depth}.")

@@ -19,7 +19,8 @@ class VisionTower(nn.Module):
 
     def __init__(self, folder: Path, size: int, layers: Sequence[int]) -> None:
         super().__init__()
-        model = _pretrained(transformers.SiglipVisionModel, folder)
+        # Eager attention exports to fewer and cheaper nodes.
+        model = _pretrained(transformers.SiglipVisionModel, folder, attn_implementation="eager")
         self.parts = getattr(model, "vision_model", model)
         self.layers = layers
         embeddings = self.parts.embeddings
@@ -57,9 +58,11 @@ def text_tower(folder: Path, device: Device) -> Embed:
     return embed
 
 
-def _pretrained(kind: Any, folder: Path) -> Any:
+def _pretrained(kind: Any, folder: Path, **options: Any) -> Any:
     transformers.utils.logging.disable_progress_bar()
-    model, report = kind.from_pretrained(folder, dtype=torch.float32, output_loading_info=True)
+    model, report = kind.from_pretrained(
+        folder, dtype=torch.float32, output_loading_info=True, **options
+    )
     # transformers would fill the gaps with random weights, and only warn.
     if missing := sorted(report["missing_keys"]):
         raise ShowtellError(

@@ -1,7 +1,9 @@
 """Running an image network in torch, and exporting it from there."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -22,6 +24,18 @@ class FromPixels(nn.Module):
 
     def forward(self, squares: Tensor) -> Tensor:
         features: Tensor = self.network((squares.float() - self.mean) / self.std)
+        return features
+
+
+class Calling(nn.Module):
+    """One method of a model, as a network of its own."""
+
+    def __init__(self, model: nn.Module, method: str, **options: object) -> None:
+        super().__init__()
+        self.model, self.method, self.options = model, method, options
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        features: Tensor = getattr(self.model, self.method)(pixels, **self.options)
         return features
 
 
@@ -54,7 +68,19 @@ def export(network: nn.Module, size: int, path: Path) -> None:
             output_names=["features"],
             opset_version=OPSET,
             dynamic_shapes=({0: "n"},),
+            custom_translation_table={torch.ops.aten.gelu.default: _gelu},
             verbose=False,
         )
     assert program is not None
     program.save(path, external_data=True)
+
+
+def _gelu(x: Any, approximate: str = "none") -> Any:
+    """GELU, spelled in the order that onnxruntime recognises and fuses into one kernel."""
+    from onnxscript import opset18 as op
+
+    half = op.Mul(x, 0.5)
+    if approximate == "tanh":
+        cubic = op.Add(x, op.Mul(op.Pow(x, 3.0), 0.044715))
+        return op.Mul(half, op.Add(op.Tanh(op.Mul(cubic, math.sqrt(2 / math.pi))), 1.0))
+    return op.Mul(half, op.Add(op.Erf(op.Div(x, math.sqrt(2))), 1.0))
