@@ -49,11 +49,9 @@ _OPERATORS: dict[str, Callable[..., NDArray[Any]]] = {
     "Hardmax": _hardmax,
     "MatMul": np.matmul,
     "Max": np.maximum,
-    "Min": np.minimum,
     "Mul": np.multiply,
     "Not": np.logical_not,
     "ReduceL2": lambda x, axes: np.sqrt(np.square(x).sum(tuple(axes), keepdims=True)),
     "ReduceMax": lambda x, axes, keepdims=1: x.max(tuple(axes), keepdims=bool(keepdims)),
     "Softmax": softmax,
-    "Sub": np.subtract,
 }

@@ -60,6 +60,10 @@ class Calibration:
         biases = np.append(best[1:], IMPOSSIBLE)[: words + 1] - scales * centre
         return cls(scales.astype(np.float32), biases.astype(np.float32))
 
+    @property
+    def allows_none(self) -> bool:
+        return bool(self.biases[-1] > IMPOSSIBLE / 2)
+
     def probabilities(self, do: Arithmetic, raw: Value, columns: list[int]) -> Value:
         """[n, words + 1], from the family's `columns` of `raw`."""
         # Any column will do for "none", as its scale is 0.

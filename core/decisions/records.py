@@ -1,10 +1,10 @@
 """What a taught words file keeps beside its learners' words. This layout is format 1.
 
-| shelf         | name       | holds                                                     |
-| vocabulary    | settings   | the format, the perceiver and its space                   |
-| photos        | its SHA-256 | a taught photo's name and features                       |
-| families      | the family | its words, calibration, gate and cross-validated quality  |
-| definitions   | the word   | its sentence, and the rule that was read from it          |
+    shelf        name         holds
+    vocabulary   "settings"   the format, the perceiver and its space
+    photos       a SHA-256    a taught photo's name and features
+    families     a family     its words, calibration, gate and cross-validated quality
+    definitions  a word       its sentence, and the expression that was read from it
 
 `showtell` adds `labels`, from which families are fitted, and `history`, for undo.
 """
@@ -16,7 +16,7 @@ import attrs
 
 from core.decisions.calibration import Calibration
 from core.decisions.gate import Gate
-from core.decisions.rules import Rule, as_rule
+from core.definitions import Expression, from_json, to_json
 from core.errors import ShowtellError
 from core.memory import Entry, Memory
 from core.settings import Choice
@@ -42,9 +42,8 @@ class Settings:
                 f"{memory.path} holds a vocabulary of format {found}, and this showtell reads up "
                 f"to format {FORMAT}. Upgrade showtell. The file was not changed."
             )
-        return cls(
-            Choice(**entry.manifest["perceiver"]), *map(entry.manifest.get, ("space", "dim"))
-        )  # type: ignore[arg-type]
+        stored = entry.manifest
+        return cls(Choice(**stored["perceiver"]), stored["space"], stored["dim"])
 
     def write(self, memory: Memory) -> None:
         memory.write(VOCABULARY, "settings", Entry({"format": FORMAT, **attrs.asdict(self)}))
@@ -84,15 +83,22 @@ class Family:
 
 @attrs.frozen(kw_only=True)
 class Defined:
-    """A defined word. Its rule is kept, so that it never depends on a later grammar."""
+    """A defined word. Its expression is kept, so that it never depends on a later grammar."""
 
     order: int
     sentence: str
-    reading: str
-    rule: Rule = attrs.field(converter=as_rule)
+    expression: Expression
 
     def to_entry(self) -> Entry:
-        return Entry(attrs.asdict(self))
+        expression = to_json(self.expression)
+        return Entry({"order": self.order, "sentence": self.sentence, "expression": expression})
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> Self:
+        order, sentence = entry.manifest["order"], entry.manifest["sentence"]
+        return cls(
+            order=order, sentence=sentence, expression=from_json(entry.manifest["expression"])
+        )
 
 
 def read_families(memory: Memory) -> dict[str, Family]:
@@ -101,7 +107,7 @@ def read_families(memory: Memory) -> dict[str, Family]:
 
 
 def read_definitions(memory: Memory) -> dict[str, Defined]:
-    return in_order({word: Defined(**e.manifest) for word, e in memory.shelf(DEFINITIONS).items()})
+    return in_order({word: Defined.from_entry(e) for word, e in memory.shelf(DEFINITIONS).items()})
 
 
 def in_order(records: Mapping[str, Any]) -> dict[str, Any]:

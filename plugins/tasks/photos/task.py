@@ -1,0 +1,213 @@
+"""Your own labelled photos, examined on combinations of words that were never taught.
+
+Photos with the same words are often near copies, so a random split flatters every learner. Where
+the labels have too few combinations to hold any out, as with one family, photos are held out.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from core import (
+    NO,
+    UNLABELLED,
+    YES,
+    Examples,
+    Floats,
+    ScoreExam,
+    ShowtellError,
+    Stage,
+    Task,
+    TaskContext,
+    UsageError,
+)
+from core.exams import Marks
+from core.files import file_digest
+from core.sources import NONE, Photo, Source, read_source
+from core.types import Flags, Json
+
+FEWEST_TAUGHT = 3
+_COUNT = attrs.validators.optional(attrs.validators.ge(1))
+
+
+@attrs.frozen
+class PhotosSettings:
+    held_out: float = attrs.field(
+        default=1 / 3, validator=[attrs.validators.gt(0), attrs.validators.lt(1)]
+    )
+    """The share of the combinations that is kept for the exam."""
+    taught: int | None = attrs.field(default=None, validator=_COUNT)
+    examined: int | None = attrs.field(default=None, validator=_COUNT)
+    """At most this many photos are drawn from each side."""
+    family: str | None = None
+    """The name of a folder's family, or the one column of a sheet to use."""
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class PhotoExam(ScoreExam):
+    """Each family answers with its best word.
+
+    Raw scores have no threshold, so a yes/no word goes to as many photos as truly have it.
+    """
+
+    labelled: Flags
+    """[objects, words]"""
+
+    def choose(self, scores: Floats) -> Flags:
+        named = np.zeros(scores.shape, bool)
+        for members in self.families.values():
+            columns = np.flatnonzero(np.isin(self.words, members))
+            rows = np.flatnonzero(self.labelled[:, columns[0]])
+            own = scores[np.ix_(rows, columns)]
+            if len(columns) > 1:
+                named[rows, columns[own.argmax(axis=1)]] = True
+            else:
+                best = np.argsort(-own[:, 0], kind="stable")[: self.truth[:, columns].sum()]
+                named[rows[best], columns[0]] = True
+        return named
+
+    def mark(self, scores: Floats) -> dict[str, Marks]:
+        wrong = self.choose(scores) != self.truth
+        marks = {}
+        for family, members in self.families.items():
+            columns = np.isin(self.words, members)
+            if (asked := self.labelled[:, columns].any(axis=1)).any():
+                right = Marks(~wrong[:, columns].any(axis=1), self.groups)
+                marks["all_family" if family == "all" else family] = right.where(asked)
+        return {**marks, "all": Marks(~wrong.any(axis=1), self.groups)}
+
+    def records(self, scores: Floats) -> list[Json]:
+        rights = self.mark(scores)["all"].values
+        records = zip(super().records(scores), rights, strict=True)
+        return [{**record, "right": bool(right)} for record, right in records]
+
+
+class Photos(Task):
+    settings: PhotosSettings
+
+    def stages(self, context: TaskContext) -> Iterator[Stage]:
+        source = self._source(context)
+        photos = _distinct(source, context)
+        random = np.random.default_rng(context.seed)
+        combinations = [tuple(sorted(photo.labels.items())) for photo in photos]
+        numbers = {key: number for number, key in enumerate(sorted(set(combinations)))}
+        groups = np.array([numbers[key] for key in combinations])
+        held = _hold_out(photos, groups, self.settings.held_out, random)
+        if not held.any():
+            context.progress.note("No combination of words can be spared, so photos are held out.")
+            groups = np.arange(len(photos))
+            held = _hold_out(photos, groups, self.settings.held_out, random)
+        taught = _draw(photos, np.flatnonzero(~held), self.settings.taught, random)
+        examined = np.sort(random.permutation(np.flatnonzero(held))[: self.settings.examined])
+
+        families = _families(source, [photos[row] for row in taught])
+        words = [word for members in families.values() for word in members]
+        table = _table(photos, families)
+        labelled = table != UNLABELLED
+        for members in families.values():
+            if len(members) > 1:  # A best word is no answer for a photo that has none of them.
+                columns = np.isin(words, members)
+                labelled[:, columns] &= (table[:, columns] == YES).any(axis=1, keepdims=True)
+        if not len(examined := examined[labelled[examined].any(axis=1)]):
+            raise ShowtellError(
+                f"{context.data} has too few photos for a lesson and an exam. Give at least two "
+                f"words (or a word and its counter-examples) {FEWEST_TAUGHT + 1} photos each."
+            )
+        lesson = Examples(
+            words=words,
+            labels=table[taught],
+            families={name: members for name, members in families.items() if len(members) > 1},
+            objects=[photos[row].image for row in taught],
+        )
+        exam = PhotoExam(
+            words=words,
+            objects=[photos[row].image for row in examined],
+            truth=table[examined],
+            labelled=labelled[examined],
+            families=families,
+            groups=groups[examined],
+        )
+        yield Stage([lesson], [exam])
+
+    def _source(self, context: TaskContext) -> Source:
+        if context.data is None:
+            raise UsageError(
+                "The photos task needs your photos. Give --data a sheet, or a folder of folders "
+                "(`showtell samples DIR` draws some)."
+            )
+        source = read_source(context.data, self.settings.family)
+        for warning in source.warnings:
+            context.progress.warn(warning)
+        return source
+
+
+def _distinct(source: Source, context: TaskContext) -> list[Photo]:
+    """Each file's content once, as a copy could be on both sides of the split."""
+    photos: dict[str, Photo] = {}
+    for photo in source.photos:
+        if not isinstance(photo.image, Path):
+            place = f" ({photo.place} of {context.data})" if photo.place else ""
+            raise ShowtellError(f"{photo.image}{place} Mend or remove it, to benchmark the rest.")
+        photos.setdefault(file_digest(photo.image), photo)
+    if copies := len(source.photos) - len(photos):
+        context.progress.warn(f"Left out {copies:,} copies of other photos.")
+    return list(photos.values())
+
+
+def _hold_out(
+    photos: Sequence[Photo], groups: NDArray[np.int64], share: float, random: np.random.Generator
+) -> Flags:
+    """Whole groups, as long as each of their labels keeps enough photos to be taught."""
+    left = Counter(label for photo in photos for label in photo.labels.items())
+    held = np.zeros(len(photos), bool)
+    wanted = max(1, round(share * (groups.max() + 1)))
+    for group in random.permutation(groups.max() + 1):
+        rows = np.flatnonzero(groups == group)
+        taken = Counter(label for row in rows for label in photos[row].labels.items())
+        if wanted and all(left[label] - count >= FEWEST_TAUGHT for label, count in taken.items()):
+            left -= taken
+            held[rows] = True
+            wanted -= 1
+    return held
+
+
+def _draw(
+    photos: Sequence[Photo], rows: NDArray[np.intp], most: int | None, random: np.random.Generator
+) -> NDArray[np.intp]:
+    """`most` of the rows at random, drawn again while a label comes up short."""
+    available = Counter(label for row in rows for label in photos[row].labels.items())
+    for _ in range(1000):
+        drawn = random.permutation(rows)[:most]
+        counts = Counter(label for row in drawn for label in photos[row].labels.items())
+        if all(counts[label] >= min(FEWEST_TAUGHT, total) for label, total in available.items()):
+            return np.sort(drawn)
+    raise UsageError(
+        f"A draw of {most} photos leaves some word with under {FEWEST_TAUGHT}. Raise task.taught."
+    )
+
+
+def _families(source: Source, taught: Sequence[Photo]) -> dict[str, list[str]]:
+    """The words that the lesson can teach."""
+    families: dict[str, list[str]] = {}
+    for name in source.kinds:
+        shown = {photo.labels[name] for photo in taught if name in photo.labels}
+        if len(shown) > 1:
+            families[name] = sorted(shown - {NONE})
+    homes = Counter(word for members in families.values() for word in members)
+    if repeated := [word for word, count in homes.items() if count > 1]:
+        raise ShowtellError(f"{repeated[0]!r} is a word of two families. Rename it in one.")
+    return families
+
+
+def _table(photos: Sequence[Photo], families: dict[str, list[str]]) -> NDArray[np.int8]:
+    def label(photo: Photo, family: str, word: str) -> int:
+        if family not in photo.labels:
+            return UNLABELLED
+        return YES if photo.labels[family] == word else NO
+
+    columns = [(family, word) for family, members in families.items() for word in members]
+    return np.array([[label(photo, *column) for column in columns] for photo in photos], np.int8)

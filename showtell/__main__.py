@@ -1,0 +1,5 @@
+import sys
+
+from showtell.cli import main
+
+sys.exit(main())

@@ -1,0 +1,19 @@
+"""The `showtell` command."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from benchmarks import cli as benchmarks_cli
+from core.commandline import execute, program
+from showtell.commands import changing, looking
+
+DECLARATIONS = (changing.declare, looking.declare, *benchmarks_cli.DECLARATIONS)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file's name is printed as the bytes that it has. On Windows a pipe is not UTF-8 unasked.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    summary = "Teach words from your photos, define others in a sentence, and tag or search."
+    return execute(program("showtell", summary, DECLARATIONS), arguments)

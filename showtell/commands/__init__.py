@@ -1,0 +1,1 @@
+"""The subcommands for your own words. Each imports its work only when it runs."""

@@ -1,0 +1,55 @@
+"""The arguments that the commands share."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core import UsageError
+from core.commandline import Commands, Handler, Parser, add_command, add_device_flag, add_set_flag
+from core.settings import parse_assignments
+
+if TYPE_CHECKING:
+    from showtell.vocabulary import Vocabulary
+
+
+def words_command(
+    commands: Commands, name: str, summary: str, handler: Handler, *, perceives: bool = False
+) -> Parser:
+    """A command whose first argument is the words file."""
+    parser = add_command(commands, name, summary, handler)
+    parser.add_argument("file", type=Path, metavar="WORDS", help="the words file")
+    parser.set_defaults(device="auto", set=[], perceiver=None)
+    if perceives:
+        add_device_flag(parser)
+        add_set_flag(parser, f"perceiver.{'size=112' if name == 'teach' else 'precision=int8'}")
+    return parser
+
+
+def add_paths(parser: Parser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="an image, or a folder to search")
+
+
+def add_html_flag(parser: Parser, shows: str) -> None:
+    parser.add_argument("--html", type=Path, metavar="FILE", help=f"also write a page of {shows}")
+
+
+def vocabulary(options: argparse.Namespace) -> "Vocabulary":
+    from showtell.vocabulary import Vocabulary
+
+    owners = ["perceiver", "learner"] if options.command == "teach" else ["perceiver"]
+    return Vocabulary(
+        options.file,
+        perceiver=options.perceiver,
+        perceiver_settings=parse_assignments(options.set, owners)["perceiver"],
+        device=options.device,
+    )
+
+
+def check_output(path: Path | None, words: Path, *suffixes: str) -> None:
+    """A slip in the order of arguments must not write over a photo, a sheet or the words."""
+    if path is None:
+        return
+    if path.resolve() == words.resolve():
+        raise UsageError(f"{path} is the words file. Name another file to write to.")
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"Cannot write to {path}. End its name in {' or '.join(suffixes)}.")

@@ -1,0 +1,62 @@
+"""Results as text."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from showtell.results import KnownWord, Quality, Taught
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def one_line(text: str) -> str:
+    """A file's name cannot then forge a line, or drive the terminal."""
+    return re.sub("[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
+    return re.sub("[\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):x}", text)
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    from tabulate import tabulate
+
+    cells = [[one_line(str(cell)) for cell in row] for row in rows]
+    return str(tabulate(cells, header, disable_numparse=True))
+
+
+QUALITY_HEADER = ("photos", "precision", "recall", "F1")
+
+
+def quality_cells(quality: "Quality | None") -> list[str]:
+    if quality is None:
+        return [""] * len(QUALITY_HEADER)
+    ratios = (quality.precision, quality.recall, quality.f1)
+    return [f"{quality.examples:,}", *("-" if r is None else f"{r:.2f}" for r in ratios)]
+
+
+def shown_words(words: Sequence["KnownWord"]) -> str:
+    rows = [[known.family or "", known.word, *quality_cells(known.quality)] for known in words]
+    return table(["family", "word", *QUALITY_HEADER], rows)
+
+
+def print_taught(taught: "Taught") -> None:
+    if not taught.changed:
+        note("Nothing changed: the file already had all of this.")
+    if taught.words:
+        print(f"Cross-validated on the taught photos:\n{shown_words(taught.words)}")
+    if taught.suspects:
+        rows = [[s.photo, s.label, f"{s.likelier} ({s.probability:.2f})"] for s in taught.suspects]
+        print(f"\nMost likely mislabelled:\n{table(['photo', 'labelled', 'looks like'], rows)}")
+    elif taught.words:
+        print("\nNo photo looks mislabelled.")

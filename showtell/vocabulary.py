@@ -1,0 +1,194 @@
+"""The verbs of the `showtell` command, for Python."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from core import Progress, UsageError
+from core.decisions.records import Settings
+from core.errors import unknown_name
+from core.progress import ConsoleProgress
+from core.restoring import open_words
+from core.sources import NONE, Photo, Source, as_word, read_source
+from core.sources.folders import group_source
+from core.types import Device, Json
+from showtell import answering, checking, editing, history, reviewing, teaching
+from showtell.ledger import Ledger, read_ledger, with_known_family
+from showtell.results import Checked, Embedded, Found, KnownWord, Reviewed, Tagged, Taught
+from showtell.seeing import Eyes, each_photo, name_of
+from showtell.wordsfile import Snapshot, describe, looking_at, no_words, writing_to
+
+Place = str | os.PathLike[str]
+
+
+class Vocabulary:
+    """The words in one file, which the first `teach` creates.
+
+    Wherever photos are taken, give a file or a folder, a PIL image, uint8 pixels, float features
+    from `embed`, or any iterable of those. Each verb opens the file afresh, and each change is
+    one transaction. `perceiver` and its settings choose a new file's feature space; on an old
+    file they may change only how it is computed.
+    """
+
+    def __init__(
+        self,
+        path: Place,
+        *,
+        perceiver: str | None = None,
+        perceiver_settings: Json | None = None,
+        device: Device = "auto",
+        progress: Progress | None = None,
+    ) -> None:
+        self.path = Path(path)
+        self._eyes = Eyes(
+            perceiver, perceiver_settings or {}, device, progress or ConsoleProgress()
+        )
+
+    def teach(
+        self,
+        source: Place | Mapping[str, Any] | None = None,
+        *,
+        family: str | None = None,
+        none: Any = (),
+        learner: str | None = None,
+        learner_settings: Json | None = None,
+        strictness: float | None = None,
+    ) -> Taught:
+        """Add or improve words, from a sheet, a folder of folders, or `{word: photos}`.
+
+        `none` holds photos that have none of the words. Without a source, the other arguments
+        apply to `family`, or to every family.
+        """
+        wishes = teaching.Wishes(
+            learner=learner, settings=learner_settings or {}, strictness=strictness
+        )
+        ledger = self._ledger()
+        if source is not None:
+            read = self._read(source, family, ledger)
+        elif not ledger:
+            raise UsageError(f"{self.path} has no words yet, so name a sheet or folder to teach.")
+        elif family is not None and (family := as_word(family, "The family")) not in ledger:
+            raise unknown_name("family", family, ledger)
+        else:
+            read = Source({n: old.kind for n, old in ledger.items() if family in (None, n)}, [])
+        if others := [Photo(image, dict.fromkeys(read.kinds, NONE)) for image in each_photo(none)]:
+            read = Source(read.kinds, [*read.photos, *others])
+        named = (
+            os.fspath(source) if isinstance(source, str | os.PathLike) else ", ".join(read.kinds)
+        )
+        return teaching.teach(self.path, read, wishes, self._eyes, f"teach {named}")
+
+    def label(self, photo: Any, *words: str) -> Taught:
+        """Teach or correct one photo: `red`, `not sale`, `none`, or a new word as `colour=teal`."""
+        if len(found := list(each_photo(photo))) != 1:
+            raise UsageError(f"`label` takes one photo, not {len(found)}. For more, use `teach`.")
+        told = editing.read_labels(words, self._ledger())
+        labels: dict[str, Any] = {family: label for family, (_, label) in told.items()}
+        source = Source({name: kind for name, (kind, _) in told.items()}, [Photo(found[0], labels)])
+        description = f"label {name_of(found[0])} {' '.join(words)}"
+        wishes = teaching.Wishes(must_learn=False)
+        return teaching.teach(self.path, source, wishes, self._eyes, description)
+
+    def define(self, sentence: str) -> KnownWord:
+        """Add or replace a word that is defined on others. Its `reading` says how it was read."""
+        with writing_to(self.path, f"define {sentence.strip()}") as memory:
+            definition = editing.define(memory, sentence, self._eyes)
+            return next(known for known in describe(memory) if known.word == definition.word)
+
+    def tag(self, photos: Any) -> Iterator[Tagged]:
+        """One answer for each photo, in order, as it is ready. An unreadable one has an `error`."""
+        snapshot = Snapshot.of(self.path)
+        if snapshot.taught is None:
+            self._eyes.progress.warn(
+                f"{self.path} came from a benchmark run, so it has only raw scores. They are not "
+                "probabilities, and every photo gets each family's best word."
+            )
+        return answering.tag(snapshot, each_photo(photos), self._eyes, snapshot.taught)
+
+    def find(self, query: str, photos: Any, *, top: int | None = None) -> Found:
+        """The photos that fit a query such as "red and not striped", best first."""
+        snapshot = Snapshot.of(self.path)
+        return answering.find(snapshot, query, each_photo(photos), _count(top), self._eyes)
+
+    def review(
+        self, photos: Any, sheet: Place | None = None, *, top: int | None = None
+    ) -> Reviewed:
+        """The guesses, least sure first. `sheet` is a CSV, TSV or XLSX file to write them to."""
+        if sheet is not None:
+            reviewing.check_sheet_path(Path(sheet))
+        snapshot = Snapshot.of(self.path)
+        reviewed = reviewing.review(snapshot, each_photo(photos), _count(top), self._eyes)
+        if sheet is not None and reviewed.rows:
+            reviewing.write_sheet(reviewed, Path(sheet), self._eyes.progress)
+        return reviewed
+
+    def check(self, source: Place | Mapping[str, Any], *, family: str | None = None) -> Checked:
+        """Precision, recall and confusions on labelled photos, which are not learned from."""
+        snapshot = Snapshot.of(self.path)
+        return checking.check(snapshot, self._read(source, family, snapshot.ledger), self._eyes)
+
+    def words(self) -> list[KnownWord]:
+        """The shown words, family by family, and then the defined ones."""
+        with open_words(self.path) as memory:
+            known, ledger = history.consistently(memory, lambda m: (describe(m), read_ledger(m)))
+        waiting = [w for labels in ledger.values() for w in labels.named if w not in labels.words]
+        if waiting:
+            self._eyes.progress.note(f"Waiting for more photos: {', '.join(waiting)}.")
+        return known
+
+    def forget(self, *words: str) -> list[str]:
+        """Remove words or families. A word that others are defined on goes only with them."""
+        with writing_to(self.path, f"forget {', '.join(words)}") as memory:
+            return editing.forget(memory, words, self._eyes)
+
+    def undo(self) -> str:
+        """Reverse the last change, and say what it was."""
+        with open_words(self.path) as memory:
+            Settings.read(memory)
+            return history.undo(memory)
+
+    def embed(self, photos: Any) -> Embedded:
+        """The photos' features in the words' space."""
+        return answering.embed(Snapshot.of(self.path), list(each_photo(photos)), self._eyes)
+
+    def export(
+        self,
+        path: Place,
+        *,
+        input: Literal["features", "images"] = "features",
+        words: list[str] | None = None,
+    ) -> None:
+        """Write an ONNX model that gives the answers of `tag`. It holds taught photos' features."""
+        from exports import export_words
+
+        with open_words(self.path) as memory:
+            if not memory.words:
+                raise no_words(self.path)
+            export_words(memory, Path(path), input=input, words=words)
+
+    def _ledger(self) -> Ledger:
+        with looking_at(self.path) as memory:
+            Settings.read(memory)
+            return history.consistently(memory, read_ledger)
+
+    def _read(
+        self, source: Place | Mapping[str, Any], family: str | None, ledger: Ledger
+    ) -> Source:
+        if isinstance(source, Mapping):
+            groups = {word: list(each_photo(photos)) for word, photos in source.items()}
+            if not any(groups.values()):
+                raise UsageError("There are no photos to learn from. Give each word some.")
+            name = " or ".join(sorted(groups))[:100] if family is None else family
+            read = group_source(groups, as_word(name, "The family's name"))
+        else:
+            read = read_source(Path(source), family, {n: old.kind for n, old in ledger.items()})
+        for warning in read.warnings:
+            self._eyes.progress.warn(warning)
+        return with_known_family(read, ledger) if family is None else read
+
+
+def _count(top: int | None) -> int | None:
+    if top is not None and top < 1:
+        raise UsageError(f"The top {top} is no photos. Ask for 1 or more.")
+    return top
