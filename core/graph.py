@@ -46,11 +46,6 @@ class Graph:
         self.constants[name] = np.asarray(array)
         return name
 
-    def cast(self, value: str, dtype: DTypeLike) -> str:
-        from onnx import helper
-
-        return self.op("Cast", value, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
-
     def name(self, value: str, name: str) -> None:
         """Give `value` a further name, as an output needs."""
         from onnx import helper

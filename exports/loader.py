@@ -1,22 +1,260 @@
-"""Running an exported model."""
+"""Running an exported model on a CPU or a GPU.
 
+This file needs only onnxruntime and NumPy, so it can be copied into another program by itself.
+"""
+
+import contextlib
+import ctypes
+import io
+import json
 import os
+import sys
+import warnings
+import zlib
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+SEAL = b"\x72\x11\x0a\x05crc32\x12\x08"
+"""An exported file ends with this and eight hex digits: one more metadata entry, as protobuf has
+it, that holds the checksum of all before it. ONNX itself does not notice damaged weights."""
+
+ROWS_A_CHUNK = 256
+IMAGES_A_CHUNK = 8
+GPU_FACTOR = 8
+BYTES_A_CHUNK = 2**26
+"""Large photos go fewer at a time."""
+
+Outputs = dict[str, NDArray[Any]]
+
 
 class ModelError(Exception):
-    """A model that cannot be opened or run."""
+    """A model that cannot be opened, or an input that it cannot take. The message says why."""
+
+
+class Model:
+    """An exported model. `Model("words.onnx").run(features)["scores"]` is float32[n, words].
+
+    `device` is "cpu", "cuda", or "auto" for CUDA where there is a GPU. `chunk` is how many rows go
+    through at once, which bounds memory. `float16` halves the weights, for a GPU, and needs the
+    onnx package. `verify=False` accepts a file that another tool has edited.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        device: str = "auto",
+        *,
+        chunk: int | None = None,
+        float16: bool = False,
+        threads: int | None = None,
+        verify: bool = True,
+    ) -> None:
+        if chunk is not None and chunk < 1:
+            raise ModelError(f"A chunk holds at least one row, so it cannot be {chunk}.")
+        self.path = Path(path)
+        try:
+            with self.path.open("rb") as file:
+                intact = not verify or _is_intact(file)
+        except OSError as error:
+            raise ModelError(f"Cannot open {self.path}: {error.strerror}.") from error
+        if not intact:
+            raise ModelError(
+                f"{self.path} has been damaged or edited since it was exported. Copy or export it "
+                "again, or pass verify=False if the edit was meant."
+            )
+        source = _in_float16(self.path) if float16 else self.path
+        self.session = open_session(source, device, threads=threads)
+        self.device = "cuda" if CUDA in self.session.get_providers() else "cpu"
+        self.metadata: dict[str, str] = self.session.get_modelmeta().custom_metadata_map
+        given = self.session.get_inputs()
+        if "words" not in self.metadata or [i.name for i in given] not in (
+            ["features"],
+            ["images"],
+        ):
+            raise ModelError(
+                f"{self.path} is not a whole model from showtell: it lacks the words, or their "
+                "input. Make one with `showtell export`."
+            )
+        self.words: list[str] = json.loads(self.metadata["words"])
+        self.families: dict[str, list[str]] = json.loads(self.metadata.get("families", "{}"))
+        self.input: str = given[0].name
+        self.outputs: list[str] = [output.name for output in self.session.get_outputs()]
+        self._axes = given[0].shape
+        usual = IMAGES_A_CHUNK if self.input == "images" else ROWS_A_CHUNK
+        self.chunk = chunk or usual * (GPU_FACTOR if self.device == "cuda" else 1)
+
+    def run(self, batch: NDArray[Any] | Sequence[Any]) -> Outputs:
+        """Each output by name, for features [n, dim] or images uint8[n, height, width, 3].
+
+        Images of different sizes can be given as a list.
+        """
+        if self.input == "images" and isinstance(batch, list | tuple):
+            batches = [self._checked(np.asarray(image)[None]) for image in batch]
+        else:
+            batches = [self._checked(batch)]
+        parts = []
+        for rows in batches:
+            step = min(self.chunk, max(1, BYTES_A_CHUNK * len(rows) // max(1, rows.nbytes)))
+            parts += [self._run(rows[start : start + step]) for start in range(0, len(rows), step)]
+        if len(parts) == 1:
+            return dict(zip(self.outputs, parts[0], strict=True))
+        if not parts:
+            return {output.name: self._nothing(output) for output in self.session.get_outputs()}
+        return dict(zip(self.outputs, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+
+    def run_bound(self, value: Any) -> dict[str, Any]:
+        """One chunk, from an `onnxruntime.OrtValue` to OrtValues that stay on the device."""
+        binding = self.session.io_binding()
+        binding.bind_ortvalue_input(self.input, value)
+        for name in self.outputs:
+            binding.bind_output(name, self.device)
+        self.session.run_with_iobinding(binding)
+        binding.synchronize_outputs()
+        return dict(zip(self.outputs, binding.get_outputs(), strict=True))
+
+    def _run(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        try:
+            if self.device == "cpu":
+                outputs: list[NDArray[Any]] = self.session.run(self.outputs, {self.input: rows})
+                return outputs
+            from onnxruntime import OrtValue
+
+            bound = self.run_bound(OrtValue.ortvalue_from_numpy(rows, "cuda"))
+            return [value.numpy() for value in bound.values()]
+        except Exception as error:  # onnxruntime's errors have no common class.
+            raise ModelError(
+                f"{self.path} failed on {self.input} of shape {list(rows.shape)} "
+                f"({_brief(error)}). If memory ran out, use a smaller chunk."
+            ) from error
+
+    def _checked(self, batch: Any) -> NDArray[Any]:
+        images = self.input == "images"
+        try:
+            array = np.asarray(batch)
+        except ValueError:
+            array = np.array(None)  # Rows of unequal length.
+        width = self._axes[-1]
+        if (
+            (array.dtype == np.uint8 if images else array.dtype.kind in "fiu")
+            and array.ndim == len(self._axes)
+            and 0 not in array.shape[1:]
+            and (array.shape[-1] == width or isinstance(width, str))
+        ):
+            return np.ascontiguousarray(array, np.uint8 if images else np.float32)
+        wanted = f"{'uint8' if images else 'float32'}[{', '.join(map(str, self._axes))}]"
+        if array.ndim == len(self._axes) - 1:
+            advice = "For a single one, add an axis with [None]"
+        elif images:
+            advice = "Give RGB from 0 to 255, with the channels last"
+        elif array.ndim > 2:
+            advice = "For images, export it with --input images"
+        else:
+            advice = "Use the perceiver that its words were learned with"
+        raise ModelError(
+            f"{self.path} takes {self.input} as {wanted}, not {array.dtype}{list(array.shape)}. "
+            f"{advice}."
+        )
+
+    @staticmethod
+    def _nothing(output: Any) -> NDArray[Any]:
+        return np.empty((0, *output.shape[1:]), bool if "bool" in output.type else np.float32)
 
 
 def open_session(model: Path | bytes, device: str = "cpu", *, threads: int | None = None) -> Any:
+    """An `onnxruntime.InferenceSession` that is truly on `device`."""
     import onnxruntime
 
+    if device not in ("auto", "cpu", "cuda"):
+        raise ModelError(f"Unknown device {device!r}. Choose auto, cpu or cuda.")
+    providers: list[Any] = [CPU]
+    if device != "cpu" and gpu_present() and CUDA in onnxruntime.get_available_providers():
+        with contextlib.redirect_stdout(io.StringIO()):  # It prints each library that it lacks.
+            onnxruntime.preload_dlls()
+        # TF32, the default, keeps ten bits of a float32, and scores would drift by 1e-3.
+        providers.insert(0, (CUDA, {"use_tf32": "0"}))
     options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
+    options.log_severity_level = 4  # Its errors are raised as well as logged.
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = threads or (int(limit) if limit.isdigit() else 0)
+    options.intra_op_num_threads = threads or (int(limit) if limit.isdecimal() else 0)
+    # Idle threads would otherwise spin on, and slow whatever runs between two calls.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
-        return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(model, options, providers, enable_fallback=0)
     except Exception as error:
-        raise ModelError(str(error)) from error
+        name = model if isinstance(model, Path) else "The model"
+        raise ModelError(
+            f"{name} cannot be loaded ({_brief(error)}). If it is damaged or not an ONNX model, "
+            "copy or export it again."
+        ) from error
+    # onnxruntime falls back to the CPU with no more than a line in its log.
+    if device != "cpu" and CUDA not in session.get_providers():
+        if device == "cuda":
+            raise ModelError(f"CUDA was asked for, but {_why_no_cuda()}, or use the CPU.")
+        if gpu_present():
+            warnings.warn(f"Running on the CPU, because {_why_no_cuda()}.", stacklevel=2)
+    return session
+
+
+@cache
+def gpu_present() -> bool:
+    """Whether NVIDIA's driver is installed and sees a GPU."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int()
+    failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
+    return not failed and count.value > 0
+
+
+def _why_no_cuda() -> str:
+    import onnxruntime
+
+    if not gpu_present():
+        return "no NVIDIA GPU with a driver was found. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES"
+    if CUDA not in onnxruntime.get_available_providers():
+        return "this onnxruntime has no CUDA support. Uninstall it and install onnxruntime-gpu"
+    return (
+        f"onnxruntime {onnxruntime.__version__} could not load the libraries of CUDA "
+        f"{getattr(onnxruntime, 'cuda_version', '')} and cuDNN 9. Run "
+        "`pip install 'onnxruntime-gpu[cuda,cudnn]'` and check that the driver supports that CUDA"
+    )
+
+
+def _is_intact(file: io.BufferedReader) -> bool:
+    """False only for a sealed file whose checksum is wrong."""
+    remaining = file.seek(0, os.SEEK_END) - len(SEAL) - 8
+    file.seek(max(0, remaining))
+    if file.read(len(SEAL)) != SEAL:
+        return True
+    stated, checksum = file.read(), 0
+    file.seek(0)
+    while block := file.read(min(remaining, 2**20)):
+        checksum, remaining = zlib.crc32(block, checksum), remaining - len(block)
+    return stated == b"%08x" % checksum
+
+
+def _in_float16(path: Path) -> bytes:
+    try:
+        import onnx
+        from onnxruntime.transformers.float16 import convert_float_to_float16
+    except ImportError as error:
+        raise ModelError("float16 needs the onnx package. Run `pip install onnx`.") from error
+    try:
+        model = onnx.load(path)
+    except Exception as error:
+        raise ModelError(f"{path} is damaged or not an ONNX model. Export it again.") from error
+    halved = convert_float_to_float16(model, keep_io_types=True, max_finite_val=65504)
+    serialised: bytes = halved.SerializeToString()
+    return serialised
+
+
+def _brief(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rpartition("failed:")[2].strip(" .")[-200:]

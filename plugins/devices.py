@@ -1,12 +1,10 @@
 """Choosing between the CPU and a GPU."""
 
-import ctypes
-import sys
-from functools import cache
 from typing import TYPE_CHECKING
 
 from core.errors import ShowtellError
 from core.types import Device
+from exports.loader import gpu_present
 
 if TYPE_CHECKING:
     import torch
@@ -33,20 +31,9 @@ def torch_device(device: Device) -> "torch.device":
 
 def wants_cuda(device: Device) -> bool:
     """Whether work should go to a GPU. It imports nothing heavy, so it can be asked early."""
-    if device == "cuda" and not _driver_sees_a_gpu():
+    if device == "cuda" and not gpu_present():
         raise ShowtellError(
             "CUDA was asked for, but no NVIDIA GPU with a driver was found. Check `nvidia-smi` "
             "and CUDA_VISIBLE_DEVICES, or use --device cpu."
         )
-    return device != "cpu" and _driver_sees_a_gpu()
-
-
-@cache
-def _driver_sees_a_gpu() -> bool:
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    count = ctypes.c_int()
-    failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
-    return not failed and count.value > 0
+    return device != "cpu" and gpu_present()

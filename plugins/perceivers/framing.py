@@ -83,8 +83,10 @@ class Framing:
 
 def _middle(graph: Graph, planes: str, sides: str, kept: str) -> str:
     """The central `kept` of `sides`. Halves round to even, as in torchvision's crop."""
-    spare = graph.cast(graph.op("Sub", sides, kept), np.float32)
-    start = graph.cast(graph.op("Round", graph.op("Mul", spare, np.float32([0.5]))), np.int64)
+    spare, two = graph.op("Sub", sides, kept), graph.constant(_ints(2))
+    half = graph.op("Div", spare, two)
+    both_odd = graph.op("Mod", graph.op("Mul", spare, half), two)
+    start = graph.op("Add", half, both_odd)
     return graph.op("Slice", planes, start, graph.op("Add", start, kept), _ints(2, 3))
 
 

@@ -120,6 +120,10 @@ class ImagePerceiver(Perceiver):
 
     def to_onnx(self, graph: Graph, images: str) -> str:
         """Add the very graphs that `perceive` runs under onnxruntime."""
+        if self.settings.precision == "bfloat16":
+            raise UsageError(
+                "bfloat16 runs only in torch. Export with --set perceiver.precision=float32."
+            )
         return graph.include(self._onnx.model(), self.framing.to_onnx(graph, images))[0]
 
     @property

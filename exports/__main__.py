@@ -1,0 +1,3 @@
+from exports.cli import export_main
+
+raise SystemExit(export_main())

@@ -1,0 +1,80 @@
+"""The `export` and `score` commands."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from core.commandline import Commands, Parser, add_command, add_device_flag, add_set_flag, execute
+from core.progress import ConsoleProgress
+
+EXPORT = "write a words file's words as an ONNX model"
+SCORE = "score images with an exported model"
+
+
+def declare(commands: Commands) -> None:
+    _export_flags(add_command(commands, "export", EXPORT, _export))
+    _score_flags(add_command(commands, "score", SCORE, _score))
+
+
+def export_main(arguments: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="python -m exports", description=EXPORT)
+    parser.set_defaults(handler=_export)
+    _export_flags(parser)
+    return execute(parser, arguments)
+
+
+def score_main(arguments: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="python -m exports.score", description=SCORE)
+    parser.set_defaults(handler=_score)
+    _score_flags(parser)
+    return execute(parser, arguments)
+
+
+def _export_flags(parser: Parser) -> None:
+    parser.add_argument("file", type=Path, metavar="WORDS", help="from `teach` or `run --memory`")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
+    parser.add_argument(
+        "--input",
+        choices=("features", "images"),
+        default="features",
+        help="images includes the perceiver",
+    )
+    parser.add_argument("--words", metavar="A,B", help="only these, in this order")
+    add_set_flag(parser, "perceiver.precision=int8")
+
+
+def _score_flags(parser: Parser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="exported with --input images")
+    parser.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="an image or a folder")
+    parser.add_argument("--format", choices=("table", "jsonl"), default="table")
+    parser.add_argument("--float16", action="store_true", help="halve the precision, for a GPU")
+    add_device_flag(parser)
+
+
+def _export(options: argparse.Namespace) -> None:
+    from core.restoring import open_words
+    from core.settings import parse_assignments
+    from exports.writer import export_words
+
+    settings = parse_assignments(options.set, ["perceiver"])["perceiver"]
+    words = None
+    if options.words is not None:
+        words = [word.strip() for word in options.words.split(",") if word.strip()]
+    with open_words(options.file) as memory:
+        report = export_words(
+            memory,
+            options.output,
+            input=options.input,
+            words=words,
+            progress=ConsoleProgress(),
+            perceiver_settings=settings,
+        )
+    print(report)
+
+
+def _score(options: argparse.Namespace) -> int:
+    from exports.score import print_scores
+
+    return print_scores(
+        options.model, options.paths, options.format, options.device, options.float16
+    )

@@ -1,0 +1,103 @@
+"""The words to export: what they answer live, and the same as nodes."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import attrs
+import numpy as np
+
+from core import ConceptLearner, Exportable, Floats, Graph, Memory, ShowtellError, UsageError, Word
+from core.decisions import Head, load_head
+from core.graph import Signature
+from core.restoring import Restored, restore_learners, score_words
+from exports.loader import Outputs
+
+
+def require_exportable(learner_class: type[ConceptLearner], name: str) -> None:
+    """Refuse a learner whose words cannot be written as ONNX, and say why."""
+    if issubclass(learner_class, Exportable):
+        return
+    if learner_class.score is ConceptLearner.score:
+        reason = "it answers questions, and has no score for an object and a word"
+    else:
+        reason = "it has no `to_onnx` method (see core.Exportable)"
+    raise UsageError(
+        f"The learner {name} cannot be exported to ONNX: {reason}. Choose a learner that can, "
+        "such as comparative, ridge or compose."
+    )
+
+
+@attrs.frozen(eq=False)
+class Selection:
+    """Some of a memory's words, in the order of the model's columns."""
+
+    memory: Memory
+    words: list[str]
+    head: Head | None
+    """A taught vocabulary's decisions. Without them, the scores are raw."""
+    scored: list[str]
+    """The words whose raw scores are needed."""
+    learners: list[Restored]
+
+    @classmethod
+    def of(cls, memory: Memory, words: Sequence[str] | None) -> Self:
+        head = load_head(memory)
+        known = head.words if head else list(memory.words)
+        if not known:
+            raise ShowtellError(
+                f"{memory.path or 'The memory'} holds no words to export. Teach it some first."
+            )
+        chosen = known if words is None else list(dict.fromkeys(words))
+        if not chosen:
+            raise UsageError("No words were chosen. Name some, or leave that out to export all.")
+        scored = head.needs(chosen) if head else chosen
+        learners = restore_learners(memory, scored, "cpu")
+        for part in learners:
+            require_exportable(type(part.learner), part.context.learner.name)
+        return cls(memory, chosen, head, scored, learners)
+
+    @property
+    def first(self) -> Word:
+        """One of the words, which all have the same perceiver and space."""
+        return Word.read(self.memory, self.scored[0])
+
+    @property
+    def families(self) -> dict[str, list[str]]:
+        families: dict[str, list[str]] = {}
+        for word in self.words:
+            if word in self.scored and (family := Word.read(self.memory, word).family):
+                families.setdefault(family, []).append(word)
+        return families
+
+    @property
+    def outputs(self) -> Signature:
+        table: list[int | str] = ["n", len(self.words)]
+        scores: Signature = {"scores": (np.float32, table)}
+        if self.head is None:
+            return scores
+        return {**scores, "present": (np.bool_, table), "unfamiliar": (np.bool_, ["n"])}
+
+    def answer(self, features: Floats) -> Outputs:
+        """What the live learners, and the vocabulary's decisions, give."""
+        raw = score_words(self.memory, features, self.scored)
+        return self.head.decide(features, raw, self.words) if self.head else {"scores": raw}
+
+    def to_onnx(self, graph: Graph, features: str) -> None:
+        """Add what `answer` does, with the names in `outputs`."""
+        raw = self._raw_scores(graph, features)
+        head = self.head
+        values = head.to_onnx(graph, features, raw, self.words) if head else {"scores": raw}
+        for name in self.outputs:
+            graph.name(values[name], name)
+
+    def _raw_scores(self, graph: Graph, features: str) -> str:
+        parts = []
+        for part in self.learners:
+            assert isinstance(part.learner, Exportable)
+            parts.append(part.learner.to_onnx(graph, features, part.words, part.context))
+        if len(parts) == 1:
+            return parts[0]
+        given = [word for part in self.learners for word in part.words]
+        column = {word: index for index, word in enumerate(given)}
+        order = np.array([column[word] for word in self.scored], np.int64)
+        return graph.op("Gather", graph.op("Concat", *parts, axis=1), order, axis=1)

@@ -1,0 +1,216 @@
+"""Writing a memory's words as one ONNX file, which is checked before it is put in place."""
+
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from core import Floats, Graph, Memory, Progress, Registry, ShowtellError, UsageError
+from core.errors import unknown_name
+from core.files import check_writable, replacing
+from core.graph import ExportablePerceiver, Signature
+from core.restoring import restore_perceiver
+from core.types import Json, Pixels
+from exports.checking import joined, largest_difference, mismatch, settled_rows
+from exports.loader import SEAL, Model, ModelError, Outputs, open_session
+from exports.probes import feature_width, probe_features, probe_photos
+from exports.selection import Selection
+
+Input = Literal["features", "images"]
+
+FORMAT = 1
+SIZE_LIMIT = 2**31 - 2**24
+"""Protobuf's limit on one message, less room for the nodes."""
+IMAGES: Signature = {"images": (np.uint8, ["n", "height", "width", 3])}
+
+
+@attrs.frozen(kw_only=True)
+class Report:
+    """What was written. `str` gives it as sentences."""
+
+    path: Path
+    words: list[str]
+    input: Input
+    calibrated: bool
+    """Whether the scores are probabilities, beside `present` and `unfamiliar`."""
+    nodes: int
+    size: int
+    """In bytes."""
+    difference: float
+    """The largest seen between the model's scores and the live ones."""
+
+    def __str__(self) -> str:
+        count = f"{len(self.words):,} word{'s' * (len(self.words) != 1)}"
+        scores = (
+            "Its scores are probabilities. It holds the features of the taught photos."
+            if self.calibrated
+            else "Its scores are raw: higher is better, but they are not probabilities."
+        )
+        return (
+            f"Wrote {self.path}: {count} from {self.input}, {self.size / 1e6:,.2f} MB.\n"
+            f"Its largest difference from the live scores is {self.difference:.1e}.\n{scores}"
+        )
+
+
+def export_words(
+    memory: Memory,
+    path: Path,
+    *,
+    input: Input = "features",
+    words: Sequence[str] | None = None,
+    progress: Progress | None = None,
+    perceiver_settings: Json | None = None,
+) -> Report:
+    """Write `words` (by default, all) to `path`, with a taught vocabulary's decisions if any.
+
+    `perceiver_settings` may change the precision of an included perceiver, or where its weights
+    are, but not its space.
+    """
+    if input not in ("features", "images"):
+        raise unknown_name("input", input, ("features", "images"))
+    if perceiver_settings and input != "images":
+        raise UsageError("The perceiver is included only with --input images. Add that.")
+    if memory.path and path.exists() and path.samefile(memory.path):
+        raise UsageError(f"{path} is the words file itself. Give the model another name.")
+    check_writable(path)
+    selection = Selection.of(memory, words)
+    with replacing(path) as scratch:
+        # Even under an image model, the words are checked on features: only those pass a gate.
+        nodes, difference = _write_for_features(selection, scratch)
+        if input == "images":
+            nodes, from_pixels = _write_for_images(selection, scratch, progress, perceiver_settings)
+            difference = max(difference, from_pixels)
+    return Report(
+        path=path,
+        words=selection.words,
+        input=input,
+        calibrated=selection.head is not None,
+        nodes=nodes,
+        size=path.stat().st_size,
+        difference=difference,
+    )
+
+
+def _write_for_features(selection: Selection, path: Path) -> tuple[int, float]:
+    graph = Graph()
+    selection.to_onnx(graph, "features")
+    width = feature_width(selection, graph)
+    nodes = _write(graph, {"features": (np.float32, ["n", width or "dim"])}, selection, path)
+    del graph
+    features = probe_features(selection, width)
+    return nodes, _check(selection, path, [features[:1], features[1:]], features)
+
+
+def _write_for_images(
+    selection: Selection, path: Path, progress: Progress | None, settings: Json | None
+) -> tuple[int, float]:
+    graph, photos = Graph(), probe_photos()
+    percepts, live = _add_perceiver(graph, selection, photos, progress, settings)
+    if selection.head is not None:  # Its gates would hide a faulty perceiver behind zeros.
+        _check_perceiver(graph, percepts, photos, live)
+    selection.to_onnx(graph, percepts)
+    nodes = _write(graph, IMAGES, selection, path)
+    del graph
+    return nodes, _check(selection, path, photos, live)
+
+
+def _add_perceiver(
+    graph: Graph,
+    selection: Selection,
+    photos: Sequence[Pixels],
+    progress: Progress | None,
+    settings: Json | None,
+) -> tuple[str, Floats]:
+    """The features as a value of the graph, and the live ones for `photos`."""
+    word = selection.first
+    spec = Registry.installed().perceivers[word.perceiver.name]
+    if spec.takes != "image" or not issubclass(spec.load(), ExportablePerceiver):
+        reason = "has no `to_onnx` method" if spec.takes == "image" else "does not take images"
+        raise UsageError(
+            f"These words' perceiver, {spec.name}, {reason}. Export them with --input features."
+        )
+    perceiver = restore_perceiver(word, "cpu", progress, settings)
+    assert isinstance(perceiver, ExportablePerceiver)
+    percepts = perceiver.to_onnx(graph, "images")
+    return percepts, perceiver.perceive([photo for batch in photos for photo in batch])
+
+
+def _check_perceiver(graph: Graph, percepts: str, photos: Sequence[Pixels], live: Floats) -> None:
+    _check_size(graph)
+    with _blaming("the live perceiver"):
+        content = graph.model(IMAGES, {percepts: (np.float32, ["n", "dim"])}).SerializeToString()
+        session = open_session(content)
+    given = np.concatenate([session.run(None, {"images": batch})[0] for batch in photos])
+    largest_difference({"features": given}, {"features": live}, "the live perceiver")
+
+
+def _check(
+    selection: Selection, path: Path, batches: Sequence[Floats | Pixels], features: Floats
+) -> float:
+    """Load the file as a user would, and compare it on `batches`, whose percepts are `features`."""
+    what = f"the live {' and '.join(_learner_names(selection))}"
+    live: Outputs = selection.answer(features)
+    with _blaming(what):
+        model = Model(path, "cpu")
+        given = joined(map(model.run, batches))
+    if model.input == "images":
+        what += f" behind {selection.first.perceiver.name}"
+    return largest_difference(given, live, what, settled_rows(selection.answer, features, live))
+
+
+def _write(graph: Graph, inputs: Signature, selection: Selection, path: Path) -> int:
+    """Write the graph, and return its number of nodes."""
+    _check_size(graph)
+    model = graph.model(inputs, selection.outputs)
+    for key, value in _metadata(selection).items():
+        model.metadata_props.add(key=key, value=json.dumps(value))
+    content = model.SerializeToString()
+    with path.open("wb") as file:
+        file.write(content)
+        file.write(SEAL + b"%08x" % zlib.crc32(content))
+    return len(graph.nodes)
+
+
+def _check_size(graph: Graph) -> None:
+    size = sum(constant.nbytes for constant in graph.constants.values())
+    if size > SIZE_LIMIT:
+        raise ShowtellError(
+            f"The model would take {size / 1e9:.2f} GB, and one ONNX file holds at most "
+            f"{SIZE_LIMIT / 1e9:.2f} GB. Split the words between files with --words, or leave out "
+            "the perceiver with --input features."
+        )
+
+
+def _metadata(selection: Selection) -> Json:
+    word, versions = selection.first, {"format": str(FORMAT)}
+    for package in ("showtell", "numpy", "onnx", "onnxruntime", "onnxruntime-gpu"):
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return {
+        "words": selection.words,
+        "families": selection.families,
+        "scores": "raw" if selection.head is None else "probabilities",
+        "learners": _learner_names(selection),
+        "perceiver": word.perceiver.name,
+        "space": dict(word.space),
+        "versions": versions,
+    }
+
+
+def _learner_names(selection: Selection) -> list[str]:
+    return list(dict.fromkeys(part.context.learner.name for part in selection.learners))
+
+
+@contextmanager
+def _blaming(what: str) -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise mismatch(what, f"onnxruntime cannot run it ({cause[-200:]})") from error
