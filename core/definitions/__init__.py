@@ -5,6 +5,8 @@ Lark is imported only when a sentence is parsed.
 
 from core.definitions.evaluation import probability, probability_to_onnx, truth, truth_to_onnx
 from core.definitions.expressions import (
+    ANYTHING,
+    NOTHING,
     And,
     Compare,
     DefinitionError,
@@ -12,17 +14,27 @@ from core.definitions.expressions import (
     Is,
     Not,
     Or,
+    atoms_in,
     attributes_in,
     from_json,
     gated,
+    substituted,
     to_json,
     words_in,
 )
 from core.definitions.lexicon import Lexicon, Range, dependency_order
 from core.definitions.logic import entails, satisfiable
-from core.definitions.sentences import Definition, Query, parse_definition, parse_query
+from core.definitions.sentences import (
+    Definition,
+    Query,
+    check_definition,
+    parse_definition,
+    parse_query,
+)
 
 __all__ = [
+    "ANYTHING",
+    "NOTHING",
     "And",
     "Compare",
     "Definition",
@@ -34,7 +46,9 @@ __all__ = [
     "Or",
     "Query",
     "Range",
+    "atoms_in",
     "attributes_in",
+    "check_definition",
     "dependency_order",
     "entails",
     "from_json",
@@ -44,6 +58,7 @@ __all__ = [
     "probability",
     "probability_to_onnx",
     "satisfiable",
+    "substituted",
     "to_json",
     "truth",
     "truth_to_onnx",

@@ -68,12 +68,17 @@ def parse_definition(sentence: str, lexicon: Lexicon) -> Definition:
         raise DefinitionError(f"Cannot define {word!r}. {error}") from None
     others = {name: meaning for name, meaning in lexicon.definitions.items() if name != word}
     extended = attrs.evolve(lexicon, definitions={word: query.expression, **others})
-    dependency_order(extended.definitions)
-    _check_satisfiable(query.expression, extended, f"Cannot define {word!r}. ")
+    check_definition(word, extended)
     for dependent in extended.dependents(word):
         context = f"Cannot define {word!r} so, as {dependent!r} rests on it. "
         _check_satisfiable(extended.definitions[dependent], extended, context)
     return Definition(word, query.expression, query.ignored)
+
+
+def check_definition(word: str, lexicon: Lexicon) -> None:
+    """Refuse a cycle among the lexicon's definitions, and a `word` that nothing can satisfy."""
+    dependency_order(lexicon.definitions)
+    _check_satisfiable(lexicon.definitions[word], lexicon, f"Cannot define {word!r}. ")
 
 
 def _check_size(text: str) -> None:

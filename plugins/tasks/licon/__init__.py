@@ -1,0 +1,1 @@
+"""A reconstruction of Licon (Yu et al., 2023), whose own data was never released."""

@@ -1,0 +1,36 @@
+"""The floors that stand beside a Licon score, and the mean over subsets."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from core import ChoiceExam, Floats, Marks
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class ExamWithFloors(ChoiceExam):
+    """Also marks `chance`, and `majority`: always the position that is most often right here."""
+
+    def mark(self, scores: Floats) -> dict[str, Marks]:
+        chance = np.array([1 / len(question.options) for question in self.questions])
+        majority = self.answers == np.bincount(self.answers).argmax()
+        floors = {"chance": Marks(chance, self.groups), "majority": Marks(majority, self.groups)}
+        return {**super().mark(scores), **floors}
+
+
+def mean_over(subsets: Sequence[Marks]) -> Marks:
+    """Marks whose mean counts each subset once, however many questions it has."""
+    subsets = [marks for marks in subsets if len(marks.values)]
+    if not subsets:
+        return Marks(np.empty(0))
+    groups, values = [], [marks.values for marks in subsets]
+    for index, marks in enumerate(subsets):
+        assert marks.groups is not None
+        groups.append(marks.groups * len(subsets) + index)
+    if len({len(own) for own in values}) > 1:
+        # Weighting only the departures from each subset's mean keeps a resampled interval right.
+        overall = np.mean([own.mean() for own in values])
+        size = np.mean([len(own) for own in values])
+        values = [overall + (own - own.mean()) * size / len(own) for own in values]
+    return Marks(np.concatenate(values), np.concatenate(groups))
