@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 
-from benchmarks.commands import data, listing, run
+from benchmarks.commands import data, draw, listing, run, study, sweep
 from core.commandline import execute, program
 
-DECLARATIONS = (run.declare, listing.declare, data.declare)
+DECLARATIONS = (
+    run.declare,
+    listing.declare,
+    sweep.declare,
+    study.declare,
+    draw.declare,
+    data.declare,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

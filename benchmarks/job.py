@@ -44,6 +44,12 @@ class Job:
     """By owner, as in `{"learner": {"alpha": 10}}`."""
     device: Device = "auto"
 
+    @classmethod
+    def from_identity(cls, identity: Json, device: Device = "auto") -> "Job":
+        """The job that a `Cast.identity` describes."""
+        fields = attrs.fields_dict(cls)
+        return cls(**{name: identity[name] for name in identity if name in fields}, device=device)
+
 
 @attrs.frozen(eq=False, kw_only=True)
 class Cast:
@@ -73,6 +79,7 @@ class Cast:
             "seed": job.seed,
             "settings": self.settings,
             "data": job.data and str(job.data.resolve()),
+            "data_version": self.task.provenance(self.task_context).get("version"),
         }
 
 

@@ -145,7 +145,7 @@ class Run:
         ]
         self.progress.note(f"{job.learner} on {job.task}, {job.profile} profile, seed {job.seed}:")
         for number, step in enumerate(steps, 1):
-            self.progress.note(f"  {number}. {step}")
+            self.progress.note(f"  {number}. {step[0].upper()}{step[1:].rstrip('.')}.")
 
     def _result(self, stages: Sequence[Stage], percepts: Percepts) -> Result:
         prepared, job = self.cast, self.cast.job

@@ -23,7 +23,8 @@ class Marks:
     """Where an exam is several runs, each item's run, for the deviation between them."""
 
     def where(self, chosen: Flags) -> "Marks":
-        return Marks(*(None if a is None else a[chosen] for a in attrs.astuple(self, False)))  # type: ignore[arg-type]
+        groups, runs = (None if ids is None else ids[chosen] for ids in (self.groups, self.runs))
+        return Marks(self.values[chosen], groups, runs)
 
 
 @attrs.frozen(eq=False, kw_only=True)

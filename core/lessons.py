@@ -63,6 +63,10 @@ class Examples:
     def family_of(self, word: str) -> str | None:
         return next((name for name, words in self.families.items() if word in words), None)
 
+    def columns(self, words: Sequence[str]) -> NDArray[np.int8]:
+        """[objects, words] the labels for `words`."""
+        return self.labels[:, [self.words.index(word) for word in words]]
+
     def positives(self, word: str) -> Ints:
         """The rows that `word` describes."""
         return np.flatnonzero(self.labels[:, self.words.index(word)] == YES)

@@ -46,16 +46,20 @@ class ConsoleProgress(Progress):
             yield self._lines(label, total, unit)
 
     def _lines(self, label: str, total: int, unit: str) -> Advance:
-        start = last_line = time.monotonic()
+        last_line = time.monotonic()
+        first: tuple[float, int] | None = None
         done = 0
 
         def advance(count: int) -> None:
-            nonlocal done, last_line
+            nonlocal done, first, last_line
             done += count
             now = time.monotonic()
-            if 0 < done < total and now - last_line >= SECONDS_BETWEEN_LINES:
+            # The pace is measured from the first units on, since they also pay to load a model.
+            first = first or (now, done)
+            if first[1] < done < total and now - last_line >= SECONDS_BETWEEN_LINES:
                 last_line = now
-                minutes, seconds = divmod(round((now - start) * (total - done) / done), 60)
+                pace = (now - first[0]) / (done - first[1])
+                minutes, seconds = divmod(round(pace * (total - done)), 60)
                 self.note(f"{label}: {done:,} of {total:,} {unit}, {minutes}:{seconds:02} left")
 
         return advance

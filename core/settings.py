@@ -47,14 +47,24 @@ class Configurable:
 
 
 def parse_assignments(assignments: Iterable[str], owners: Iterable[str]) -> dict[str, Json]:
-    """Sort `owner.key=value` flags by owner. Further dots in a key make nested tables."""
-    found: dict[str, Any] = {owner: {} for owner in owners}
+    """Sort `owner.key=value` flags by owner."""
+    values = {}
     for assignment in assignments:
         name, equals, value = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"The setting {assignment!r} has no value. Write {name}=VALUE.")
+        values[name] = value.strip()
+    return nest(values, owners)
+
+
+def nest(values: Json, owners: Iterable[str]) -> dict[str, Json]:
+    """Sort values named `owner.key` by owner. Further dots in a key make nested tables."""
+    found: dict[str, Any] = {owner: {} for owner in owners}
+    for name, value in values.items():
         owner, *keys = (part.strip() for part in name.split("."))
-        if not equals or not keys or not all(keys):
-            forms = " or ".join(f"{owner}.KEY=VALUE" for owner in found)
-            raise UsageError(f"Cannot read the setting {assignment!r}. Write {forms}.")
+        if not keys or not all(keys):
+            forms = " or ".join(f"{known}.{name.strip('. ') or 'KEY'}" for known in found)
+            raise UsageError(f"Whose setting is {name!r}? Write {forms}.")
         if owner not in found:
             raise unknown_name("kind of setting", owner, found)
         table = found[owner]
@@ -62,7 +72,7 @@ def parse_assignments(assignments: Iterable[str], owners: Iterable[str]) -> dict
             if not isinstance(table.get(key), dict):
                 table[key] = {}
             table = table[key]
-        table[keys[-1]] = value.strip()
+        table[keys[-1]] = value
     return found
 
 

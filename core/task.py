@@ -8,10 +8,10 @@ from typing import Protocol, runtime_checkable
 import attrs
 
 from core.exams import Exam, Marks
-from core.lessons import Lesson
+from core.lessons import Lesson, Perceive
 from core.progress import Progress
 from core.settings import Configurable
-from core.types import Json
+from core.types import Device, Floats, Json, Pixels
 
 
 @attrs.frozen
@@ -46,7 +46,10 @@ class Task(Configurable, ABC):
         return ()
 
     def provenance(self, context: TaskContext) -> Json:
-        """Where the data comes from: at least a `source`, and any version or licence."""
+        """Where the data comes from: at least a `source`, and any `version` or licence.
+
+        It is asked before `stages`, so it does no slow work.
+        """
         return {"source": "local" if context.data else "generated"}
 
     def metrics(self, marks: Mapping[str, Mapping[str, Marks]]) -> Mapping[str, Marks]:
@@ -65,3 +68,16 @@ class Task(Configurable, ABC):
 class WritesData(Protocol):
     def write_data(self, folder: Path, context: TaskContext) -> None:
         """Write the task's generated data to `folder`, in the layout that `--data` reads."""
+
+
+@runtime_checkable
+class Illustrator(Protocol):
+    """A task that can draw percepts, for the `imagine` and `edit` commands."""
+
+    def draw(
+        self, percepts: Floats, perceive: Perceive, context: TaskContext, device: Device
+    ) -> Pixels:
+        """uint8[percepts, height, width, 3]. `perceive` puts objects in the percepts' space."""
+
+    def picture(self, words: Sequence[str], like: Path | None, context: TaskContext) -> Path | None:
+        """A true picture of `words`, otherwise like the image `like`; None if that is unknown."""

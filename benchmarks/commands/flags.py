@@ -1,5 +1,6 @@
 """What several benchmark commands share."""
 
+from pathlib import Path
 from typing import get_args
 
 from core import Progress, Registry
@@ -10,6 +11,12 @@ from core.types import Profile
 def add_profile_flag(parser: Parser) -> None:
     parser.add_argument(
         "--profile", choices=get_args(Profile), default="standard", help="sets cost, never method"
+    )
+
+
+def add_out_flag(parser: Parser) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path("results"), metavar="DIR", help="default: results"
     )
 
 

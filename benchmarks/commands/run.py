@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from benchmarks.commands.flags import add_profile_flag, installed_plugins
+from benchmarks.commands.flags import add_out_flag, add_profile_flag, installed_plugins
 from benchmarks.job import OWNERS, Job, cast
 from benchmarks.results import Result
 from benchmarks.runner import Run
@@ -29,9 +29,7 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--memory", type=Path, metavar="WORDS", help="keep the words in this file")
     parser.add_argument("--store", metavar="MEMORY", help="ram, or with --memory, sqlite")
     parser.add_argument("--export", type=Path, metavar="MODEL", help="write the words as ONNX")
-    parser.add_argument(
-        "--out", type=Path, default=Path("results"), metavar="DIR", help="default: results"
-    )
+    add_out_flag(parser)
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
 
 

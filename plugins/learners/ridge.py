@@ -23,7 +23,7 @@ class Ridge(LinearLearner):
     def fit(
         self, lesson: Examples, words: Sequence[str], context: Context
     ) -> tuple[Floats, Floats]:
-        labels = lesson.labels[:, [lesson.words.index(word) for word in words]]
+        labels = lesson.columns(words)
         weights = np.empty((len(words), lesson.percepts.shape[1]), np.float32)
         biases = np.empty(len(words), np.float32)
         # Words that are labelled on the same rows share one solve.

@@ -1,6 +1,6 @@
 """The built-in learners of examples."""
 
-from core import LearnerSpec
+from core import LearnerSpec, Wraps
 
 RIDGE = LearnerSpec(
     name="ridge",
@@ -11,5 +11,29 @@ COMPARATIVE = LearnerSpec(
     name="comparative",
     summary="the SOLA paper's comparative learning: a filter, encoder and centroid for each word",
     target="plugins.learners.comparative.paper:Comparative",
+    answers=("score", "imagine", "edit"),
     profiles={"quick": {"epochs": 1, "blocks": 1}},
+)
+PICK = LearnerSpec(
+    name="pick",
+    summary="answers by scoring the options, in place of imagining or editing",
+    target="plugins.learners.pick:Pick",
+    answers=("imagine", "edit"),
+    wraps=Wraps(),
+)
+CLIP_LINEAR = LearnerSpec(
+    name="clip-linear",
+    summary="one two-layer head with an output for each word",
+    target="plugins.learners.clip_baselines.linear:ClipLinear",
+)
+CLIP_MULTI_ATTR = LearnerSpec(
+    name="clip-multi-attr",
+    summary="a two-layer yes-or-no head for each word",
+    target="plugins.learners.clip_baselines.multi_attr:ClipMultiAttr",
+)
+CLIP_CONTRASTIVE = LearnerSpec(
+    name="clip-contrastive",
+    summary="a two-layer head trained to bring a percept near its words' prompts",
+    target="plugins.learners.clip_baselines.contrastive:ClipContrastive",
+    needs_text=True,
 )

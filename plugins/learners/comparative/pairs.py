@@ -55,7 +55,7 @@ class Pairs:
 
 def family_members(lesson: Examples, family: str) -> Ints:
     """[objects] the place in `family` of each object's word, or -1 where it has none."""
-    yes = lesson.labels[:, [lesson.words.index(word) for word in lesson.families[family]]] == YES
+    yes = lesson.columns(lesson.families[family]) == YES
     return np.where(yes.any(axis=1), yes.argmax(axis=1), -1)
 
 

@@ -8,14 +8,18 @@ import attrs
 import numpy as np
 from attrs.validators import ge, le
 
-from core import Examples, ScoreExam, ShowtellError, Task, TaskContext, label_table
-from core.types import Ints, Json
+from core import Examples, Floats, ScoreExam, ShowtellError, Task, TaskContext, label_table
+from core.lessons import Perceive
+from core.types import Device, Ints, Json, Pixels
 from plugins.tasks.sola import catalog, published, replica
 from plugins.tasks.sola.catalog import FAMILIES, LIGHTS, VIEWS, Item, Split
 
 Images: TypeAlias = Mapping[Item, Path]
 
 WORDS = tuple(word for family in FAMILIES.values() for word in family)
+
+PLAIN = Item("white", "plastic", "cube", LIGHTS[0], VIEWS[0])
+"""What a true picture shows wherever its words are silent."""
 
 VALIDATION_PAIRS = {
     1: (
@@ -75,6 +79,29 @@ class SolaTask(Task):
         replica.write_dataset(
             folder, self.settings.resolution, context.progress, self.settings.passes, items
         )
+
+    def draw(
+        self, percepts: Floats, perceive: Perceive, context: TaskContext, device: Device
+    ) -> Pixels:
+        from plugins.tasks.sola.generator import draw
+
+        train = self.images(context)["train"]
+        return draw(percepts, train, perceive(list(train.values())), context.progress, device)
+
+    def picture(self, words: Sequence[str], like: Path | None, context: TaskContext) -> Path | None:
+        start = (
+            published.parse_stem(like.name.removesuffix(published.RGBA_SUFFIX)) if like else PLAIN
+        )
+        if start is None:
+            return None
+        color, material, shape = (
+            next(word for word in (*words, *start.words) if word in family)
+            for family in FAMILIES.values()
+        )
+        wanted = Item(color, material, shape, PLAIN.light, PLAIN.view)
+        if context.data:
+            return published.read_split(context.data, wanted.split).get(wanted)
+        return replica.image_paths([wanted], self.settings.resolution, context.progress)[0]
 
     def images(self, context: TaskContext) -> dict[Split, Images]:
         """Each of the task's splits. A validation fold has no variations, and is its own exam."""

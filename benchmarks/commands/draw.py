@@ -1,0 +1,42 @@
+"""`imagine` and `edit`: pictures of what learned words mean."""
+
+import argparse
+from pathlib import Path
+
+from core.commandline import Commands, add_command, add_device_flag
+from core.progress import ConsoleProgress
+from core.restoring import open_words
+
+
+def declare(commands: Commands) -> None:
+    imagine = add_command(commands, "imagine", "draw an object from its words", _draw)
+    edit = add_command(commands, "edit", "draw an image with one word exchanged", _draw)
+    for parser in (imagine, edit):
+        parser.add_argument("words", type=Path, metavar="WORDS", help="a file from run --memory")
+        parser.add_argument("-o", "--output", type=Path, required=True, metavar="PICTURE")
+        parser.add_argument(
+            "--beside",
+            metavar="L1,L2",
+            help="other learners to draw; by default the text baselines, and '' for none",
+        )
+        add_device_flag(parser)
+    imagine.add_argument("phrases", nargs="+", metavar="PHRASE", help='such as "red cone"')
+    edit.add_argument("image", type=Path, metavar="IMAGE")
+    edit.add_argument("--minus", required=True, metavar="WORD")
+    edit.add_argument("--plus", required=True, metavar="WORD")
+
+
+def _draw(options: argparse.Namespace) -> None:
+    from benchmarks.picture_sheet import check_destination
+    from benchmarks.studio import TEXT_BASELINES, Edit, Studio
+
+    check_destination(options.output)
+    beside = TEXT_BASELINES if options.beside is None else options.beside.replace(",", " ").split()
+    with open_words(options.words) as memory:
+        studio = Studio(memory, ConsoleProgress(), options.device, beside)
+        if options.command == "imagine":
+            sheet = studio.imagine(options.phrases)
+        else:
+            sheet = studio.edit([Edit(options.image, options.minus, options.plus)])
+    sheet.save(options.output)
+    print(options.output)

@@ -1,0 +1,118 @@
+"""Reading a sweep's TOML plan into jobs.
+
+A plan is a grid: learners × tasks × perceivers × seeds × settings. With `[[grid]]` tables, it is
+several grids, for which the top-level keys are the defaults.
+"""
+
+import codecs
+import itertools
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from benchmarks.job import OWNERS, Job
+from core import ShowtellError, UsageError
+from core.settings import nest, structure
+from core.types import Device, Json, Profile
+
+CURLY_QUOTES = "“”‘’"
+
+
+@attrs.frozen
+class Grid:
+    learners: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+    perceivers: tuple[str, ...] = ()
+    seeds: tuple[int, ...] = (0,)
+    profile: Profile = "standard"
+    device: Device = "auto"
+    data: str | None = None
+    """Relative to the plan."""
+    keep_words: bool = False
+    settings: dict[str, Any] = attrs.field(factory=dict)
+    """Dotted names, each with one value or a list of values to try."""
+
+
+@attrs.frozen
+class Cell:
+    job: Job
+    keep_words: bool = False
+
+
+def read_plan(path: Path, **overrides: str) -> list[Cell]:
+    """The plan's cells, in order. `overrides` take the place of the plan's own keys."""
+    top = _parse(path)
+    tables = top.pop("grid", [{}])
+    tables = [tables] if isinstance(tables, Mapping) else tables
+    cells: list[Cell] = []
+    try:
+        if not isinstance(tables, list) or not all(isinstance(t, Mapping) for t in tables):
+            raise UsageError("Write each grid as a [[grid]] table.")
+        for table in tables:
+            settings = {**_settings_of(top), **_settings_of(table)}
+            grid = structure(Grid, {**top, **table, "settings": settings, **overrides}, "plan")
+            cells += (Cell(job, grid.keep_words) for job in _jobs(grid, path.parent))
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
+    return cells
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise ShowtellError(f"Cannot read the plan {path}: {error.strerror}.") from error
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if wide else "utf-8-sig")
+        return tomllib.loads("\n".join(re.split(r"\r\n?|\n", text.rstrip("\x1a"))))
+    except UnicodeDecodeError as error:
+        raise UsageError(f"The plan {path} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        hint = " Use straight quotes." if any(quote in text for quote in CURLY_QUOTES) else ""
+        raise UsageError(f"The plan {path} is not valid TOML: {error}.{hint}") from error
+
+
+def _settings_of(table: Json) -> dict[str, Any]:
+    settings = table.get("settings", {})
+    if not isinstance(settings, Mapping):
+        raise UsageError("Write settings as a table, as in settings.learner.alpha = [10, 100].")
+    return dict(_dotted(settings))
+
+
+def _dotted(table: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _jobs(grid: Grid, folder: Path) -> Iterator[Job]:
+    axes = {name: v if isinstance(v, list) else [v] for name, v in grid.settings.items()}
+    required = {"learners": grid.learners, "tasks": grid.tasks, "seeds": grid.seeds}
+    for name, values in {**required, **axes}.items():
+        if not values:
+            raise UsageError(f"A grid has no {name}. Give it at least one.")
+    data = folder / Path(grid.data).expanduser() if grid.data else None
+    for task, perceiver, learner, values, seed in itertools.product(
+        grid.tasks,
+        grid.perceivers or [None],
+        grid.learners,
+        itertools.product(*axes.values()),
+        grid.seeds,
+    ):
+        yield Job(
+            learner=learner,
+            task=task,
+            perceiver=perceiver,
+            profile=grid.profile,
+            seed=seed,
+            data=data,
+            settings=nest(dict(zip(axes, values, strict=True)), OWNERS),
+            device=grid.device,
+        )

@@ -1,0 +1,119 @@
+"""Running a plan's cells: skipping those that are done, and going on past those that fail."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import attrs
+
+from benchmarks import provenance
+from benchmarks.job import Job, Unfit, cast
+from benchmarks.plan import Cell
+from benchmarks.results import Result, load_results
+from benchmarks.runner import run
+from core import Progress, Registry, ShowtellError, UsageError
+from core.errors import first_line
+from core.files import check_writable, write_whole
+from core.restoring import open_words
+
+UNFINISHED = "unfinished.jsonl"
+"""The file that lists the failed and n/a cells of a folder's latest sweep."""
+
+
+@attrs.frozen
+class Unfinished:
+    job: Job
+    status: Literal["failed", "n/a"]
+    why: str
+
+
+@attrs.frozen
+class Sweep:
+    results: list[Result]
+    """One for each finished cell, in the plan's order, whichever sweep finished it."""
+    unfinished: list[Unfinished]
+
+    @property
+    def failed(self) -> list[Unfinished]:
+        return [cell for cell in self.unfinished if cell.status == "failed"]
+
+
+Outcome: TypeAlias = tuple[str, Result | Exception]
+Executor: TypeAlias = Callable[[Mapping[str, Cell], Path, Progress], Iterator[Outcome]]
+"""Runs cells, which are keyed by their digests, and yields each outcome as it comes."""
+
+
+def words_path(folder: Path, digest: str) -> Path:
+    """Where a cell with `keep_words` leaves its words."""
+    return folder / "words" / f"{digest}.words"
+
+
+def run_here(cells: Mapping[str, Cell], folder: Path, progress: Progress) -> Iterator[Outcome]:
+    for number, (digest, cell) in enumerate(cells.items(), 1):
+        progress.note(f"Cell {number} of {len(cells)}")
+        outcome: Result | Exception
+        try:
+            if cell.keep_words:
+                with open_words(words_path(folder, digest), create=True) as memory:
+                    outcome = run(cell.job, memory, progress)
+            else:
+                outcome = run(cell.job, progress=progress)
+        except Exception as error:
+            outcome = error
+        yield digest, outcome
+
+
+def sweep(
+    cells: Sequence[Cell], folder: Path, progress: Progress, execute: Executor = run_here
+) -> Sweep:
+    """Save each cell's result in `folder` as it finishes. A misspelling stops it before any work."""
+    check_writable(folder / UNFINISHED)
+    planned, unfinished = _checked(cells, progress)
+    done = {result.job: result for result in load_results(folder, progress)}
+    waiting = {
+        digest: cell
+        for digest, cell in planned.items()
+        if digest not in done or (cell.keep_words and not words_path(folder, digest).exists())
+    }
+    progress.note(f"{len(waiting)} cells to run; {len(planned) - len(waiting)} are already done.")
+    _record(unfinished, folder)
+    for digest, outcome in execute(waiting, folder, progress):
+        if isinstance(outcome, Result):
+            done[digest] = done.get(digest) or outcome.save(folder)
+        else:
+            unfinished.append(_failure(waiting[digest].job, outcome, progress))
+            _record(unfinished, folder)
+    return Sweep([done[digest] for digest in planned if digest in done], unfinished)
+
+
+def _checked(cells: Sequence[Cell], progress: Progress) -> tuple[dict[str, Cell], list[Unfinished]]:
+    planned: dict[str, Cell] = {}
+    unfinished = []
+    for cell in cells:
+        try:
+            digest = provenance.digest(cast(cell.job, Registry.installed(), progress).identity)
+        except Unfit as error:
+            unfinished.append(Unfinished(cell.job, "n/a", str(error)))
+        except UsageError:
+            raise
+        except Exception as error:
+            unfinished.append(_failure(cell.job, error, progress))
+        else:
+            if cell.keep_words or digest not in planned:
+                planned[digest] = cell
+    return planned, unfinished
+
+
+def _failure(job: Job, error: Exception, progress: Progress) -> Unfinished:
+    why = str(error) if isinstance(error, ShowtellError) else first_line(error)
+    progress.warn(f"{job.learner} on {job.task}, seed {job.seed}, failed. {why}")
+    return Unfinished(job, "failed", why)
+
+
+def _record(unfinished: Sequence[Unfinished], folder: Path) -> None:
+    records = ({**attrs.asdict(c.job), "status": c.status, "why": c.why} for c in unfinished)
+    if lines := "".join(json.dumps(record, default=str) + "\n" for record in records):
+        write_whole(folder / UNFINISHED, lines.encode())
+    else:
+        (folder / UNFINISHED).unlink(missing_ok=True)
