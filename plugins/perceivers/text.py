@@ -1,10 +1,113 @@
-"""`text`: sentence embeddings."""
+"""`text`: the mean of a transformer's token states, at unit length, as in Sentence-BERT.
 
-from core import PerceiverSpec
+A text longer than the model takes is read in windows and pooled over all of them, never cut short.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import attrs
+import numpy as np
+
+from core import Floats, Perceiver, PerceiverSpec, UnreadableObject
+from core.feature_cache import batched
+from core.types import Object, Space
+from plugins.devices import torch_device
+from plugins.hub import TOKENIZER, ModelFiles, loading, weights_digest
 
 TEXT = PerceiverSpec(
     name="text",
     summary="a sentence encoder from transformers, mean-pooled",
     target="plugins.perceivers.text:Text",
     takes="text",
+    embeds_text=True,
 )
+
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MOST_UNKNOWN = 0.2
+"""The share of unknown tokens beyond which a model evidently cannot read the language."""
+
+
+@attrs.frozen
+class TextSettings:
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    window: int = attrs.field(default=256, validator=attrs.validators.ge(8))
+    """The most tokens that are read at once, if the model takes as many."""
+
+
+class Text(Perceiver):
+    settings: TextSettings
+    _warned = False
+
+    @cached_property
+    def space(self) -> Space:
+        weights = weights_digest(self._files.fetch(self.progress))
+        return {"model": "mean-pooled text", "weights": weights, "window": self.settings.window}
+
+    def plan(self) -> Sequence[str]:
+        return self._files.plan()
+
+    def perceive(self, objects: Sequence[Object]) -> Floats:
+        for thing in objects:
+            if not isinstance(thing, str):
+                raise UnreadableObject(f"{thing!r:.60}", "it is not a text")
+        return self.embed_text([str(thing) for thing in objects])
+
+    def embed_text(self, texts: Sequence[str]) -> Floats:
+        import torch
+
+        tokenizer, model = self._loaded
+        totals = np.zeros((len(texts), model.config.hidden_size), np.float32)
+        # Windows of like length share a batch, so that little of it is padding.
+        windows = sorted(self._windows(texts), key=lambda window: len(window[1]))
+        for batch in batched(windows, self.batch_size):
+            owners, tokens = zip(*batch, strict=True)
+            mask = np.arange(len(tokens[-1])) < np.array([len(own) for own in tokens])[:, None]
+            padded = np.full(mask.shape, tokenizer.pad_token_id or 0)
+            padded[mask] = np.concatenate(tokens)
+            ids, attended = (torch.from_numpy(a).long().to(model.device) for a in (padded, mask))
+            with torch.inference_mode():
+                states = model(ids, attention_mask=attended).last_hidden_state
+            np.add.at(totals, list(owners), (states.cpu().numpy() * mask[..., None]).sum(axis=1))
+        features: Floats = totals / np.maximum(np.linalg.norm(totals, axis=1, keepdims=True), 1e-12)
+        return features
+
+    def _windows(self, texts: Sequence[str]) -> list[tuple[int, list[int]]]:
+        """Each window's tokens, with the index of its text."""
+        if not texts:
+            return []
+        tokenizer, model = self._loaded
+        # RoBERTa's positions start at 2.
+        positions = getattr(model.config, "max_position_embeddings", self.settings.window + 2) - 2
+        encoded = tokenizer(
+            list(texts),
+            truncation=True,
+            max_length=min(self.settings.window, positions),
+            return_overflowing_tokens=True,
+        )
+        windows = encoded["input_ids"]
+        unknown = sum(window.count(tokenizer.unk_token_id) for window in windows)
+        if unknown > MOST_UNKNOWN * sum(map(len, windows)) and not self._warned:
+            self._warned = True
+            self.progress.warn(
+                f"{self.settings.model} doesn't know many of these texts' tokens. For languages "
+                f"other than English, use --set perceiver.model={MULTILINGUAL}"
+            )
+        owners = encoded["overflow_to_sample_mapping"]
+        return [(owner, window) for owner, window in zip(owners, windows, strict=True) if window]
+
+    @property
+    def _files(self) -> ModelFiles:
+        return ModelFiles(self.settings.model, optional=TOKENIZER)
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        folder, device = self._files.fetch(self.progress), torch_device(self.device)
+        with loading(self.settings.model):
+            import transformers
+
+            transformers.utils.logging.disable_progress_bar()
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+            model = transformers.AutoModel.from_pretrained(folder, dtype="float32")
+            return tokenizer, model.to(device).eval()

@@ -36,7 +36,14 @@ class LiconAttributes(SyntheticTask):
 
     def generate(self, subset: int, seed: int) -> Curriculum:
         settings = self.settings
-        return birds.curriculum(subset, seed, settings.scale, settings.negation, settings.numeric)
+        return birds.curriculum(
+            subset,
+            seed,
+            scale=settings.scale,
+            negation=settings.negation,
+            numeric=settings.numeric,
+            pairs=settings.pairs,
+        )
 
     def asker(self, curriculum: Curriculum, use: Use, random: np.random.Generator) -> Asker:
         return _BirdAsker(curriculum.schema, use, random)

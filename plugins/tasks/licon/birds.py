@@ -10,7 +10,6 @@ from core import UsageError
 from plugins.tasks.licon.concepts import (
     Concept,
     Curriculum,
-    Siblings,
     base_concept,
     nonce_names,
     pick,
@@ -48,11 +47,12 @@ SUBSETS = {
 # A sixth of table 1's 90 training and 18 test concepts.
 BASE, DERIVED, VALIDATION, EXAM = 3, 10, 2, 3
 THIRD_LEVEL = 0.2
-MOST_PAIRS = 50
 PROBES = 4096
 
 
-def curriculum(subset: int, seed: int, scale: float, negation: float, numeric: float) -> Curriculum:
+def curriculum(
+    subset: int, seed: int, *, scale: float, negation: float, numeric: float, pairs: int
+) -> Curriculum:
     breeder = _Breeder(subset, seed, negation, numeric)
 
     def grown(count: int, parents: Sequence[Concept]) -> Iterator[Concept]:
@@ -64,20 +64,19 @@ def curriculum(subset: int, seed: int, scale: float, negation: float, numeric: f
                 )
             yield found[0]
 
-    def pairs() -> list[Siblings]:
-        found = (breeder.species(train, 2) for _ in range(MOST_PAIRS))
-        return [(both[0], both[1]) for both in found if both]
-
     train = list(grown(BASE, ()))
     for concept in grown(DERIVED, train):
         train.append(concept)  # It may be the next one's parent.
+    validation, exam = list(grown(VALIDATION, train)), list(grown(EXAM, train))
+    # The two sets of siblings are made in turn, so that they stay apart however many are asked for.
+    twins = [breeder.species(train, 2) for _ in range(2 * pairs)]
     return Curriculum(
         schema=breeder.schema,
         train=train,
-        validation=list(grown(VALIDATION, train)),
-        exam=list(grown(EXAM, train)),
-        siblings=pairs(),
-        validation_siblings=pairs(),
+        validation=validation,
+        exam=exam,
+        siblings=[(both[0], both[1]) for both in twins[::2] if both],
+        validation_siblings=[(both[0], both[1]) for both in twins[1::2] if both],
     )
 
 

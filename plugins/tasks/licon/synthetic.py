@@ -33,7 +33,7 @@ class SyntheticSettings:
     """A withheld definition is an empty sentence. `both` adds `paired_withheld` to a usual run."""
     validation: bool = False
     """Examine the validation concepts in place of the exam's, for choosing settings."""
-    pairs: int = attrs.field(default=50, validator=validators.ge(0))
+    pairs: int = attrs.field(default=50, validator=[validators.ge(0), validators.le(50)])
     """The most pairs of siblings in a subset's `paired` exam. With 0, it is left out."""
     paired_objects: int = attrs.field(default=4, validator=[validators.ge(2), validators.le(1000)])
     """The objects that each pair is asked about."""
