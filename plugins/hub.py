@@ -65,12 +65,7 @@ class ModelFiles:
         snapshot = _snapshot(self.model)
         if snapshot is None or self._missing(snapshot):
             return None
-        # An interrupted download may lack optional files, but required ones are fetched last.
-        # Files fetched for another purpose may lack them all.
-        if self.optional and not any((snapshot / name).exists() for name in self.optional):
-            absent = snapshot.parent.parent / ".no_exist" / snapshot.name
-            return snapshot if all((absent / name).exists() for name in self.optional) else None
-        return snapshot
+        return snapshot if self._has_optional(snapshot) else None
 
     def plan(self) -> list[str]:
         """The download that `fetch` would make, for `Perceiver.plan`."""
@@ -104,6 +99,7 @@ class ModelFiles:
             except RemoteEntryNotFoundError:
                 return None
 
+        write_whole(self._note, b"started")
         for name in self.optional:
             get(name)
         for need in self.required:
@@ -116,7 +112,26 @@ class ModelFiles:
                 hf_hub_download(self.model, shard.name)
         snapshot = _snapshot(self.model)
         assert snapshot is not None
+        write_whole(self._note, self._optional_in(snapshot))
         return snapshot
+
+    def _has_optional(self, snapshot: Path) -> bool:
+        """Whether the optional files that aren't there are also not on the hub."""
+        if not self.optional:
+            return True
+        try:
+            return self._note.read_bytes() == self._optional_in(snapshot)
+        except OSError:  # Another program fetched it, with its optional files or with none.
+            return first_present(snapshot, self.optional) is not None
+
+    def _optional_in(self, snapshot: Path) -> bytes:
+        return " ".join(name for name in self.optional if (snapshot / name).exists()).encode()
+
+    @property
+    def _note(self) -> Path:
+        """Holds the optional files that the last download brought, if it was finished."""
+        key = hashlib.sha256(repr((self.model, list(self.optional))).encode()).hexdigest()
+        return cache_folder("downloads", key[:32])
 
     def _missing(self, folder: Path) -> str | None:
         for need in self.required:
