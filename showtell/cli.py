@@ -6,9 +6,15 @@ from collections.abc import Sequence
 
 from benchmarks import cli as benchmarks_cli
 from core.commandline import execute, program
+from exports import cli as exports_cli
 from showtell.commands import changing, looking
 
-DECLARATIONS = (changing.declare, looking.declare, *benchmarks_cli.DECLARATIONS)
+DECLARATIONS = (
+    changing.declare,
+    looking.declare,
+    exports_cli.declare,
+    *benchmarks_cli.DECLARATIONS,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -165,7 +165,7 @@ class Vocabulary:
         with open_words(self.path) as memory:
             if not memory.words:
                 raise no_words(self.path)
-            export_words(memory, Path(path), input=input, words=words)
+            export_words(memory, Path(path), input=input, words=words, progress=self._eyes.progress)
 
     def _ledger(self) -> Ledger:
         with looking_at(self.path) as memory:
