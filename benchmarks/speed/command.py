@@ -1,0 +1,70 @@
+"""The `speed` command."""
+
+import argparse
+import json
+import os
+import pkgutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+
+from benchmarks.speed.race import Timing, Track, time_race
+from core import UsageError
+from core.commandline import Commands, add_command
+from core.progress import ConsoleProgress
+
+GROUPS = {
+    "perceive": "benchmarks.speed.perceiving:races",
+    "export": "benchmarks.speed.exported:races",
+}
+"""Functions from a `Track` to `Race`s. They are named, so that `--help` imports none of them."""
+
+
+def declare(commands: Commands) -> None:
+    parser = add_command(commands, "speed", "time the CPU work beside its baselines", _speed)
+    parser.add_argument("--only", choices=list(GROUPS), action="append", help="may be repeated")
+    parser.add_argument("--rounds", type=int, default=5, help="how often each side is timed")
+    parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
+
+
+def _speed(options: argparse.Namespace) -> None:
+    if options.rounds < 1:
+        raise UsageError(f"--rounds cannot be {options.rounds}. Give 1 or more.")
+    import torch
+
+    threads = torch.get_num_threads()
+    os.environ["OMP_NUM_THREADS"] = str(threads)  # The onnxruntime sessions follow it.
+    progress, timings = ConsoleProgress(), []
+    for name in dict.fromkeys(options.only or GROUPS):
+        with tempfile.TemporaryDirectory() as folder:
+            track = Track(folder=Path(folder), threads=threads, progress=progress)
+            for race in pkgutil.resolve_name(GROUPS[name])(track):
+                progress.note(f"Timing {race.work}, on {threads} threads.")
+                timings.append(time_race(race, options.rounds))
+    rows = [{**attrs.asdict(timing), "threads": threads} for timing in timings]
+    print(json.dumps(rows, indent=1) if options.json else _table(timings))
+
+
+def _table(timings: Sequence[Timing]) -> str:
+    from tabulate import tabulate
+
+    columns = ["work", "baseline", "a second", "baseline's", "ratio", "range", "target"]
+    rows = [
+        [
+            timing.work,
+            timing.baseline,
+            f"{timing.per_second:,.1f}",
+            f"{timing.baseline_per_second:,.1f}",
+            f"{timing.ratio:.2f}×",
+            f"{timing.lowest:.2f} to {timing.highest:.2f}",
+            f"{timing.target:g}× {'met' if timing.ratio >= timing.target else 'missed'}"
+            if timing.target
+            else "",
+        ]
+        for timing in timings
+    ]
+    alignment = ["left", "left", *["right"] * 4, "left"]
+    table: str = tabulate(rows, columns, disable_numparse=True, colalign=alignment)
+    return table
