@@ -25,7 +25,7 @@ KEYWORDS = _table(
         "LINK NO": "doesn't have, don't have, does not have, do not have, hasn't, lacks, lacking",
         "LINK WITHOUT": "without",
         "BUT": "but, yet, though",
-        "EXCEPT": "except, except for, excluding, unless, other than, apart from, minus",
+        "EXCEPT": "except, except for, excluding, unless, other than, apart from, minus, all but",
         "EITHER": "either, any of",
         "NEITHER": "neither, none of",
         "NOR": "nor",

@@ -11,6 +11,7 @@ from core.definitions.scanning import Terminal
 
 _IN_A_RUN = ("ARTICLE", "NOT", "NON", "NO", "WITHOUT", "ATOM", "NOUN")
 _OPENERS = ("EITHER", "NEITHER", "BOTH")
+_VERBS = ("is", "are", "has", "have", "isn't", "aren't", "it", "they")
 _ENDS = ("ATOM", "NOUN", "CLOSE")
 
 
@@ -33,12 +34,14 @@ def ranked(terminals: Sequence[Terminal], lexicon: Lexicon) -> list[Terminal]:
         elif kind == "CLOSE" and len(listing) > 1:
             del listing[-1], linked[-1]
         elif kind == "COMMA":
-            if not later or later[0].kind in ("AND", "OR", "NOR", "BUT", "EXCEPT", "LINK"):
+            if not later or later[0].kind in ("AND", "OR", "NOR", "BUT", "EXCEPT"):
+                continue
+            if later[0].kind == "LINK" and later[0].text.casefold() not in _VERBS:
                 continue
             listing[-1] = True
         elif kind == "LINK":
             linked[-1] = True
-            if last in ("AND", "OR") and not _opened(out):
+            if last in ("AND", "OR", "COMMA") and not _opened(out):
                 out[-1] = attrs.evolve(out[-1], kind=f"CLAUSE_{last}")
             if last not in _ENDS:
                 continue
@@ -58,6 +61,8 @@ def ranked(terminals: Sequence[Terminal], lexicon: Lexicon) -> list[Terminal]:
         elif kind == "BUT" and last == "NOUN" and out[-1].text.casefold().endswith("thing"):
             # "anything but red"
             kind = "BUT" if later and later[0].kind in ("NOT", "NO") else "EXCEPT"
+        elif kind == "EXCEPT" and last in ("", "OPEN", "ARTICLE", "LINK"):  # "all except red"
+            out.append(Terminal("NOUN", terminal.text))
         elif kind == "NOT" and last == "BUT":
             kind = "NO"
         elif kind in ("NOT", "NO") and last in _ENDS:  # "red not striped"

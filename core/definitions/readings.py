@@ -106,6 +106,15 @@ def _alternatives(parts: Sequence[Part]) -> list[Expression]:
     return _each(any_of, parts)
 
 
+def _joins(tokens: Sequence[Token]) -> list[str]:
+    """AND, OR or NOR for each token. A comma stands for the join that ends its list."""
+    joins = [token.type.rpartition("_")[2] for token in tokens]
+    for at in reversed(range(len(joins))):
+        if joins[at] == "COMMA":
+            joins[at] = joins[at + 1] if at + 1 < len(joins) else "AND"
+    return joins
+
+
 def _grouped(parts: Sequence[Part], joins: Sequence[str]) -> Part:
     """Parts with AND or OR between them. Where there are both, either may bind tighter."""
 
@@ -131,7 +140,7 @@ class _Reader(Transformer_NonRecursive[Token, Part]):
         self.lexicon = lexicon
 
     def statement(self, children: list[Any]) -> Part:
-        return _grouped(children[::2], [join.type.split("_")[1] for join in children[1::2]])
+        return _grouped(children[::2], _joins(children[1::2]))
 
     phrases = clauses = statement
 
@@ -159,10 +168,7 @@ class _Reader(Transformer_NonRecursive[Token, Part]):
         return whole
 
     def chain(self, children: list[Any]) -> Part:
-        runs, joins = children[::2], [join.type for join in children[1::2]]
-        for at in reversed(range(len(joins))):  # A comma stands for the join that ends its list.
-            if joins[at] == "COMMA":
-                joins[at] = joins[at + 1] if at + 1 < len(joins) else "AND"
+        runs, joins = children[::2], _joins(children[1::2])
         for start in reversed(range(len(runs))):
             if runs[start].opener:
                 end = self._reach(runs, joins, start)
@@ -197,29 +203,36 @@ class _Reader(Transformer_NonRecursive[Token, Part]):
         return Part(readings, opener="closed", apart=group.apart)
 
     def _listed(self, runs: list[Part], joins: list[str]) -> Part:
-        for at, run in enumerate(runs[:-1]):
-            reaches = joins[at] == "OR" or (joins[at] == "AND" and run.negator == "WITHOUT")
-            if run.negator and reaches and not runs[at + 1].negator:
-                return self._scoped(runs, joins, at)
+        wide, narrow = (self._scoped(runs, joins, widely) for widely in (True, False))
+        whole = self._joined(*wide)
+        if wide == narrow:
+            return whole
+        return Part([*whole.readings, *self._joined(*narrow).readings])
+
+    def _scoped(
+        self, runs: list[Part], joins: list[str], widely: bool
+    ) -> tuple[list[Part], list[str]]:
+        """Negations before lists: "no A or B" denies both, and "not A or B" does if `widely`."""
+        runs, joins = list(runs), list(joins)
+        for at in reversed(range(len(joins))):
+            negator, join, end = runs[at].negator, joins[at], at
+            if not negator or not (join == "OR" or (join, negator) == ("AND", "WITHOUT")):
+                continue
+            while end < len(joins) and joins[end] == join and not runs[end + 1].negator:
+                end += 1
+            denied = [_negated(runs[at]), *runs[at + 1 : end + 1]]
+            kin = are_kin([part.readings[0] for part in denied], self.lexicon)
+            if end > at and (widely or (negator != "NOT" and (join == "OR" or kin))):
+                neither = Part(_each(_none_of, denied), negator=negator)
+                runs[at : end + 1], joins[at:end] = [neither], []
+        return runs, joins
+
+    def _joined(self, runs: list[Part], joins: list[str]) -> Part:
         if "NOR" in joins:  # "not red nor green"
             later = zip(joins, runs[1:], strict=True)
             runs = [runs[0], *(_negated(run) if join == "NOR" else run for join, run in later)]
             joins = ["AND" if join == "NOR" else join for join in joins]
         return self._shared(runs) if set(joins) == {"OR"} else _grouped(runs, joins)
-
-    def _scoped(self, runs: list[Part], joins: list[str], at: int) -> Part:
-        """A negation before a list: "no A or B" denies both, and "not A or B" may deny only A."""
-        end = at
-        while end < len(joins) and joins[end] == joins[at] and not runs[end + 1].negator:
-            end += 1
-        denied = [_negated(runs[at]), *runs[at + 1 : end + 1]]
-        neither = Part(_each(_none_of, denied))
-        wide = self._listed([*runs[:at], neither, *runs[end + 1 :]], joins[:at] + joins[end:])
-        kin = are_kin([part.readings[0] for part in denied], self.lexicon)
-        if runs[at].negator != "NOT" and (joins[at] == "OR" or kin):
-            return wide
-        narrow = self._listed([*runs[:at], Part(runs[at].readings), *runs[at + 1 :]], joins)
-        return Part([*wide.readings, *narrow.readings][:MOST_READINGS])
 
     def _shared(self, runs: list[Part]) -> Part:
         """Alternatives, which may share their outer words, as in "two red or green ovals"."""

@@ -112,7 +112,8 @@ class Scanner:
         written = text_of(pieces[at:end])
         spans = [pieces[i:j] for i in (at, max(at - 1, 0)) for j in (end, end + 1, end + 2)]
         near = self.suggestions.nearest([written.casefold()], MISSPELLING)
-        near = near or self.suggestions.nearest([text_of(span).casefold() for span in spans], 0.8)
+        phrases = Names(word for word in self.lexicon.known if len(key_of(word)) > 1)
+        near = near or phrases.nearest([text_of(span).casefold() for span in spans], 0.8)
         if near := near or self.suggestions.nearest([written.casefold()], 0.6):
             return DefinitionError(f"Unknown word {written!r}. Did you mean {near!r}?")
         return DefinitionError(

@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 import attrs
@@ -59,6 +60,7 @@ def pieces_of(text: str) -> list[Piece]:
     return pieces
 
 
+@lru_cache(maxsize=2**14)
 def key_of(text: str) -> Key:
     return tuple(piece.folded for piece in pieces_of(text))
 
@@ -76,6 +78,12 @@ def plurals(noun: str) -> list[str]:
     if noun.endswith(("s", "x", "z", "ch", "sh", "o")):
         forms.append(f"{noun}es")
     return [*forms, _IRREGULAR[noun]] if noun in _IRREGULAR else forms
+
+
+@lru_cache(maxsize=2**14)
+def _other_numbers(key: Key) -> list[Key]:
+    forms = dict.fromkeys([*plurals(key[-1]), singular(key[-1])])
+    return [(*key[:-1], form) for form in forms]
 
 
 def singular(noun: str) -> str:
@@ -98,8 +106,8 @@ class Names:
         for name in dict.fromkeys(names):
             if key := key_of(name):
                 self._exact.setdefault(key, []).append(name)
-                for form in dict.fromkeys([*plurals(key[-1]), singular(key[-1])]):
-                    self._inflected.setdefault((*key[:-1], form), []).append(name)
+                for form in _other_numbers(key):
+                    self._inflected.setdefault(form, []).append(name)
         self._longest = max(map(len, self._exact), default=0)
 
     def named(self, pieces: Sequence[Piece], *, inflected: bool = True) -> str | None:
