@@ -38,7 +38,7 @@ class Experience:
         percepts, rows = list(earlier.percepts), list(earlier.rows)
         verdicts = list(earlier.verdicts)
         places = {percept.tobytes(): index for index, percept in enumerate(percepts)}
-        for index in np.flatnonzero(~practice.validation):
+        for index in np.flatnonzero(~practice.validation).tolist():
             question = practice.questions[index]
             for thing, fits in _verdicts(question, int(practice.answers[index])):
                 if thing.percept is None:

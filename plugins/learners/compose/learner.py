@@ -89,7 +89,7 @@ class Compose(ConceptLearner):
                 f"compose needs a learner of examples as its base, such as {DEFAULT_BASE}, and "
                 f"{name} is not one."
             )
-        inner = attrs.evolve(context, asks=("score",))
+        inner = attrs.evolve(context, asks=["score"])
         return inner.start_learner(name, self.settings.base_settings, nested="base")
 
 

@@ -51,7 +51,7 @@ def statistics(stages: Sequence[Stage]) -> dict[str, float]:
 
 def shortcuts(task: SyntheticTask, seeds: Sequence[int]) -> dict[tuple[str, str], list[bool]]:
     """Whether each shortcut gets each question right, by shortcut and by kind of question."""
-    marks = defaultdict(list)
+    marks: dict[tuple[str, str], list[bool]] = defaultdict(list)
     for seed in seeds:
         stages = _stages(task, seed)
         for subset, usual, paired in zip(task.subsets, stages[::2], stages[1::2], strict=True):
@@ -119,8 +119,9 @@ class _Shortcuts:
 
 def _stages(task: SyntheticTask, seed: int) -> list[Stage]:
     context = TaskContext(seed=seed)
-    is_rendered = isinstance(task, LiconImages)
-    return list(task.unrendered_stages(context) if is_rendered else task.stages(context))
+    if isinstance(task, LiconImages):
+        return task.unrendered_stages(context)
+    return list(task.stages(context))
 
 
 def _mean_tokens(texts: Sequence[str]) -> float:

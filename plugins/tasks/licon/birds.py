@@ -60,7 +60,7 @@ def curriculum(
             if not (found := breeder.species(parents, 1)):
                 raise UsageError(
                     f"Subset {subset} of licon-a has too few distinct concepts for these "
-                    "settings. Lower the scale."
+                    "settings. Lower `scale`, or bring `numeric` nearer to 0.4."
                 )
             yield found[0]
 

@@ -72,7 +72,7 @@ def stream(*purpose: object) -> np.random.Generator:
 
 
 def pick(items: Sequence[T], random: np.random.Generator) -> T:
-    return items[random.integers(len(items))]
+    return items[int(random.integers(len(items)))]
 
 
 def shuffled(items: Sequence[T], random: np.random.Generator) -> list[T]:

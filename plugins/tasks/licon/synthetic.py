@@ -101,6 +101,7 @@ class _Subset:
         novel = _sentences(curriculum.exam, withheld=settings.definitions == "withheld")
         exam = [item for c in curriculum.exam for item in self._questions(c, self.examined)]
         practice = self._practice(exam)
+        lessons: list[Definitions | Practice]
         if settings.shots:
             lessons = [Definitions(known | novel), practice]
         else:
