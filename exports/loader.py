@@ -11,7 +11,7 @@ import os
 import sys
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -173,32 +173,31 @@ def open_session(model: Path | bytes, device: str = "cpu", *, threads: int | Non
 
     if device not in ("auto", "cpu", "cuda"):
         raise ModelError(f"Unknown device {device!r}. Choose auto, cpu or cuda.")
-    providers: list[Any] = [CPU]
-    if device != "cpu" and gpu_present() and CUDA in onnxruntime.get_available_providers():
-        with contextlib.redirect_stdout(io.StringIO()):  # It prints each library that it lacks.
-            onnxruntime.preload_dlls()
-        # TF32, the default, keeps ten bits of a float32, and scores would drift by 1e-3.
-        providers.insert(0, (CUDA, {"use_tf32": "0"}))
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Its errors are raised as well as logged.
     limit = os.environ.get("OMP_NUM_THREADS", "")
     options.intra_op_num_threads = threads or (int(limit) if limit.isdecimal() else 0)
     # Idle threads would otherwise spin on, and slow whatever runs between two calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+
+    def create(*providers: object) -> Any:
+        return onnxruntime.InferenceSession(model, options, providers, enable_fallback=0)
+
+    session, no_cuda = None, None
+    if device == "cuda" or (device == "auto" and gpu_present()):
+        session, no_cuda = _on_cuda(create)
     try:
-        session = onnxruntime.InferenceSession(model, options, providers, enable_fallback=0)
+        session = session or create(CPU)
     except Exception as error:
         name = model if isinstance(model, Path) else "The model"
         raise ModelError(
             f"{name} cannot be loaded ({_brief(error)}). If it is damaged or not an ONNX model, "
             "copy or export it again."
         ) from error
-    # onnxruntime falls back to the CPU with no more than a line in its log.
-    if device != "cpu" and CUDA not in session.get_providers():
-        if device == "cuda":
-            raise ModelError(f"CUDA was asked for, but {_why_no_cuda()}, or use the CPU.")
-        if gpu_present():
-            warnings.warn(f"Running on the CPU, because {_why_no_cuda()}.", stacklevel=2)
+    if no_cuda and device == "cuda":
+        raise ModelError(f"CUDA was asked for, but {no_cuda}, or use the CPU.")
+    if no_cuda:
+        warnings.warn(f"Running on the CPU, because {no_cuda}.", stacklevel=2)
     return session
 
 
@@ -214,17 +213,29 @@ def gpu_present() -> bool:
     return not failed and count.value > 0
 
 
-def _why_no_cuda() -> str:
+def _on_cuda(create: Callable[..., Any]) -> tuple[Any, str | None]:
+    """A session on the GPU, or else what is missing."""
     import onnxruntime
 
     if not gpu_present():
-        return "no NVIDIA GPU with a driver was found. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES"
+        return None, "no NVIDIA GPU with a driver was found. Check `nvidia-smi`"
     if CUDA not in onnxruntime.get_available_providers():
-        return "this onnxruntime has no CUDA support. Uninstall it and install onnxruntime-gpu"
-    return (
-        f"onnxruntime {onnxruntime.__version__} could not load the libraries of CUDA "
-        f"{getattr(onnxruntime, 'cuda_version', '')} and cuDNN 9. Run "
-        "`pip install 'onnxruntime-gpu[cuda,cudnn]'` and check that the driver supports that CUDA"
+        return None, "this onnxruntime lacks CUDA. Uninstall it and install onnxruntime-gpu"
+    cause = "its libraries did not load"
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # It prints each library that it lacks.
+            onnxruntime.preload_dlls()
+        # TF32, the default, keeps only ten bits of a float32.
+        session = create((CUDA, {"use_tf32": "0"}), CPU)
+        # Without the libraries, it falls back to the CPU with no more than a line in its log.
+        if CUDA in session.get_providers():
+            return session, None
+    except Exception as error:
+        cause = _brief(error)
+    return None, (
+        f"onnxruntime could not start CUDA ({cause}). It needs CUDA "
+        f"{getattr(onnxruntime, 'cuda_version', '')}, cuDNN 9 and a driver for them. Run "
+        "`pip install 'onnxruntime-gpu[cuda,cudnn]'`"
     )
 
 

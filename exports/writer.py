@@ -50,7 +50,7 @@ class Report:
         scores = (
             "Its scores are probabilities. It holds the features of the taught photos."
             if self.calibrated
-            else "Its scores are raw: higher is better, but they are not probabilities."
+            else "Its scores are raw: higher is better, but they are not calibrated."
         )
         return (
             f"Wrote {self.path}: {count} from {self.input}, {self.size / 1e6:,.2f} MB.\n"

@@ -1,5 +1,6 @@
 """Choosing between the CPU and a GPU."""
 
+import warnings
 from typing import TYPE_CHECKING
 
 from core.errors import ShowtellError
@@ -14,18 +15,16 @@ def torch_device(device: Device) -> "torch.device":
     """Where torch should work. `auto` takes CUDA if it is there, and `cuda` insists on it."""
     import torch
 
-    if wants_cuda(device) and torch.cuda.is_available():
+    if not wants_cuda(device):
+        return torch.device("cpu")
+    if torch.cuda.is_available():
         return torch.device("cuda")
+    needs = torch.version.cuda
+    cause = f"needs a driver for CUDA {needs}" if needs else "was built without CUDA"
+    problem = f"torch {torch.__version__} {cause}. Install a build that suits the GPU's driver"
     if device == "cuda":
-        cause = (
-            "was built without CUDA"
-            if torch.version.cuda is None
-            else f"needs a driver for CUDA {torch.version.cuda}"
-        )
-        raise ShowtellError(
-            f"CUDA was asked for, but torch {torch.__version__} {cause}. Install a build of torch "
-            "that suits the GPU's driver, or use --device cpu."
-        )
+        raise ShowtellError(f"CUDA was asked for, but {problem}, or use --device cpu.")
+    warnings.warn(f"Running on the CPU, because {problem}.", stacklevel=1)
     return torch.device("cpu")
 
 

@@ -63,7 +63,7 @@ def torch_loop(memory: Memory, chunk: int) -> Callable[[Floats], Floats]:
 
     @torch.inference_mode()
     def score(features: Floats) -> Floats:
-        chunks = torch.from_numpy(features).split(chunk)
+        chunks = torch.split(torch.from_numpy(features), chunk)
         parts = [torch.stack([score_word(rows, own) for own in modules], dim=1) for rows in chunks]
         scores: Floats = torch.cat(parts).numpy()
         return scores

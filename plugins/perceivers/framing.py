@@ -17,7 +17,10 @@ from exports.loader import open_session
 Fit: TypeAlias = Literal["squash", "pad", "crop"]
 Filter: TypeAlias = Literal["bicubic", "bilinear"]
 
-FILTERS = {"bicubic": {"mode": "cubic", "cubic_coeff_a": -0.5}, "bilinear": {"mode": "linear"}}
+FILTERS: dict[Filter, dict[str, object]] = {
+    "bicubic": {"mode": "cubic", "cubic_coeff_a": -0.5},
+    "bilinear": {"mode": "linear"},
+}
 PADDING = 255
 """White, which also lies behind a transparent photo."""
 LONGEST_STRIP = 8

@@ -108,7 +108,7 @@ def test_the_file_is_plain_onnx_that_describes_itself(taught, tmp_path):
     assert json.loads(facts["versions"])["onnx"] == onnx.__version__
     assert [output.name for output in model.graph.output] == ["scores"]
     assert "7 words from features" in str(report)
-    assert "not probabilities" in str(report)
+    assert "not calibrated" in str(report)
     assert [path.name for path in tmp_path.iterdir()] == ["m.onnx"]
 
 
