@@ -10,7 +10,7 @@ from core import Floats, Word
 from core.decisions import Head
 from core.definitions import parse_query
 from core.errors import UnreadableObject
-from showtell.editing import rehearse, with_definition
+from showtell.editing import lexicon_for, rehearse, with_definition
 from showtell.results import Embedded, Found, Tagged
 from showtell.seeing import Eyes, Seen, complaint
 from showtell.wordsfile import Snapshot
@@ -56,7 +56,7 @@ def _best_of_families(snapshot: Snapshot, raw: Floats) -> dict[str, Any]:
 def find(
     snapshot: Snapshot, text: str, photos: Iterable[Any], top: int | None, eyes: Eyes
 ) -> Found:
-    query = parse_query(text, snapshot.head.lexicon)
+    query = parse_query(text, lexicon_for(snapshot.head, snapshot.path))
     head = with_definition(snapshot.head, _QUERY, query.expression)
     rehearse(head)
     eyes.progress.note(f"Looking for: {query}")

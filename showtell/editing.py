@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -13,7 +14,7 @@ from core.definitions import Definition, Expression, Lexicon, parse_definition
 from core.errors import unknown_name
 from core.sources import NONE, Kind, as_word
 from core.sources.labels import SAYS_NONE, tidy
-from showtell.ledger import Ledger, read_ledger
+from showtell.ledger import FOREIGN, Ledger, read_ledger
 from showtell.revising import revise
 from showtell.seeing import Eyes
 from showtell.teaching import context_for
@@ -24,7 +25,7 @@ def define(memory: Memory, sentence: str, eyes: Eyes) -> Definition:
     head = load_head(memory)
     if head is None or not head.words:
         raise no_words(memory.path)  # type: ignore[arg-type]
-    definition = parse_definition(sentence, head.lexicon)
+    definition = parse_definition(sentence, lexicon_for(head, memory.path))
     word = as_word(definition.word, "The word to be defined")
     if any(word in labels.named for labels in read_ledger(memory).values()):
         raise ShowtellError(
@@ -32,6 +33,8 @@ def define(memory: Memory, sentence: str, eyes: Eyes) -> Definition:
             "forget it first."
         )
     rehearse(with_definition(head, word, definition.expression))
+    if definition.ignored:
+        eyes.progress.note(f"Passed over as general: {', '.join(definition.ignored)}.")
     known = read_definitions(memory)
     order = max((defined.order for defined in known.values()), default=0) + 1
     if old := known.get(word):
@@ -41,6 +44,11 @@ def define(memory: Memory, sentence: str, eyes: Eyes) -> Definition:
     defined = Defined(order=order, sentence=sentence.strip(), expression=definition.expression)
     memory.write(DEFINITIONS, word, defined.to_entry())
     return attrs.evolve(definition, word=word)
+
+
+def lexicon_for(head: Head, path: Path | None) -> Lexicon:
+    """In shoes.words, "shoe" is a general noun."""
+    return attrs.evolve(head.lexicon, nouns=re.findall(r"[^\W\d_]{3,}", path.stem if path else ""))
 
 
 def with_definition(head: Head, word: str, expression: Expression) -> Head:
@@ -96,7 +104,9 @@ def read_labels(said: Sequence[str], ledger: Ledger) -> dict[str, tuple[Kind, st
     for text in said:
         for family, (kind, label) in _read_label(tidy(text), ledger).items():
             if told.setdefault(family, (kind, label))[1] != label:
-                both = " and ".join(repr(one or "none") for one in (told[family][1], label))
+                both = " and ".join(
+                    repr((one or "").strip() or "none") for one in (told[family][1], label)
+                )
                 raise UsageError(f"A photo has one label for {family!r}, not {both}. Keep one.")
     return told
 
@@ -105,8 +115,8 @@ def _read_label(text: str, ledger: Ledger) -> dict[str, tuple[Kind, str | None]]
     homes = {word: labels for labels in ledger.values() for word in labels.named}
     if text in homes:
         return {homes[text].name: (_kind(homes[text].kind), text)}
-    if text in SAYS_NONE and (choices := [n for n, old in ledger.items() if old.kind == "choice"]):
-        return dict.fromkeys(choices, ("choice", NONE))
+    if text in SAYS_NONE and ledger:
+        return {name: (_kind(old.kind), FOREIGN) for name, old in ledger.items()}
     if (negated := re.fullmatch(r"not?[ _-](.+)", text)) and (home := homes.get(negated[1])):
         if len(home.named) > 1:
             raise UsageError(f"Say which {home.name} it has, or write {home.name}=none.")

@@ -48,8 +48,8 @@ def fit_family(labels: Labels, features: Features, context: Context) -> Family:
     """All but the learner's own words, which `learn` gives."""
     validation = cross_validate(labels, features, context)
     keys = sorted(labels.by_photo)
-    # A "no" is a photo of the same subject. A "none of these" need not be.
-    outside = [key for key in keys if labels.kind == "choice" and labels.by_photo[key] == NONE]
+    wordless = [key for key in keys if labels.by_photo[key] == NONE]
+    outside = wordless if labels.kind == "choice" else sorted(labels.foreign)
     members = sorted(set(validation.keys) - set(outside))
     return Family(
         name=labels.name,

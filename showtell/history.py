@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from core import Entry, Memory, ShowtellError
 
@@ -52,7 +52,8 @@ def step(memory: Memory, description: str) -> Iterator[Journal]:
         yield (journal := Journal(memory))
         if not journal.before:
             return
-        before, arrays = [], {}
+        before = []
+        arrays: dict[str, Any] = {}
         for index, ((namespace, name), old) in enumerate(journal.before.items()):
             before.append([namespace, name, old and old.manifest, old and list(old.arrays)])
             arrays |= {f"{index}/{key}": a for key, a in old.arrays.items()} if old else {}

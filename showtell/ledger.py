@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import attrs
 
@@ -17,6 +17,8 @@ LABELS = "labels"
 FEWEST_PHOTOS = 3
 ENOUGH_PHOTOS = 10
 DEFAULT_LEARNER = Choice("lda")
+FOREIGN = " "
+"""Says "none of these" of a photo, to a family of any kind. No word can be a space."""
 
 
 @attrs.frozen(kw_only=True)
@@ -28,6 +30,8 @@ class Labels:
     strictness: float = STRICTNESS
     by_photo: Mapping[str, str] = attrs.field(factory=dict)
     """For each photo's key, a word or NONE."""
+    foreign: frozenset[str] = frozenset()
+    """A yes/no word's photos that are "none of these". A plain "no" is still of its subject."""
 
     @property
     def counts(self) -> Counter[str]:
@@ -77,7 +81,14 @@ class Labels:
 
     def to_entry(self) -> Entry:
         manifest = attrs.asdict(self, filter=lambda field, _value: field is not _NAME)
-        return Entry({**manifest, "by_photo": dict(sorted(self.by_photo.items()))})
+        by_photo = dict(sorted(self.by_photo.items()))
+        return Entry({**manifest, "by_photo": by_photo, "foreign": sorted(self.foreign)})
+
+    @classmethod
+    def from_entry(cls, name: str, entry: Entry) -> Self:
+        stored = dict(entry.manifest)
+        learner, foreign = Choice(**stored.pop("learner")), frozenset(stored.pop("foreign"))
+        return cls(name=name, learner=learner, foreign=foreign, **stored)
 
 
 _NAME = attrs.fields(Labels).name
@@ -86,12 +97,7 @@ Ledger: TypeAlias = dict[str, Labels]
 
 
 def read_ledger(memory: Memory) -> Ledger:
-    return in_order(
-        {
-            name: Labels(**{**e.manifest, "name": name, "learner": Choice(**e.manifest["learner"])})
-            for name, e in memory.shelf(LABELS).items()
-        }
-    )
+    return in_order({name: Labels.from_entry(name, e) for name, e in memory.shelf(LABELS).items()})
 
 
 def with_known_family(source: Source, ledger: Ledger) -> Source:
@@ -121,9 +127,14 @@ def merged(
             raise ShowtellError(
                 f"{name!r} cannot be both a family and a yes/no word. Give one another name."
             )
-        by_photo = {**old.by_photo, **told.get(name, {})}
-        kept = {key: label for key, label in by_photo.items() if label is not None}
-        touched[name] = attrs.evolve(old, by_photo=kept)
+        said = {**old.by_photo, **dict.fromkeys(old.foreign, FOREIGN), **told.get(name, {})}
+        kept = {key: label for key, label in said.items() if label is not None}
+        foreign = [key for key, label in kept.items() if label == FOREIGN]
+        touched[name] = attrs.evolve(
+            old,
+            by_photo=kept | dict.fromkeys(foreign, NONE),
+            foreign=frozenset(() if kind == "choice" else foreign),
+        )
     # A cell of tags lists all of a photo's tags, so it also takes away those that it leaves out.
     tagged = {key for name, kind in kinds.items() if kind == "tag" for key in told.get(name, {})}
     for name, old in ledger.items():

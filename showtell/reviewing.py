@@ -29,7 +29,8 @@ SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 def review(snapshot: Snapshot, photos: Iterable[Any], top: int | None, eyes: Eyes) -> Reviewed:
     head = snapshot.head
-    rows, skipped = [], []
+    rows = []
+    skipped: list[str] = []
     for batch in eyes.look(photos, snapshot.settings):
         if not (seen := eyes.readable(batch, skipped)):
             continue
@@ -43,7 +44,8 @@ def review(snapshot: Snapshot, photos: Iterable[Any], top: int | None, eyes: Eye
                     guess = (*head.families[name].words, NONE)[verdict.chances[index].argmax()]
                     chances.append(verdict.chances[index].max())
                 # A guess must not replace what the user said, when the sheet is taught back.
-                cells.append(_cell(labels, labels.by_photo.get(one.key, guess)))
+                said = None if one.key in labels.foreign else labels.by_photo.get(one.key, guess)
+                cells.append(_cell(labels, said))
             rows.append([one.photo, *cells, float(min(chances, default=UNFAMILIAR_SURENESS))])
     rows.sort(key=lambda row: row[-1])
     return Reviewed(header=["image", *head.families, SURENESS], rows=rows[:top], skipped=skipped)

@@ -37,7 +37,7 @@ def write_samples(folder: Path) -> int:
             rows = [["image", "colour", "shape", "fill"]]
             for number, index in enumerate(random.permutation(len(chosen)), 1):
                 rows.append([f"{name}/{number:02}.jpg", *chosen[index]])
-                _card(*chosen[index], random).save(folder / rows[-1][0], quality=90)
+                _card(chosen[index], random).save(folder / rows[-1][0], quality=90)
             with (folder / sheet).open("w", newline="") as file:
                 csv.writer(file).writerows(rows)
         others = [_landscape(), _chessboard(), _night(random)]
@@ -46,7 +46,8 @@ def write_samples(folder: Path) -> int:
     return len(taught) * COPIES_TAUGHT + len(cards) + len(others)
 
 
-def _card(colour: str, shape: str, fill: str, random: np.random.Generator) -> Image.Image:
+def _card(words: tuple[str, str, str], random: np.random.Generator) -> Image.Image:
+    colour, shape, fill = words
     middle = CANVAS / 2
     card = Image.new("RGBA", (CANVAS, CANVAS))
     pen = ImageDraw.Draw(card)
@@ -66,7 +67,7 @@ def _card(colour: str, shape: str, fill: str, random: np.random.Generator) -> Im
     wood = np.array([150, 116, 84]) * random.uniform(0.7, 1.15) + random.normal(0, 6, 3)
     table = Image.new("RGB", card.size, tuple(int(level) for level in wood))
     table.paste(card, mask=card)
-    light = np.linspace(*random.uniform(0.82, 1.02, 2), SIDE)[:, None, None]
+    light = np.linspace(random.uniform(0.82, 1.02), random.uniform(0.82, 1.02), SIDE)[:, None, None]
     pixels = np.asarray(table.reduce(CANVAS // SIDE)) * light + random.normal(0, 2, (SIDE, SIDE, 1))
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
@@ -75,7 +76,7 @@ def _outline(shape: str, radius: float) -> np.ndarray:
     """[corners, 2] around the origin."""
     radii = {"circle": [0.85] * 60, "triangle": [1.1] * 3, "star": [1.05, 0.46] * 5}[shape]
     angles = np.linspace(0, 2 * np.pi, len(radii), endpoint=False)
-    return np.stack([np.sin(angles), -np.cos(angles)], axis=1) * radius * np.c_[radii]
+    return np.column_stack([np.sin(angles) * radii, -np.cos(angles) * radii]) * radius
 
 
 def _landscape() -> Image.Image:

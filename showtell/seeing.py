@@ -65,12 +65,12 @@ class Eyes:
     progress: Progress
     _made: dict[str, Perceiver] = attrs.field(factory=dict, init=False)
 
-    def first_choice(self, **defaults: Any) -> Choice:
+    def first_choice(self) -> Choice:
         """The perceiver for a new file: its own defaults, with no profile's smaller size."""
         spec = Registry.installed().perceivers[self.name or DEFAULT_PERCEIVER]
         if spec.takes != "image":
             raise UsageError(f"{spec.name} perceives {spec.takes}s, not photos. Choose siglip.")
-        values = {**defaults, **self.settings}
+        values = dict(self.settings)
         if isinstance(model := values.get("model"), str) and Path(model).is_dir():
             values["model"] = str(Path(model).resolve())  # The file is used from other folders.
         settings: Any = structure(spec.load().settings_class(), values, spec.name)

@@ -12,11 +12,11 @@ from core.errors import UnreadableObject
 from core.sources import Photo, Source
 from core.types import Json
 from showtell import history
-from showtell.framing import fit_is_open, new_settings, padding_is_better
+from showtell.first_space import better_settings, first_settings
 from showtell.ledger import Ledger, merged, read_ledger
 from showtell.results import Suspect, Taught
 from showtell.revising import check_revision, choose_learner, revise
-from showtell.seeing import Eyes, Seen, complaint, is_features, name_of
+from showtell.seeing import Eyes, Seen, complaint, name_of
 from showtell.wordsfile import describe, looking_at, taught_settings, writing_to
 
 SUSPECTS_SHOWN = 10
@@ -50,14 +50,12 @@ def teach(path: Path, source: Source, wishes: Wishes, eyes: Eyes, description: s
         stored = history.consistently(memory, taught_settings)
         # Most mistakes show in the labels alone, long before the photos have been perceived.
         history.consistently(memory, lambda m: _touched(m, source, _told_unseen(source), wishes))
-        given_features = any(is_features(photo.image) for photo in source.photos)
-        settings = stored or new_settings(eyes, None if given_features else "squash")
+        settings = stored or first_settings(eyes, [photo.image for photo in source.photos])
         looked = _look(source, settings, eyes)
         if stored is None:
             touched = _touched(memory, source, looked.told, wishes)
-            if padding_is_better(touched, looked.seen, eyes):
-                settings = new_settings(eyes, "pad")
-                looked = _look(source, settings, eyes, quietly=True)
+            if (better := better_settings(settings, touched, looked.seen, eyes)) != settings:
+                settings, looked = better, _look(source, better, eyes, quietly=True)
             dim = len(next(iter(looked.seen.values())).features)
             settings = attrs.evolve(settings, dim=dim)
 
@@ -71,8 +69,6 @@ def teach(path: Path, source: Source, wishes: Wishes, eyes: Eyes, description: s
             taught = _report(memory, touched, looked, bool(memory.before))
     if current not in (None, settings):  # Another process taught the file first.
         return teach(path, source, wishes, eyes, description)
-    if current is None and not given_features and fit_is_open(eyes):
-        eyes.progress.note(f"This file uses perceiver.fit={settings.perceiver.settings['fit']}.")
     for labels in touched.values():
         for shortcoming in labels.shortcomings():
             eyes.progress.warn(shortcoming)
@@ -127,7 +123,7 @@ def _look(source: Source, settings: Settings, eyes: Eyes, *, quietly: bool = Fal
             first = firsts.setdefault((name, seen.key), photo)
             if first is photo:
                 looked.told[name][seen.key] = label
-            elif first.labels[name] != label and seen.key in looked.told[name]:
+            elif first.labels[name].strip() != label.strip() and seen.key in looked.told[name]:
                 del looked.told[name][seen.key]
                 looked.skipped.append(_disagreement(name, (first, photo)))
     if source.photos and not looked.seen:
@@ -142,7 +138,7 @@ def _look(source: Source, settings: Settings, eyes: Eyes, *, quietly: bool = Fal
 
 def _disagreement(family: str, photos: Sequence[Photo]) -> str:
     sides = (
-        f"{photo.labels[family] or 'none'!r} ({photo.place or name_of(photo.image)})"
+        f"{photo.labels[family].strip() or 'none'!r} ({photo.place or name_of(photo.image)})"
         for photo in photos
     )
     return (

@@ -10,11 +10,11 @@ from core.decisions.records import Settings
 from core.errors import unknown_name
 from core.progress import ConsoleProgress
 from core.restoring import open_words
-from core.sources import NONE, Photo, Source, as_word, read_source
+from core.sources import Photo, Source, as_word, read_source
 from core.sources.folders import group_source
 from core.types import Device, Json
 from showtell import answering, checking, editing, history, reviewing, teaching
-from showtell.ledger import Ledger, read_ledger, with_known_family
+from showtell.ledger import FOREIGN, Ledger, read_ledger, with_known_family
 from showtell.results import Checked, Embedded, Found, KnownWord, Reviewed, Tagged, Taught
 from showtell.seeing import Eyes, each_photo, name_of
 from showtell.wordsfile import Snapshot, describe, looking_at, no_words, writing_to
@@ -72,7 +72,9 @@ class Vocabulary:
             raise unknown_name("family", family, ledger)
         else:
             read = Source({n: old.kind for n, old in ledger.items() if family in (None, n)}, [])
-        if others := [Photo(image, dict.fromkeys(read.kinds, NONE)) for image in each_photo(none)]:
+        if others := [
+            Photo(image, dict.fromkeys(read.kinds, FOREIGN)) for image in each_photo(none)
+        ]:
             read = Source(read.kinds, [*read.photos, *others])
         named = (
             os.fspath(source) if isinstance(source, str | os.PathLike) else ", ".join(read.kinds)

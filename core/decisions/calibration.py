@@ -38,7 +38,8 @@ class Calibration:
         x = np.zeros((count, outcomes))
         x[:, :words] = (raw - centre) / spread
         # Targets short of certainty keep the scale finite where no photo is misjudged.
-        doubt = 1 / (count + 2)
+        # Platt's 1 / (count + 2) left validation draws of 30 and 100 photos underconfident.
+        doubt = (count + 2) ** -1.5
         targets = np.where(np.eye(outcomes, dtype=bool)[truth], 1 - doubt, doubt / (outcomes - 1))
         shares = np.bincount(truth, minlength=outcomes)[truth] * outcomes / count
         weights = 1 / shares[:, None] if balanced else np.ones((count, 1))

@@ -46,8 +46,8 @@ class Gate:
         # them out. Telling it from them is left to the learner.
         for start in range(0, len(others), ROWS_AT_ONCE):
             keys = others[start : start + ROWS_AT_ONCE]
-            crowds = (1 - inside @ directions(keys, features) < apart[:, None]).any(axis=0)
-            strangers += [key for key, near in zip(keys, crowds, strict=True) if not near]
+            closer = 1 - inside @ directions(keys, features) < apart[:, None]
+            strangers += [keys[at] for at in np.flatnonzero(~closer.any(axis=0)).tolist()]
         radius = float(np.median(apart)) + MARGIN * (1 - strictness) / strictness
         return cls(members, strangers, round(min(radius, FARTHEST), 6))
 

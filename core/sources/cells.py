@@ -58,8 +58,11 @@ def decode(content: bytes, path: Path) -> tuple[str, bool]:
             raise _not_a_sheet(path) from error
         text, assumed = "".join(map(_either_encoding, content.splitlines(keepends=True))), True
     text = text.rstrip("\x00\x1a")
-    if re.search("[\x00-\x08]", text):
-        raise _not_a_sheet(path)
+    if binary := re.search("[\x00-\x08]", text):
+        line = text.count("\n", 0, binary.start()) + 1
+        raise _not_a_sheet(
+            path, f" (line {line} holds the byte {ord(binary[0])}, which is no text)"
+        )
     return text.lstrip("\ufeff"), assumed
 
 

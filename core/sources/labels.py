@@ -44,7 +44,7 @@ class Source:
 
 def tidy(text: str) -> str:
     """`text` in one spelling, whatever its case, spacing and Unicode form."""
-    return unicodedata.normalize("NFC", " ".join(text.translate(_INVISIBLE).split()).lower())
+    return " ".join(unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).lower().split())
 
 
 def as_word(text: str, where: str) -> str:

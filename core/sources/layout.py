@@ -65,8 +65,8 @@ def _table(rows: Sequence[Row], path: Path) -> Table:
     counts = _image_columns(rows)
     if not counts:
         raise ShowtellError(
-            f"{path} has no column of image paths. Add one, with names like photos/a.jpg, "
-            "extension included."
+            f"{path} has no column of image paths, or no rows. Give each photo a row, with a name "
+            "like photos/a.jpg, extension included."
         )
     likely = sorted(at for at, count in counts.items() if count > max(counts.values()) / 2)
     first = next(

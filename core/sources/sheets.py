@@ -100,6 +100,11 @@ def _columns(table: Table, path: Path) -> tuple[Cells, dict[str, Cells]]:
                 f"{path}, row {number}: {row[-1]!r:.60} is in column {len(row)}, but the header "
                 f"names {len(header)}. Name that column, or quote the cell that holds a delimiter."
             )
+        if any(names_image(part) for cell in row for part in _later_lines(cell)):
+            raise ShowtellError(
+                f"{path}, row {number}: a stray quotation mark joins it to the rows below. "
+                "Remove the mark."
+            )
         images[number] = image
         for at, cell in enumerate(cells):
             if at != table.images and cell not in BLANKS:
@@ -118,6 +123,11 @@ def _columns(table: Table, path: Path) -> tuple[Cells, dict[str, Cells]]:
     return images, columns
 
 
+def _later_lines(cell: str) -> list[str]:
+    """What would be cells, in the lines of `cell` after its first."""
+    return [part for line in cell.splitlines()[1:] for part in re.split("[,;\t|]", line)]
+
+
 def _why_not_labels(name: str, column: Cells) -> str | None:
     if _NOT_A_FAMILY.fullmatch(name):
         return "which by its name holds ids or notes (--family teaches it all the same)"
@@ -131,7 +141,10 @@ def _why_not_labels(name: str, column: Cells) -> str | None:
 
 def _families(name: str, column: Cells, known: Kind | None, path: Path) -> list[_Family]:
     def word(text: str, number: int) -> str:
-        return as_word(text, f"{path}, row {number}: the cell under {name!r}")
+        where = f"{path}, row {number}: the cell under {name!r}"
+        if re.fullmatch(r"#(div/0!|name\?|null!|num!|ref!|value!)", text):
+            raise ShowtellError(f"{where} holds the error {text.upper()}. Mend its formula.")
+        return as_word(text, where)
 
     name = as_word(name, f"{path}: a column's name")
     if name == TAGS:

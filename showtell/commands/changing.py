@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from core import UsageError
+from core import Registry, UsageError
 from core.commandline import Commands, add_command
 from core.settings import parse_assignments
 from showtell.commands.flags import vocabulary, words_command
@@ -67,6 +67,8 @@ def _teach(options: argparse.Namespace) -> int:
     wishes = (options.source, options.none, options.learner, settings)
     if not any(wishes) and options.strictness is None:
         raise UsageError("Name the words file, and then a sheet or a folder to teach from.")
+    for problem in Registry.installed().problems:
+        note(f"Warning: {problem}")
     taught = vocabulary(options).teach(
         options.source,
         family=options.family,

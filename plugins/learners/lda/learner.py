@@ -2,7 +2,12 @@
 
 A family's words are Gaussians with equal priors and one covariance, shrunk towards a sphere:
 
-    Σ = (1 − shrinkage) S + shrinkage (tr S / dim) I        δₖ(x) = μₖᵀ Σ⁻¹ (x − μₖ / 2)
+    Σ = (1 − shrinkage) S + shrinkage (tr S / dim) I
+    δₖ(x) = μₖᵀ Σ⁻¹ (x − μₖ / 2) + c / 2nₖ
+
+The last term is not in the textbook. A mean of nₖ examples carries noise, which adds c / nₖ to
+μₖᵀ Σ⁻¹ μₖ, where c is a new example's expected squared distance from its true mean. With many
+features and few examples, that would count heavily against the rarer words.
 
 Objects that have none of the family's words are one more class, against which the words are
 scored. A word without a family is a family of one. Scores are scaled so that a family's examples
@@ -23,7 +28,7 @@ from plugins.learners.standardising import Standardiser
 @attrs.frozen
 class LdaSettings:
     shrinkage: float = attrs.field(
-        default=0.5, validator=[attrs.validators.gt(0), attrs.validators.le(1)]
+        default=0.25, validator=[attrs.validators.gt(0), attrs.validators.le(1)]
     )
 
 
@@ -54,27 +59,38 @@ class Lda(LinearLearner):
         """`classes` is [rows, words], with one more column if some rows have none of them."""
         standardiser = Standardiser.fit(percepts)
         x = standardiser.apply(percepts).astype(np.float64)
-        means = classes.T @ x / classes.sum(axis=0)[:, None]
-        weights = self._solve(x - means[classes.argmax(axis=1)], means)
-        biases = -(weights * means).sum(axis=1) / 2
+        sizes, own_class = classes.sum(axis=0), classes.argmax(axis=1)
+        means = classes.T @ x / sizes[:, None]
+        weights, noise = self._solve(x - means[own_class], means, sizes[own_class])
+        biases = (noise / sizes - (weights * means).sum(axis=1)) / 2
         against = slice(words if len(means) > words else 0, None)
         weights = weights[:words] - weights[against].mean(axis=0)
         biases = biases[:words] - biases[against].mean()
 
         typical = means @ weights.T + biases  # [classes, words]
-        own = np.eye(*typical.shape, dtype=bool)
+        own = np.eye(len(means), words) == 1
         high, low = typical[own].mean(), typical[~own].mean()
         gap = high - low if high - low > 1e-9 else 1.0
         return standardiser.to_raw(weights / gap, (biases - low) / gap)
 
-    def _solve(self, residuals: NDArray[Any], means: NDArray[Any]) -> NDArray[Any]:
-        """Σ⁻¹ μₖ for each class, up to one factor."""
+    def _solve(
+        self, residuals: NDArray[Any], means: NDArray[Any], class_sizes: NDArray[Any]
+    ) -> tuple[NDArray[Any], float]:
+        """Σ⁻¹ μₖ for each class, and c, both up to one factor."""
         rows, dim = residuals.shape
         shrinkage = self.settings.shrinkage
         spread = np.square(residuals).sum() / dim
         if spread < 1e-9:
-            return means
-        r = residuals * np.sqrt((1 - shrinkage) / (shrinkage * spread))  # Σ ∝ I + rᵀr
+            return means, 0.0
+        factor = max(1 - shrinkage, 1e-9) / (shrinkage * spread)
+        r = residuals * np.sqrt(factor)  # Σ ∝ I + rᵀr
         if rows < dim:  # Woodbury's identity gives the smaller system.
-            return means - np.linalg.solve(r @ r.T + np.eye(rows), r @ means.T).T @ r
-        return np.linalg.solve(r.T @ r + np.eye(dim), means.T).T
+            inverse = np.linalg.inv(r @ r.T + np.eye(rows))
+            weights, leverage = means - means @ r.T @ inverse @ r, 1 - np.diag(inverse)
+        else:
+            inverse = np.linalg.inv(r.T @ r + np.eye(dim))
+            weights, leverage = means @ inverse, (r @ inverse * r).sum(axis=1)
+        # Sherman and Morrison's formula gives each row's distance as if it had been left out.
+        shared = class_sizes > 1
+        h = leverage[shared] * class_sizes[shared] / (class_sizes[shared] - 1)
+        return weights, float(np.mean(h / (1 - h)) / factor)

@@ -77,7 +77,7 @@ class PhotoExam(ScoreExam):
             columns = np.isin(self.words, members)
             if (asked := self.labelled[:, columns].any(axis=1)).any():
                 right = Marks(~wrong[:, columns].any(axis=1), self.groups)
-                marks["all_family" if family == "all" else family] = right.where(asked)
+                marks["all_family" if family == "all" else family] = right.where(np.asarray(asked))
         return {**marks, "all": Marks(~wrong.any(axis=1), self.groups)}
 
     def records(self, scores: Floats) -> list[Json]:
@@ -166,7 +166,7 @@ def _hold_out(
     held = np.zeros(len(photos), bool)
     wanted = max(1, round(share * (groups.max() + 1)))
     for group in random.permutation(groups.max() + 1):
-        rows = np.flatnonzero(groups == group)
+        rows = np.flatnonzero(groups == group).tolist()
         taken = Counter(label for row in rows for label in photos[row].labels.items())
         if wanted and all(left[label] - count >= FEWEST_TAUGHT for label, count in taken.items()):
             left -= taken

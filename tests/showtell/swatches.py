@@ -1,0 +1,107 @@
+"""Pictures whose words can be read off their pixels, and plugins that need no model."""
+
+import csv
+import itertools
+
+import attrs
+import numpy as np
+from PIL import Image, ImageOps
+
+from core import ConceptLearner, Entry, LearnerSpec, Perceiver, PerceiverSpec, hookimpl
+from core.images import read_image
+
+COLOURS = {"red": (200, 40, 40), "green": (40, 200, 40), "blue": (40, 40, 200)}
+SIDES = {"left": np.s_[:, :8], "right": np.s_[:, 8:]}
+
+
+def swatch(colour, side, seed):
+    """A light square with one coloured half."""
+    pixels = np.full((16, 16, 3), 230.0)
+    pixels[SIDES[side]] = COLOURS[colour]
+    return _noisy(pixels, [seed, list(COLOURS).index(colour), list(SIDES).index(side)])
+
+
+def night(light, seed):
+    """Another subject: a dark square, lit at its top or its bottom."""
+    pixels = np.full((16, 16, 3), 20.0)
+    pixels[np.s_[:4] if light == "top" else np.s_[12:]] = 200
+    return _noisy(pixels, [seed, len(light)])
+
+
+def _noisy(pixels, seed):
+    noise = np.random.default_rng(seed).normal(0, 25, pixels.shape)
+    return Image.fromarray((pixels + noise).clip(0, 255).astype(np.uint8))
+
+
+def write_sheet(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def write_swatches(folder, seeds):
+    """`labels.csv`, and a picture of each colour and side for each seed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [["image", "colour", "side"]]
+    for colour, side, seed in itertools.product(COLOURS, SIDES, seeds):
+        rows.append([f"{colour}-{side}-{seed}.png", colour, side])
+        swatch(colour, side, seed).save(folder / rows[-1][0])
+    return write_sheet(folder / "labels.csv", rows)
+
+
+def write_nights(folder, seeds):
+    for light, seed in itertools.product(("top", "bottom"), seeds):
+        (folder / light).mkdir(parents=True, exist_ok=True)
+        night(light, seed).save(folder / light / f"{seed}.png")
+    return folder
+
+
+@attrs.frozen
+class ThumbnailSettings:
+    size: int = 4
+    fit: str = "squash"
+
+
+class Thumbnail(Perceiver):
+    settings: ThumbnailSettings
+
+    @property
+    def space(self):
+        return attrs.asdict(self.settings)
+
+    def perceive(self, objects):
+        square = (self.settings.size,) * 2
+        rows = []
+        for thing in objects:
+            image = Image.fromarray(read_image(thing))
+            if self.settings.fit == "pad":
+                image = ImageOps.pad(image, (max(image.size),) * 2, color="white")
+            rows.append(np.asarray(image.resize(square, Image.Resampling.BOX)).ravel() / 255 - 0.5)
+        return np.array(rows, np.float32)
+
+
+class Centroids(ConceptLearner):
+    """Its words mean nothing without the mean that they share."""
+
+    def learn(self, lesson, context):
+        mean = lesson.percepts.mean(axis=0)
+        context.memory.state["mean"] = Entry({}, {"mean": mean})
+        for word in lesson.teachable():
+            centroid = lesson.percepts[lesson.positives(word)].mean(axis=0) - mean
+            context.keep(word, {"centroid": centroid}, lesson.family_of(word))
+
+    def score(self, percepts, words, context):
+        centred = percepts - context.memory.state["mean"].arrays["mean"]
+        centroids = np.stack([context.recall(word).arrays["centroid"] for word in words])
+        return -np.square(centred[:, None] - centroids).sum(axis=2)
+
+
+@hookimpl
+def showtell_perceivers():
+    target, profiles = f"{__name__}:Thumbnail", {"standard": {"size": 2}}
+    return [PerceiverSpec(name="thumbnail", summary="", target=target, profiles=profiles)]
+
+
+@hookimpl
+def showtell_learners():
+    return [LearnerSpec(name="centroids", summary="", target=f"{__name__}:Centroids")]
