@@ -35,7 +35,7 @@ KEYWORDS = _table(
         "ARTICLE": "a, an, the, any, some, all, every",
         "LINK": "that, which, who, whose, where, when, if, with, in, of, is, are, has, have, "
         "having, that's, it's, it, its, they, they're, showing, shows, containing, contains",
-        "": "also, combination of, kind of, type of, sort of",
+        "": "also, only, combination of, kind of, type of, sort of",
     }
 )
 """Each phrase, with the terminals of the grammar that it stands for."""

@@ -59,6 +59,11 @@ def _word(name: Sequence[Piece], lexicon: Lexicon, *, plural: bool) -> str:
     if len(name) == 1 and name[0].quoted and name[0].text:
         return text_of(name)
     word = text_of(name).lower()
+    if name[0].folded in ("not", "no", "never") and len(name) > 1 and name[1].before == " ":
+        raise DefinitionError(
+            f"{word!r} says what something is not. Define what it is, or put the name in double "
+            "quotes."
+        )
     is_english = all((piece.folded,) in KEYWORDS for piece in name) or word in EMPTY_NOUNS
     if is_english or not word.isprintable() or not word:
         raise DefinitionError(

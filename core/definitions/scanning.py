@@ -39,6 +39,7 @@ class Scanner:
         heads = [key[-1] for key in map(key_of, lexicon.definitions) if len(key) > 1]
         self.nouns = Names(map(singular, [*map(str.casefold, [*nouns, *lexicon.nouns]), *heads]))
         self.families = Names(lexicon.families)
+        self.short_names = _short_names(lexicon.definitions)
 
     def scans(self, pieces: Sequence[Piece]) -> list[list[Terminal]]:
         """Each way to read the pieces. There are several if a known word is also plain English."""
@@ -95,7 +96,7 @@ class Scanner:
         return [taken, *plain]
 
     def _noun(self, pieces: Sequence[Piece], at: int) -> Step:
-        """A general noun, which is passed over. Anything else is an unknown word."""
+        """A general noun, which is passed over, or a short name. Anything else is unknown."""
         rest = pieces[at:]
         if found := self.families.starting(rest) or _EMPTY.starting(rest):
             return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
@@ -103,6 +104,8 @@ class Scanner:
         slip = self.suggestions.nearest([rest[0].folded], MISSPELLING)
         if (found := subject or own) and (not slip or (subject and own)):
             return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
+        if word := self.short_names.get(rest[0].folded):
+            return [Terminal("ATOM", rest[0].text, Is(word))], 1
         raise self._unknown(pieces, at)
 
     def _unknown(self, pieces: Sequence[Piece], at: int) -> DefinitionError:
@@ -114,6 +117,8 @@ class Scanner:
         near = self.suggestions.nearest([written.casefold()], MISSPELLING)
         phrases = Names(word for word in self.lexicon.known if len(key_of(word)) > 1)
         near = near or phrases.nearest([text_of(span).casefold() for span in spans], 0.8)
+        holding = (word for word in self.lexicon.known if written.casefold() in key_of(word))
+        near = near or next(holding, None) or _SUBJECT.nearest([written.casefold()], 0.9)
         if near := near or self.suggestions.nearest([written.casefold()], 0.6):
             return DefinitionError(f"Unknown word {written!r}. Did you mean {near!r}?")
         return DefinitionError(
@@ -167,6 +172,20 @@ class Scanner:
                 f"{attribute!r} cannot be greater or less than {text!r}. Write 'equal to'."
             )
         return Compare(attribute, sign, value)
+
+
+def _short_names(defined: Collection[str]) -> dict[str, str]:
+    """So that "lucky" stands for "lucky card", unless a "lucky tile" is defined too."""
+    meanings: dict[str, list[str]] = {}
+    for word in defined:
+        if len(key := key_of(word)) == 2:
+            meanings.setdefault(key[0], []).append(word)
+    general = {*EMPTY_NOUNS, *SUBJECT_NOUNS}
+    return {
+        short: word
+        for short, (word, *others) in meanings.items()
+        if not others and key_of(word)[1] in general
+    }
 
 
 def _number_or_noun(rest: Sequence[Piece], earlier: list[Terminal], number: Step) -> list[Step]:

@@ -171,6 +171,8 @@ def test_the_nouns_that_were_passed_over_are_reported():
         ("x is a red squigle", "'squigle'. Did you mean 'squiggle'"),
         ("x is a rde card", "'rde'. Did you mean 'red'"),
         ("a big dimond is a red dimond", "Did you mean 'diamond'"),
+        ("x is a red crad", "'crad'. Did you mean 'card'"),
+        ("if it is red then it is not cool", "says what something is not"),
         ("x is 2 ovals", "Unknown word '2'. Teach"),
         ("x is a blue card", "Unknown word 'blue'"),
         ("x is a red triangle", "Unknown word 'triangle'"),
@@ -194,6 +196,16 @@ def test_the_nouns_that_were_passed_over_are_reported():
 def test_a_faulty_definition_is_refused_with_its_cause(sentence, message):
     with pytest.raises(DefinitionError, match=message):
         parse_definition(sentence, CARDS)
+
+
+def test_a_defined_word_may_drop_its_general_noun_unless_that_is_ambiguous():
+    one = {"lucky card": Is("red")}
+    assert (
+        str(parse_query("not lucky", Lexicon(words=["red"], definitions=one))) == "not lucky card"
+    )
+    two = {**one, "lucky tile": Is("red")}
+    with pytest.raises(DefinitionError, match="Did you mean 'lucky card'"):
+        parse_query("not lucky", Lexicon(words=["red"], definitions=two))
 
 
 def test_a_general_noun_that_is_nearly_a_known_word_is_not_passed_over():
