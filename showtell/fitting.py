@@ -21,7 +21,7 @@ from showtell.ledger import Labels
 from showtell.results import Quality
 
 FOLDS = 10
-FOLDS_OF_MANY, MANY_PHOTOS = 5, 200
+FOLDS_OF_MANY, MANY_PHOTOS = 5, 150
 SUSPECTS_KEPT = 10
 
 Features = Mapping[str, Floats]

@@ -129,6 +129,10 @@ def filled(rows: Iterable[Row], path: Path) -> list[Row]:
     """The rows that hold anything, without stray spaces or trailing empty cells."""
     kept = []
     for number, written in rows:
+        # Empty rows and cells don't count, up to the most that a spreadsheet can have.
+        if number > 2**20 or len(written) > 2**14:
+            limit = f"{MOST_ROWS:,} rows of {MOST_COLUMNS:,} cells"
+            raise _too_large(path, f"is larger than any spreadsheet, at row {number:,}", limit)
         if not any(written):
             continue
         cells = [_unguarded(cell.strip()) for cell in written]

@@ -162,8 +162,9 @@ def _families(name: str, column: Cells, known: Kind | None, path: Path) -> list[
     values = set(column.values())
     answers = values <= YESES | NOES or bool(values & {"yes", "no", "true", "false"})
     if known == "choice" or not (known or answers):
-        labels = {n: NONE if cell in SAYS_NONE else word(cell, n) for n, cell in column.items()}
-        return [_Family(name, "choice", labels)]
+        first_rows = {cell: number for number, cell in reversed(column.items())}
+        words = {c: NONE if c in SAYS_NONE else word(c, n) for c, n in first_rows.items()}
+        return [_Family(name, "choice", {number: words[cell] for number, cell in column.items()})]
     for number, cell in column.items():
         if cell not in YESES | NOES | SAYS_NONE:
             raise ShowtellError(

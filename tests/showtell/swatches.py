@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from PIL import Image, ImageOps
 
-from core import ConceptLearner, Entry, LearnerSpec, Perceiver, PerceiverSpec, hookimpl
+from core import ConceptLearner, Entry, LearnerSpec, Perceiver, PerceiverSpec, UsageError, hookimpl
 from core.images import read_image
 
 COLOURS = {"red": (200, 40, 40), "green": (40, 200, 40), "blue": (40, 40, 200)}
@@ -80,6 +80,29 @@ class Thumbnail(Perceiver):
         return np.array(rows, np.float32)
 
 
+@attrs.frozen
+class LayeredSettings:
+    depth: int = 12
+    layers: tuple[int, ...] = ()
+
+
+class Layered(Perceiver):
+    """Colour-blind, but for its middle layers."""
+
+    settings: LayeredSettings
+
+    @property
+    def space(self):
+        if max(self.settings.layers, default=0) > self.settings.depth:
+            raise UsageError("There is no such layer.")
+        return {"layers": len(self.settings.layers)}
+
+    def perceive(self, objects):
+        colours = Thumbnail().perceive(objects)
+        greys = colours.reshape(len(objects), -1, 3).mean(axis=2)
+        return np.hstack([greys, colours]) if self.settings.layers else greys
+
+
 class Centroids(ConceptLearner):
     """Its words mean nothing without the mean that they share."""
 
@@ -99,7 +122,10 @@ class Centroids(ConceptLearner):
 @hookimpl
 def showtell_perceivers():
     target, profiles = f"{__name__}:Thumbnail", {"standard": {"size": 2}}
-    return [PerceiverSpec(name="thumbnail", summary="", target=target, profiles=profiles)]
+    return [
+        PerceiverSpec(name="thumbnail", summary="", target=target, profiles=profiles),
+        PerceiverSpec(name="layered", summary="", target=f"{__name__}:Layered"),
+    ]
 
 
 @hookimpl

@@ -219,3 +219,20 @@ def test_a_no_is_of_the_subject_but_a_none_of_these_is_not(blank):
     green, dark = blank.tag([swatch("green", "left", 50), night("top", 50)])
     assert (green.words, green.unfamiliar) == ([], False)
     assert (dark.words, dark.unfamiliar) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("family", "settings", "length"),
+    [
+        ("colour", {}, 64),
+        ("side", {}, 16),
+        ("colour", {"layers": ""}, 16),
+        ("colour", {"depth": 2}, 16),
+    ],
+)
+def test_a_middle_layer_is_added_only_where_it_helps_and_may_be(
+    photos, tmp_path, family, settings, length
+):
+    words = Vocabulary(tmp_path / "a.words", perceiver="layered", perceiver_settings=settings)
+    words.teach(photos.sheet, family=family)
+    assert Vocabulary(words.path).embed(photos.new).features.shape == (6, length)

@@ -60,7 +60,7 @@ class Lda(LinearLearner):
         standardiser = Standardiser.fit(percepts)
         x = standardiser.apply(percepts).astype(np.float64)
         sizes, own_class = classes.sum(axis=0), classes.argmax(axis=1)
-        means = classes.T @ x / sizes[:, None]
+        means = classes.T.astype(np.float64) @ x / sizes[:, None]
         weights, noise = self._solve(x - means[own_class], means, sizes[own_class])
         biases = (noise / sizes - (weights * means).sum(axis=1)) / 2
         against = slice(words if len(means) > words else 0, None)

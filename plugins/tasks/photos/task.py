@@ -54,8 +54,9 @@ class PhotoExam(ScoreExam):
     Raw scores have no threshold, so a yes/no word goes to as many photos as truly have it.
     """
 
+    truth: Flags
     labelled: Flags
-    """[objects, words]"""
+    """Both are [objects, words]."""
 
     def choose(self, scores: Floats) -> Flags:
         named = np.zeros(scores.shape, bool)
@@ -126,7 +127,7 @@ class Photos(Task):
         exam = PhotoExam(
             words=words,
             objects=[photos[row].image for row in examined],
-            truth=table[examined],
+            truth=table[examined] == YES,
             labelled=labelled[examined],
             families=families,
             groups=groups[examined],
