@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from benchmarks.commands import data, draw, listing, run, study, sweep
+from benchmarks import speed
+from benchmarks.commands import data, draw, listing, matrix, report, run, study, sweep
 from core.commandline import execute, program
 
 DECLARATIONS = (
@@ -10,6 +11,9 @@ DECLARATIONS = (
     listing.declare,
     sweep.declare,
     study.declare,
+    matrix.declare,
+    report.declare,
+    speed.declare,
     draw.declare,
     data.declare,
 )

@@ -67,7 +67,7 @@ def run_here(cells: Mapping[str, Cell], folder: Path, progress: Progress) -> Ite
 def sweep(
     cells: Sequence[Cell], folder: Path, progress: Progress, execute: Executor = run_here
 ) -> Sweep:
-    """Save each cell's result in `folder` as it finishes. A misspelling stops it before any work."""
+    """Save each cell's result in `folder` as it finishes. A misspelling stops it beforehand."""
     check_writable(folder / UNFINISHED)
     planned, unfinished = _checked(cells, progress)
     done = {result.job: result for result in load_results(folder, progress)}

@@ -63,6 +63,11 @@ class Examples:
     def family_of(self, word: str) -> str | None:
         return next((name for name, words in self.families.items() if word in words), None)
 
+    def siblings(self, word: str) -> list[str]:
+        """The other words of its family."""
+        family = self.family_of(word)
+        return [other for other in self.families[family] if other != word] if family else []
+
     def columns(self, words: Sequence[str]) -> NDArray[np.int8]:
         """[objects, words] the labels for `words`."""
         return self.labels[:, [self.words.index(word) for word in words]]

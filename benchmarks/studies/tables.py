@@ -50,7 +50,7 @@ class Table:
         }
 
     def markdown(self) -> str:
-        """Percentages ± a deviation: between an exam's runs if it has them, or else between seeds."""
+        """Percentages ± a deviation: between an exam's runs if it has any, else between seeds."""
         lines = [
             [label, *map(_cell, cells, self.columns.values())] for label, cells in self.rows.items()
         ]

@@ -14,6 +14,12 @@ COMPARATIVE = LearnerSpec(
     answers=("score", "imagine", "edit"),
     profiles={"quick": {"epochs": 1, "blocks": 1}},
 )
+COMPARATIVE_MARGIN = LearnerSpec(
+    name="comparative-margin",
+    summary="comparative learning with a margin for each sample, and rehearsal; our own method",
+    target="plugins.learners.comparative.margin:ComparativeMargin",
+    answers=("score", "imagine", "edit"),
+)
 PICK = LearnerSpec(
     name="pick",
     summary="answers by scoring the options, in place of imagining or editing",
@@ -35,5 +41,19 @@ CLIP_CONTRASTIVE = LearnerSpec(
     name="clip-contrastive",
     summary="a two-layer head trained to bring a percept near its words' prompts",
     target="plugins.learners.clip_baselines.contrastive:ClipContrastive",
+    needs_text=True,
+)
+CLIP_ZERO_SHOT = LearnerSpec(
+    name="clip-zero-shot",
+    summary="the cosine of a percept with each word's prompt; no training",
+    target="plugins.learners.clip_baselines.zero_shot:ClipZeroShot",
+    answers=("score", "imagine", "edit"),
+    needs_text=True,
+)
+CLIP_TEXT_FINETUNE = LearnerSpec(
+    name="clip-text-finetune",
+    summary="a two-layer head trained to bring each word's prompt near its percepts",
+    target="plugins.learners.clip_baselines.text_finetune:ClipTextFinetune",
+    answers=("score", "imagine", "edit"),
     needs_text=True,
 )

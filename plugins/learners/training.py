@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,17 +18,24 @@ def descend(
     losses: Iterable[Tensor],
     rate: Callable[[int], float],
     advance: Advance,
+    decaying: Iterable[Tensor] = (),
     decay: float = 0.0,
 ) -> Floats:
     """Take one Adam step on each of `losses`, which is evaluated lazily. Returns them all.
 
     A loss may be a vector with an entry for each word. Adam treats every parameter apart, so
-    words that share no parameter then train just as they would alone.
+    words that share no parameter then train just as they would alone. `decaying` are further
+    parameters, which also get weight decay.
     """
-    optimiser = torch.optim.AdamW(list(parameters), weight_decay=decay, fused=True)
+    groups: list[dict[str, Any]] = [
+        {"params": list(parameters), "weight_decay": 0.0},
+        {"params": list(decaying), "weight_decay": decay},
+    ]
+    optimiser = torch.optim.AdamW(groups, fused=True)
     history = []
     for step, loss in enumerate(losses):
-        optimiser.param_groups[0]["lr"] = rate(step)
+        for group in optimiser.param_groups:
+            group["lr"] = rate(step)
         optimiser.zero_grad()
         loss.sum().backward()  # type: ignore[no-untyped-call]
         optimiser.step()

@@ -154,8 +154,8 @@ def test_the_fingerprint_follows_the_data_and_not_the_learner(monkeypatch):
 
 def test_the_first_format_of_result_still_loads(tmp_path):
     stored = {
-        "format": 1, "learner": "a", "task": "b", "perceiver": "c", "profile": "standard", "seed": 0,
-        "bridge": None, "settings": {}, "versions": {}, "data": {"source": "replica"},
+        "format": 1, "learner": "a", "task": "b", "perceiver": "c", "profile": "standard",
+        "seed": 0, "bridge": None, "settings": {}, "versions": {}, "data": {"source": "replica"},
         "counts": {"train": 2, "exam": 1}, "metrics": {"all": 0.5}, "seconds": {},
     }  # fmt: skip
     path = tmp_path / "old.json"

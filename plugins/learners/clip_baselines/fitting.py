@@ -17,7 +17,7 @@ Loss: TypeAlias = Callable[[Weights, "Tensor", "Tensor"], "Tensor"]
 """From the weights, percepts [batch, dim] and labels [batch, words], to a loss."""
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class FitSettings:
     hidden: int = attrs.field(default=128, validator=ge(1))
     epochs: int = attrs.field(default=50, validator=ge(1))

@@ -53,8 +53,14 @@ class ModularLearner(ConceptLearner):
         for word, arrays in learned.items():
             context.keep(word, arrays, lesson.family_of(word))
 
-    def starting_module(self, word: str, dim: int, context: Context) -> Network:
-        """A known word's module, or a new one that depends only on the seed and the word."""
+    def starting_modules(
+        self, lesson: Examples, words: Sequence[str], context: Context
+    ) -> dict[str, Arrays]:
+        """Each known word's module, or a new one that depends only on the seed and the word."""
+        dim = lesson.percepts.shape[1]
+        return {word: self._start(word, dim, context).module(0) for word in words}
+
+    def _start(self, word: str, dim: int, context: Context) -> Network:
         hidden, latent = self.settings.hidden, self.settings.latent
         if not context.knows(word):
             return Network.fresh(dim, hidden, latent, context.random("module", word))

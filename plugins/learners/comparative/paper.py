@@ -37,6 +37,5 @@ class Comparative(ModularLearner):
     def train(self, lesson: Examples, words: Sequence[str], context: Context) -> list[Arrays]:
         from plugins.learners.comparative.paper_training import train_words
 
-        dim = lesson.percepts.shape[1]
-        modules = {word: self.starting_module(word, dim, context).module(0) for word in words}
+        modules = self.starting_modules(lesson, words, context)
         return train_words(lesson, modules, self.settings, context)
