@@ -14,7 +14,7 @@ from core import Floats, Perceiver, PerceiverSpec, UnreadableObject
 from core.feature_cache import batched
 from core.types import Object, Space
 from plugins.devices import torch_device
-from plugins.hub import TOKENIZER, ModelFiles, loading, weights_digest
+from plugins.hub import WEIGHTS, ModelFiles, loading, weights_digest
 
 TEXT = PerceiverSpec(
     name="text",
@@ -99,7 +99,8 @@ class Text(Perceiver):
 
     @property
     def _files(self) -> ModelFiles:
-        return ModelFiles(self.settings.model, optional=TOKENIZER)
+        needed = ("config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS)
+        return ModelFiles(self.settings.model, needed)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
