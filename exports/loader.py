@@ -167,8 +167,13 @@ class Model:
         return np.empty((0, *output.shape[1:]), bool if "bool" in output.type else np.float32)
 
 
-def open_session(model: Path | bytes, device: str = "cpu", *, threads: int | None = None) -> Any:
-    """An `onnxruntime.InferenceSession` that is truly on `device`."""
+def open_session(
+    model: Path | bytes, device: str = "cpu", *, threads: int | None = None, packed: bool = True
+) -> Any:
+    """An `onnxruntime.InferenceSession` that is truly on `device`.
+
+    Weights that are not `packed` for the CPU load faster, and run slower.
+    """
     import onnxruntime
 
     if device not in ("auto", "cpu", "cuda"):
@@ -179,6 +184,7 @@ def open_session(model: Path | bytes, device: str = "cpu", *, threads: int | Non
     options.intra_op_num_threads = threads or (int(limit) if limit.isdecimal() else 0)
     # Idle threads would otherwise spin on, and slow whatever runs between two calls.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.disable_prepacking", "0" if packed else "1")
 
     def create(*providers: object) -> Any:
         return onnxruntime.InferenceSession(model, options, providers, enable_fallback=0)
@@ -262,6 +268,8 @@ def _in_float16(path: Path) -> bytes:
         model = onnx.load(path)
     except Exception as error:
         raise ModelError(f"{path} is damaged or not an ONNX model. Export it again.") from error
+    if any(node.op_type == "MatMulIntegerToFloat" for node in model.graph.node):
+        raise ModelError(f"{path} holds an int8 perceiver, which is for a CPU. Leave out float16.")
     halved = convert_float_to_float16(model, keep_io_types=True, max_finite_val=65504)
     serialised: bytes = halved.SerializeToString()
     return serialised

@@ -4,13 +4,17 @@ The live perceiver runs this same graph. Any other resizer differs from it by a 
 there, which is enough to change a word.
 """
 
+import hashlib
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 import attrs
 import numpy as np
 
 from core import Graph
+from core.files import cache_folder, file_digest, write_whole
 from core.types import Ints, Pixels
 from exports.loader import open_session
 
@@ -47,14 +51,25 @@ class Framing:
 
     def start(self) -> Callable[[Pixels], Pixels]:
         """A function from one photo, uint8[height, width, 3], to uint8[3, size, size]."""
+        session = open_session(self._remembered(), threads=1)
+        return lambda photo: session.run(None, {"images": photo[None]})[0][0]
+
+    def _remembered(self) -> bytes:
+        """The graph alone. Importing onnx to build it would double the time to tag one photo."""
+        recipe = file_digest(Path(__file__))[:12]
+        path = cache_folder("framing", f"{self.size}-{self.fit}-{self.filter}-{recipe}")
+        with suppress(OSError):
+            stored = path.read_bytes()
+            if stored[:32] == hashlib.sha256(stored[32:]).digest():
+                return stored[32:]
         graph = Graph()
         graph.name(self.to_onnx(graph, "images"), "squares")
-        model = graph.model(
+        content: bytes = graph.model(
             {"images": (np.uint8, ["n", "height", "width", 3])},
             {"squares": (np.uint8, ["n", 3, self.size, self.size])},
-        )
-        session = open_session(model.SerializeToString(), threads=1)
-        return lambda photo: session.run(None, {"images": photo[None]})[0][0]
+        ).SerializeToString()
+        write_whole(path, hashlib.sha256(content).digest() + content)
+        return content
 
     def _pad(self, graph: Graph, planes: str, square: str) -> str:
         sides = graph.op("Shape", planes, start=2)

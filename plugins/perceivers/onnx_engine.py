@@ -6,7 +6,7 @@ import json
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 """Raised whenever the exported graph changes, so that older exports are not used."""
+
+WORTH_PACKING = 8
+"""Packing the weights for the CPU takes as long as about this many photos, so fewer go without."""
 
 
 @attrs.frozen(kw_only=True)
@@ -42,11 +45,23 @@ class OnnxEngine:
 
     def start(self, device: Device) -> Callable[[Pixels], Floats]:
         """A function that runs the network on framed photos."""
-        try:
-            session = open_session(self._built(), device)
-        except ModelError as error:
-            raise ShowtellError(f"{error} Or set the perceiver's engine=torch.") from error
-        return lambda squares: session.run(None, {"squares": squares})[0]
+        sessions: dict[bool, Any] = {}
+        seen = 0
+
+        def run(squares: Pixels) -> Floats:
+            nonlocal seen
+            seen += len(squares)
+            packed = device != "cpu" or seen >= WORTH_PACKING
+            if packed not in sessions:
+                sessions.clear()
+                try:
+                    sessions[packed] = open_session(self._built(), device, packed=packed)
+                except ModelError as error:
+                    raise ShowtellError(f"{error} Or set the perceiver's engine=torch.") from error
+            features: Floats = sessions[packed].run(None, {"squares": squares})[0]
+            return features
+
+        return run
 
     def model(self) -> "onnx.ModelProto":
         import onnx

@@ -40,3 +40,10 @@ def test_padding_centres_the_whole_photo_on_white():
 def test_a_strip_one_pixel_high_is_framed(fit, dark_rows):
     square = framed(np.zeros((1, 50_000, 3), np.uint8), fit)
     assert (square == 0).all(axis=(1, 2)).sum() == dark_rows
+
+
+def test_a_damaged_copy_of_the_graph_in_the_cache_is_not_used(cache):
+    expected = framed(picture(50, 20), "pad")
+    (path,) = (cache / "framing").iterdir()
+    path.write_bytes(path.read_bytes().replace(b"\xff", b"\x00"))
+    assert np.array_equal(framed(picture(50, 20), "pad"), expected)

@@ -150,8 +150,8 @@ def test_each_precision_is_near_float32_and_ignores_batch_mates(models, precisio
     exact, siglip = (
         perceiver("siglip", models["siglip"], precision=each) for each in ("float32", precision)
     )
-    together = siglip.perceive([*PHOTOS, np.full((9, 9, 3), 255, np.uint8)])[:3]
     alone = np.concatenate([siglip.perceive([photo]) for photo in PHOTOS])
+    together = siglip.perceive([*PHOTOS, *[np.full((9, 9, 3), 255, np.uint8)] * 9])[:3]
     np.testing.assert_allclose(together, alone, atol=1e-5)
     np.testing.assert_allclose(together, exact.perceive(PHOTOS), atol=0.1)
     assert siglip.space == exact.space
@@ -171,7 +171,7 @@ for name, model in { ({name: str(folder) for name, folder in models.items()})!r}
     perceiver(name, model).space, perceiver(name, model).plan()
 siglip = perceiver("siglip", {str(models["siglip"])!r})
 given = siglip.perceive([numpy.zeros((5, 7, 3), "uint8")]), siglip.embed_text({TEXTS!r})
-assert not {{"torch", "transformers", "timm", "open_clip"}} & set(sys.modules)
+assert not {{"torch", "transformers", "timm", "open_clip", "onnx"}} & set(sys.modules)
 print(json.dumps([array.tolist() for array in given]))
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
