@@ -132,3 +132,16 @@ def _predictions_path(path: Path) -> Path:
 
 def _artifacts_path(path: Path) -> Path:
     return path.with_suffix(".safetensors")
+
+
+def distinctions(result: Result, others: Sequence[Result], owners: Sequence[str]) -> list[str]:
+    """Its bridge, and the settings of `owners` that tell it from the same learner's other runs."""
+    pair = (result.learner, result.perceiver)
+    peers = [other for other in others if (other.learner, other.perceiver) == pair]
+    notes = [
+        f"{owner}.{key}={json.dumps(value, separators=(',', ':'))}"
+        for owner in owners
+        for key, value in result.settings[owner].items()
+        if any(peer.settings[owner].get(key) != value for peer in peers)
+    ]
+    return [*notes, *([f"(bridged by {result.bridge})"] if result.bridge else [])]

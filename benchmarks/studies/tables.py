@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 from tabulate import tabulate
 
-from benchmarks.results import Result
+from benchmarks.results import Result, distinctions
 from core.files import replacing
 
 
@@ -40,10 +40,10 @@ class Table:
     def rows(self) -> dict[str, list[list[Result]]]:
         """For each learner with any result here, the runs behind each of its cells."""
         by_learner: dict[str, list[Result]] = {}
-        for result in self.results:
-            if any(column.runs([result]) for column in self.columns.values()):
-                bridged = f" (bridged by {result.bridge})" if result.bridge else ""
-                by_learner.setdefault(result.learner + bridged, []).append(result)
+        shown = [r for r in self.results if any(c.runs([r]) for c in self.columns.values())]
+        for result in shown:
+            notes = distinctions(result, shown, ("learner", "perceiver"))
+            by_learner.setdefault(" ".join([result.learner, *notes]), []).append(result)
         return {
             label: [column.runs(own) for column in self.columns.values()]
             for label, own in by_learner.items()

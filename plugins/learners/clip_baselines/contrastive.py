@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @attrs.frozen
 class ContrastiveSettings(FitSettings):
     prompt: str = attrs.field(default=cosine.PROMPT, validator=cosine.names_one_word)
-    temperature: float = attrs.field(default=0.01, validator=attrs.validators.gt(0))
+    temperature: float = attrs.field(default=0.15, validator=attrs.validators.gt(0))
 
 
 class ClipContrastive(ConceptLearner):

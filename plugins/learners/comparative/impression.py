@@ -9,6 +9,9 @@ from core import Floats
 from core.types import Arrays
 
 OVERSAMPLING = 8
+CAUTION = 1.0
+"""Noise assumed in an object being edited, as a share of each feature's variance. Without it, an
+object unlike any that the word has met is pulled towards those that it has."""
 
 
 @attrs.frozen(eq=False)
@@ -44,7 +47,8 @@ class Impression:
         """[rows, dim] the expected positive less its negative, given each of `negatives`."""
         (mean_p, mean_n), (axes_p, axes_n) = np.split(self.mean, 2), np.hsplit(self.axes, 2)
         variance = np.square(np.split(self.residue, 2)[1], dtype=np.float64)
-        weighted = axes_n / (variance + 1e-3 * variance.mean() + 1e-12)
+        caution = CAUTION * (variance + np.square(axes_n).sum(axis=0))
+        weighted = axes_n / (variance + caution + 1e-12)
         precision = np.eye(len(axes_n)) + weighted @ axes_n.T
         along = np.linalg.solve(precision, weighted @ (negatives - mean_n).T).T
         change: Floats = (mean_p - mean_n + along @ (axes_p - axes_n)).astype(np.float32)

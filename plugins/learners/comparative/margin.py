@@ -44,7 +44,7 @@ class MarginSettings(ModuleSettings):
     """How hard a known word is set against a new sibling; 1 is as hard as against any other."""
     emphasis: float = attrs.field(default=4.0, validator=ge(0))
     """How far imagining goes along an accent, in mean distances between a pair's two halves."""
-    edit_emphasis: float = attrs.field(default=1.5, validator=gt(0))
+    edit_emphasis: float = attrs.field(default=2.0, validator=gt(0))
 
 
 class ComparativeMargin(ModularLearner):
