@@ -79,7 +79,7 @@ class Run:
                 self.memory,
                 seed=job.seed,
                 profile=job.profile,
-                asks=tuple(prepared.task_spec.asks),
+                asks=prepared.task_spec.asks,
                 registry=self.registry,
             )
         with self._timing("data"):

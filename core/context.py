@@ -1,7 +1,6 @@
 """What a learner is given to work with."""
 
 import hashlib
-from collections.abc import Collection
 
 import attrs
 import numpy as np
@@ -29,7 +28,7 @@ class Context:
     device: Device = "auto"
     profile: Profile = "standard"
     progress: Progress = attrs.field(factory=Progress)
-    asks: Collection[Request] = ("score",)
+    asks: tuple[Request, ...] = ("score",)
     """What will be asked later, so that `learn` trains decoders only where they are needed."""
     registry: Registry = attrs.field(factory=Registry.installed)
     _text: TextTower | None = None

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from core.lessons import YES
 from core.questions import Question, objects_in
 from core.types import Flags, Floats, Ints, Json, Object
 
@@ -27,6 +28,11 @@ class Marks:
         return Marks(self.values[chosen], groups, runs)
 
 
+def _yeses(labels: Any) -> Flags:
+    yeses: Flags = np.asarray(labels) == YES
+    return yeses
+
+
 @attrs.frozen(eq=False, kw_only=True)
 class ScoreExam:
     """Asks for a score for each object and word.
@@ -37,7 +43,7 @@ class ScoreExam:
 
     words: Sequence[str]
     objects: Sequence[Object]
-    truth: Flags = attrs.field(converter=lambda labels: np.asarray(labels) == 1)
+    truth: Flags = attrs.field(converter=_yeses)
     """[objects, words]"""
     families: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
     groups: Ints | None = None
@@ -62,9 +68,9 @@ class ScoreExam:
         marks = {}
         for family, members in self.families.items():
             columns = np.isin(self.words, members)
-            right = Marks(~missed[:, columns].any(axis=1), self.groups)
-            marks[family] = right.where(self.truth[:, columns].any(axis=1))
-        return {**marks, "all": Marks(~missed.any(axis=1), self.groups)}
+            right = Marks(missed[:, columns].sum(axis=1) == 0, self.groups)
+            marks[family] = right.where(self.truth[:, columns].sum(axis=1) > 0)
+        return {**marks, "all": Marks(missed.sum(axis=1) == 0, self.groups)}
 
     def records(self, scores: Floats) -> list[Json]:
         """What was asked and answered, item by item, to be saved."""

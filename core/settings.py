@@ -2,7 +2,7 @@
 
 import math
 import types
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -126,11 +126,15 @@ def _converter() -> "Converter":
     converter.register_structure_hook(int, _whole_number)
     converter.register_structure_hook(float, _number)
     converter.register_structure_hook(str, _text)
-    converter.register_structure_hook_func(lambda kind: get_origin(kind) is Literal, _one_of)
-    converter.register_structure_hook_func(lambda kind: get_origin(kind) is dict, _table)
+    converter.register_structure_hook_func(_made_from(Literal), _one_of)
+    converter.register_structure_hook_func(_made_from(dict), _table)
     converter.register_structure_hook_func(_is_optional, optional)
     converter.register_structure_hook_func(lambda kind: get_args(kind)[1:] == (...,), several)
     return converter
+
+
+def _made_from(origin: object) -> Callable[[object], bool]:
+    return lambda kind: get_origin(kind) is origin
 
 
 def _is_optional(kind: Any) -> bool:

@@ -4,7 +4,7 @@ A spec answers its own hook, so an entry point may name one spec, or a module wi
 """
 
 import pkgutil
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import attrs
@@ -75,8 +75,8 @@ class PerceiverSpec(Spec[Perceiver]):
 class Wraps:
     """What a bridge needs of the learner inside it."""
 
-    takes: Collection[LessonKind] = ("examples",)
-    answers: Collection[Request] = ("score",)
+    takes: tuple[LessonKind, ...] = ("examples",)
+    answers: tuple[Request, ...] = ("score",)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -84,10 +84,10 @@ class LearnerSpec(Spec[ConceptLearner]):
     kind = "learner"
     contract = ConceptLearner
 
-    takes: Collection[LessonKind] = ("examples",)
-    answers: Collection[Request] = ("score",)
+    takes: tuple[LessonKind, ...] = ("examples",)
+    answers: tuple[Request, ...] = ("score",)
     """The kinds of exam that it can sit."""
-    modalities: Collection[Modality] = ("image", "text", "table")
+    modalities: tuple[Modality, ...] = ("image", "text", "table")
     needs_text: bool = False
     """Whether it uses `context.text`, the perceiver's text tower."""
     wraps: Wraps | None = None
@@ -120,8 +120,8 @@ class TaskSpec(Spec[Task]):
     """The default perceiver."""
     perceiver_by_profile: Mapping[Profile, str] = attrs.field(factory=dict)
     modality: Modality = "image"
-    gives: Collection[LessonKind] = ("examples",)
-    asks: Collection[Request] = ("score",)
+    gives: tuple[LessonKind, ...] = ("examples",)
+    asks: tuple[Request, ...] = ("score",)
     reads_data: bool = False
     """Whether it takes `--data`."""
 

@@ -90,5 +90,5 @@ def table(result: Result) -> str:
     return (
         f"{result.learner}{bridge} on {result.task}, with {result.perceiver}; "
         f"{result.profile} profile, seed {result.seed}, {result.data['source']} data\n\n"
-        + tabulate(rows, columns, disable_numparse=True, colalign=alignment)
+        + str(tabulate(rows, columns, disable_numparse=True, colalign=alignment))
     )

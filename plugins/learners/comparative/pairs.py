@@ -4,10 +4,11 @@ An aligned negative has the positive's words in every other family, and its sett
 is none, the negatives that share the most stand in.
 """
 
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from core import YES, Examples
 from core.types import Ints
@@ -63,7 +64,7 @@ def _traits(lesson: Examples, word: str) -> Ints:
     """[objects, traits] all that is known of each object, apart from `word` and its family."""
     own = lesson.family_of(word)
     grouped = {word, *(member for family in lesson.families.values() for member in family)}
-    columns = [
+    columns: list[NDArray[Any]] = [
         np.zeros(len(lesson), np.int64) if lesson.setting is None else lesson.setting,
         *(
             family_members(lesson, name)

@@ -138,7 +138,7 @@ def _choices(
 def _one_of(candidates: Sequence[T], random: np.random.Generator) -> T:
     if not candidates:
         raise ShowtellError("These SOLA images are too few to ask about. The copy is incomplete.")
-    return candidates[random.integers(len(candidates))]
+    return candidates[int(random.integers(len(candidates)))]
 
 
 def _parts(kinds: Sequence[str]) -> dict[str, Flags]:
