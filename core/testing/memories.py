@@ -1,0 +1,162 @@
+"""The rules of the Memory contract."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from core.errors import ShowtellError
+from core.memory import Entry, Memory
+from core.testing.trial import Trial, require, require_refusal
+
+ODD_NAMES = ("red", "Red", "red ", "红", "a/b", "a_b", 'it\'s "so"', "100%", ".", "1", "01")
+
+
+class _Abandoned(BaseException):
+    """Like Ctrl-C, it is not an `Exception`."""
+
+
+def an_entry_comes_back_as_it_was_written(trial: Trial) -> None:
+    with _open(trial) as memory:
+        memory.write("words", "red", _rich())
+        require(_alike(memory.read("words", "red"), _rich()), "Store what `Entry.encode` gives.")
+        for absent in (("words", "blue"), ("state", "red")):
+            require(memory.read(*absent) is None, f"Reading {absent}, never written, gives None.")
+
+
+def entries_are_copied_in_and_out(trial: Trial) -> None:
+    with _open(trial) as memory:
+        memory.write("words", "red", written := _rich())
+        for entry in (written, memory.words["red"]):
+            entry.manifest["notes"].append("changed")
+            with suppress(ValueError):  # A read-only array is as safe as a copy.
+                entry.arrays["weight"][...] = 0
+        require(_alike(memory.words["red"], _rich()), "Changing an entry changed the memory.")
+
+
+def names_keep_the_order_first_written(trial: Trial) -> None:
+    with _open(trial) as memory:
+        for number, name in enumerate("bcab"):
+            memory.words[name] = Entry({"number": number})
+        names = memory.names("words")
+        require(names == ["b", "c", "a"], f"After writing b, c, a and b, the names are {names}.")
+        require(memory.words["b"].manifest == {"number": 3}, "A second write replaces the first.")
+
+
+def removing_leaves_the_rest_and_no_empty_namespace(trial: Trial) -> None:
+    with _open(trial) as memory:
+        for namespace in ("words", "state", "base/words"):
+            memory.write(namespace, "red", Entry())
+        for namespace in ("state", "state", "never used"):
+            memory.remove(namespace, "red")
+        found = {namespace: memory.names(namespace) for namespace in memory.namespaces()}
+        require(
+            list(found.items()) == [("base/words", ["red"]), ("words", ["red"])],
+            f"It holds {found}. `namespaces` are those that hold anything, sorted.",
+        )
+
+
+def any_text_is_a_name(trial: Trial) -> None:
+    with _open(trial) as memory:
+        for name in ODD_NAMES:
+            memory.words[name] = Entry({"name": name})
+        found = [(name, entry.manifest["name"]) for name, entry in memory.words.items()]
+        require(
+            found == [(name, name) for name in ODD_NAMES],
+            f"{ODD_NAMES} came back as {found}. A word is data: never a path, or part of a query.",
+        )
+
+
+def a_failed_transaction_leaves_no_trace(trial: Trial) -> None:
+    with _open(trial) as memory:
+        memory.words.update(red=_rich(), green=Entry())
+        with suppress(_Abandoned), memory.transaction():
+            memory.words.update(red=Entry(), blue=Entry())
+            memory.remove("words", "green")
+            require("blue" in memory.words, "A transaction must see its own writes.")
+            raise _Abandoned
+        require(
+            memory.names("words") == ["red", "green"] and _alike(memory.words["red"], _rich()),
+            "Its writes outlived it. Undo them on any BaseException, as Ctrl-C is one.",
+        )
+
+
+def transactions_nest(trial: Trial) -> None:
+    with _open(trial) as memory:
+        with memory.transaction():
+            memory.words["outer"] = Entry()
+            with suppress(_Abandoned), memory.transaction():
+                memory.words["inner"] = Entry()
+                raise _Abandoned
+        require(memory.names("words") == ["outer"], "An inner failure undoes only its own writes.")
+        with suppress(_Abandoned), memory.transaction():
+            with memory.transaction():
+                memory.words["inner"] = Entry()
+            raise _Abandoned
+        require(memory.names("words") == ["outer"], "An outer failure undoes the inner writes too.")
+
+
+def two_memories_share_nothing(trial: Trial) -> None:
+    with _open(trial) as first, _open(trial, "other") as second:
+        first.words["red"] = Entry()
+        require(not second.namespaces(), "A new memory holds another's entries.")
+
+
+def a_persistent_memory_can_be_opened_again(trial: Trial) -> None:
+    if trial.spec.persistent:
+        with _open(trial) as memory, memory.transaction():
+            memory.words.update(red=_rich(), blue=Entry())
+        with _open(trial, create=False) as memory:
+            require(
+                memory.names("words") == ["red", "blue"] and _alike(memory.words["red"], _rich()),
+                "Its entries did not outlast closing it. Keep them at `self.path`.",
+            )
+
+
+def a_missing_file_is_refused_and_not_created(trial: Trial) -> None:
+    def read() -> None:
+        with _open(trial, create=False) as memory:
+            memory.namespaces()
+
+    if trial.spec.persistent:
+        require_refusal(read, ShowtellError, "With `create` off, raise a ShowtellError.")
+        require(not any(trial.folder.iterdir()), "With `create` off, it left a file behind.")
+
+
+def _open(trial: Trial, name: str = "memory", *, create: bool = True) -> Memory:
+    path = trial.folder / name if trial.spec.persistent else None
+    memory: Memory = trial.create(path=path, create=create)
+    return memory
+
+
+def _rich() -> Entry:
+    return Entry(
+        {"notes": ["红", None, True, 0.1, {"count": 2**40}]},
+        {
+            "weight": np.arange(1, 7, dtype=np.float32).reshape(2, 3).T,
+            "exact": np.array(1 / 3),
+            "flags": np.array([True, False]),
+            "none": np.empty((0, 4), np.int64),
+        },
+    )
+
+
+def _alike(got: Entry | None, wanted: Entry) -> bool:
+    def facts(entry: Entry) -> object:
+        arrays = {name: (a.dtype, a.shape, a.tolist()) for name, a in entry.arrays.items()}
+        return dict(entry.manifest), arrays
+
+    return got is not None and facts(got) == facts(wanted)
+
+
+RULES = (
+    an_entry_comes_back_as_it_was_written,
+    entries_are_copied_in_and_out,
+    names_keep_the_order_first_written,
+    removing_leaves_the_rest_and_no_empty_namespace,
+    any_text_is_a_name,
+    a_failed_transaction_leaves_no_trace,
+    transactions_nest,
+    two_memories_share_nothing,
+    a_persistent_memory_can_be_opened_again,
+    a_missing_file_is_refused_and_not_created,
+)
