@@ -11,7 +11,7 @@ from core.decisions.arithmetic import Arithmetic, Value
 from core.types import Floats
 
 STRICTNESS = 0.5
-MARGIN = 0.10
+MARGIN = 0.085
 """The cosine distance allowed, at the default strictness, beyond the taught photos' own."""
 FARTHEST = 3.0
 """Beyond any cosine distance."""

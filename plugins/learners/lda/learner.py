@@ -15,14 +15,20 @@ average 1 and its counter-examples 0, which makes them comparable across familie
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from core import NO, YES, Context, Examples, Floats, LinearLearner
 from plugins.learners.standardising import Standardiser
+
+FEW_ROWS = 1_000
+
+_thread_pools = cache(ThreadpoolController)
 
 
 @attrs.frozen
@@ -48,9 +54,13 @@ class Lda(LinearLearner):
             rest = (labels == NO).all(axis=1)
             classes = np.column_stack([labels == YES, rest]) if rest.any() else labels == YES
             rows = classes.any(axis=1)
-            weights[members], biases[members] = self._fit_family(
-                lesson.percepts[rows], classes[rows], len(members)
-            )
+            # On small systems threads gain nothing, and on a busy machine they wait for each other.
+            with _thread_pools().limit(
+                limits=1 if rows.sum() < FEW_ROWS else None, user_api="blas"
+            ):
+                weights[members], biases[members] = self._fit_family(
+                    lesson.percepts[rows], classes[rows], len(members)
+                )
         return weights, biases
 
     def _fit_family(
