@@ -6,6 +6,7 @@ from typing import get_args
 
 import attrs
 
+from benchmarks import provenance
 from core import (
     Match,
     Perceiver,
@@ -79,7 +80,9 @@ class Cast:
             "seed": job.seed,
             "settings": self.settings,
             "data": job.data and str(job.data.resolve()),
-            "data_version": self.task.provenance(self.task_context).get("version"),
+            "data_version": provenance.stamp(job.data)
+            if job.data
+            else self.task.provenance(self.task_context).get("version"),
         }
 
 
@@ -105,6 +108,8 @@ def cast(job: Job, registry: Registry, progress: Progress) -> Cast:
     sitter = Choice(job.learner, settings["learner"])
     if fit.bridge:
         wrapped = {"base": sitter.name, "base_settings": sitter.settings}
+        if wrapped.keys() & job.settings.get("bridge", {}).keys():
+            raise UsageError("A bridge wraps --learner, whose settings are learner.KEY=VALUE.")
         bridge = registry.learners[fit.bridge].create(
             {**job.settings.get("bridge", {}), **wrapped}, job.profile
         )
@@ -125,6 +130,11 @@ def cast(job: Job, registry: Registry, progress: Progress) -> Cast:
     )
 
 
+def check_data(path: Path) -> None:
+    if not path.exists():
+        raise ShowtellError(f"There is no data at {path}. Check the path.")
+
+
 def _check_request(job: Job, task_spec: TaskSpec) -> None:
     for owner in job.settings.keys() - OWNERS:
         raise unknown_name("kind of setting", owner, OWNERS)
@@ -135,8 +145,8 @@ def _check_request(job: Job, task_spec: TaskSpec) -> None:
         raise UsageError(f"The seed must be from 0 to {2**32 - 1}, not {job.seed}.")
     if job.data and not task_spec.reads_data:
         raise UsageError(f"{job.task} makes its own data. Leave out --data.")
-    if job.data and not job.data.exists():
-        raise ShowtellError(f"There is no data at {job.data}. Check the path given to --data.")
+    if job.data:
+        check_data(job.data)
     if job.device == "cuda":
         import torch
 

@@ -6,6 +6,7 @@ several grids, for which the top-level keys are the defaults.
 
 import codecs
 import itertools
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -50,7 +51,11 @@ def read_plan(path: Path, **overrides: str) -> list[Cell]:
     tables = [tables] if isinstance(tables, Mapping) else tables
     cells: list[Cell] = []
     try:
-        if not isinstance(tables, list) or not all(isinstance(t, Mapping) for t in tables):
+        if (
+            not isinstance(tables, list)
+            or not tables
+            or not all(isinstance(t, Mapping) for t in tables)
+        ):
             raise UsageError("Write each grid as a [[grid]] table.")
         for table in tables:
             settings = {**_settings_of(top), **_settings_of(table)}
@@ -98,7 +103,8 @@ def _jobs(grid: Grid, folder: Path) -> Iterator[Job]:
     for name, values in {**required, **axes}.items():
         if not values:
             raise UsageError(f"A grid has no {name}. Give it at least one.")
-    data = folder / Path(grid.data).expanduser() if grid.data else None
+    # Path.expanduser would raise on a ~name that is no user.
+    data = folder / os.path.expanduser(grid.data) if grid.data else None  # noqa: PTH111
     for task, perceiver, learner, values, seed in itertools.product(
         grid.tasks,
         grid.perceivers or [None],

@@ -7,8 +7,10 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from importlib import metadata
+from pathlib import Path
 
 from core import ChoiceExam, Definitions, Examples, Practice, Question, ScoreExam, Stage
+from core.files import file_digest
 from core.hooks import PROJECT
 from core.types import Object
 
@@ -21,6 +23,14 @@ LIBRARIES = (
 def digest(value: object) -> str:
     """A short digest of a JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def stamp(data: Path) -> str:
+    """A quick digest of a file's bytes, or of the names and sizes of a folder's files."""
+    if data.is_file():
+        return file_digest(data)[:16]
+    files = (path for path in data.rglob("[!.]*") if path.is_file())
+    return digest(sorted((str(path.relative_to(data)), path.stat().st_size) for path in files))
 
 
 def versions() -> dict[str, str]:

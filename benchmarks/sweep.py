@@ -14,7 +14,7 @@ from benchmarks.results import Result, load_results
 from benchmarks.runner import run
 from core import Progress, Registry, ShowtellError, UsageError
 from core.errors import first_line
-from core.files import check_writable, write_whole
+from core.files import check_writable, replacing, write_whole
 from core.restoring import open_words
 
 UNFINISHED = "unfinished.jsonl"
@@ -55,7 +55,10 @@ def run_here(cells: Mapping[str, Cell], folder: Path, progress: Progress) -> Ite
         outcome: Result | Exception
         try:
             if cell.keep_words:
-                with open_words(words_path(folder, digest), create=True) as memory:
+                with (
+                    replacing(words_path(folder, digest)) as scratch,
+                    open_words(scratch, create=True) as memory,
+                ):
                     outcome = run(cell.job, memory, progress)
             else:
                 outcome = run(cell.job, progress=progress)
@@ -82,6 +85,7 @@ def sweep(
         if isinstance(outcome, Result):
             done[digest] = done.get(digest) or outcome.save(folder)
         else:
+            done.pop(digest, None)
             unfinished.append(_failure(waiting[digest].job, outcome, progress))
             _record(unfinished, folder)
     return Sweep([done[digest] for digest in planned if digest in done], unfinished)

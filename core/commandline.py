@@ -1,7 +1,9 @@
 """What every command shares: its parser's manners, its common flags and its exit codes."""
 
 import argparse
+import itertools
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, get_args
@@ -19,6 +21,18 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         # An abbreviation that works today could break when a later release adds a flag.
         super().__init__(*arguments, **{"allow_abbrev": False, **options})
+
+    def parse_known_args(  # type: ignore[override]
+        self, args: Sequence[str] | None = None, namespace: argparse.Namespace | None = None
+    ) -> tuple[argparse.Namespace | None, list[str]]:
+        # Left to argparse, a misspelled flag is reported as the right one being absent.
+        if self._subparsers is None:
+            written = sys.argv[1:] if args is None else args
+            for argument in itertools.takewhile(lambda text: text != "--", written):
+                flag = argument.partition("=")[0]
+                if re.fullmatch(r"--[\w-]+", flag) and flag not in self._option_string_actions:
+                    raise unknown_name("flag", flag, self._option_string_actions)
+        return super().parse_known_args(args, namespace)
 
     def _check_value(self, action: argparse.Action, value: Any) -> None:
         if action.choices is not None and value not in action.choices:

@@ -63,7 +63,8 @@ def nest(values: Json, owners: Iterable[str]) -> dict[str, Json]:
     for name, value in values.items():
         owner, *keys = (part.strip() for part in name.split("."))
         if not keys or not all(keys):
-            forms = " or ".join(f"{known}.{name.strip('. ') or 'KEY'}" for known in found)
+            key = owner if owner and owner not in found else "KEY"
+            forms = " or ".join(f"{known}.{key}" for known in found)
             raise UsageError(f"Whose setting is {name!r}? Write {forms}.")
         if owner not in found:
             raise unknown_name("kind of setting", owner, found)

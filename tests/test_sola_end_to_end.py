@@ -43,7 +43,6 @@ def headline(cache, tmp_path_factory):
         "--memory",
         "sola.words",
         "--set=learner.decoders=true",
-        "--set=learner.decoder_steps=5",
     ]
     result, _ = command(folder, "run", "--learner", "comparative", "--task", "sola-nc", *arguments)
     return result, folder / "sola.words"
@@ -114,7 +113,7 @@ def test_a_study_tabulates_and_draws_its_cells(headline, tmp_path, monkeypatch, 
         [[grid]]
         learners = "comparative-margin"
         tasks = "sola-compose"
-        settings.learner = {steps = 20, decoder_steps = 2}
+        settings.learner = {steps = 20, decoder_steps = 20}
         keep_words = true
     """)
     monkeypatch.setitem(study.PLANS, "sola", plan)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.commands.flags import add_out_flag, add_profile_flag, installed_plugins
@@ -56,7 +57,9 @@ def _run(options: argparse.Namespace) -> None:
         check_writable(options.export)
     with _open_memory(registry, options.store, options.memory) as memory:
         result = Run(prepared, memory, registry, one_part=bool(options.export)).perform()
-        print(json.dumps(result.to_json(), indent=1) if options.json else table(result))
+        print(
+            json.dumps(result.to_json(), indent=1) if options.json else _table(result, options.set)
+        )
         progress.note(f"Saved {result.save(options.out).path}")
         if options.export:
             progress.note(str(exports.export_words(memory, options.export, progress=progress)))
@@ -71,7 +74,7 @@ def _open_memory(registry: Registry, store: str | None, path: Path | None) -> Me
     return spec.create(path=path)
 
 
-def table(result: Result) -> str:
+def _table(result: Result, changes: Sequence[str]) -> str:
     from tabulate import tabulate
 
     columns = ["metric", "%", "95% interval", "items", *(["deviation"] * bool(result.deviations))]
@@ -89,6 +92,8 @@ def table(result: Result) -> str:
     alignment = ["left", *["right"] * (len(columns) - 1)]
     return (
         f"{result.learner}{bridge} on {result.task}, with {result.perceiver}; "
-        f"{result.profile} profile, seed {result.seed}, {result.data['source']} data\n\n"
+        f"{result.profile} profile, seed {result.seed}, {result.data['source']} data\n"
+        + "".join(f"  {change}\n" for change in changes)
+        + "\n"
         + str(tabulate(rows, columns, disable_numparse=True, colalign=alignment))
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks import studies
 from benchmarks.commands.flags import add_profile_flag, installed_plugins
 from benchmarks.commands.sweep import exit_code
+from benchmarks.job import check_data
 from benchmarks.plan import read_plan
 from benchmarks.sweep import sweep
 from core.commandline import Commands, add_command
@@ -27,14 +28,19 @@ def declare(commands: Commands) -> None:
 def _study(options: argparse.Namespace) -> int:
     progress = ConsoleProgress()
     installed_plugins(progress)
-    folder = options.out or Path("results", f"{options.study}-{options.profile}")
-    data = {"data": str(options.data.absolute())} if options.data else {}
-    swept = sweep(
-        read_plan(PLANS[options.study], profile=options.profile, **data), folder, progress
-    )
-    study = importlib.import_module(f"{studies.__name__}.{options.study}")
-    page = study.write_up(swept.results, folder, progress)
-    write_whole(folder / "README.md", page.encode())
-    print(page)
-    progress.note(f"These tables, with their figures, are in {folder / 'README.md'}.")
+    name, overrides = f"{options.study}-{options.profile}", {"profile": options.profile}
+    if options.data:
+        check_data(options.data)
+        name += f"-{options.data.resolve().name}"
+        overrides["data"] = str(options.data.absolute())
+    folder = options.out or Path("results", name)
+    swept = sweep(read_plan(PLANS[options.study], **overrides), folder, progress)
+    if swept.results:
+        study = importlib.import_module(f"{studies.__name__}.{options.study}")
+        page, path = "", folder / f"study-{options.study}.md"
+        # The page is saved as it grows, so that a slow drawing cannot cost it the tables.
+        for section in filter(None, study.write_up(swept.results, folder, progress)):
+            print(section, end="\n\n", flush=True)
+            write_whole(path, (page := f"{page}{section}\n\n").encode())
+        progress.note(f"These tables, with their figures, are in {path}.")
     return exit_code(swept, folder, progress)

@@ -92,6 +92,8 @@ def test_a_result_never_overwrites_an_earlier_one(tmp_path):
         (["--profile", "quik"], 2, "Did you mean 'quick'"),
         (["--set", "learner.alhpa=1"], 2, "Did you mean 'alpha'"),
         (["--set", "bridge.x=1"], 2, "no bridge"),
+        (["--porfile=quick"], 2, "Did you mean '--profile'"),
+        (["--task", "sola-compose", "--set", "bridge.base=lda"], 2, "wraps --learner"),
         (["--seed", "-1"], 2, "seed"),
         (["--perceiver", "resnet"], 2, "resnet perceives images"),
         (["--store", "sqlite"], 2, "needs a file"),

@@ -2,6 +2,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import attrs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from benchmarks import load_results
 from benchmarks.cli import main
 from benchmarks.plan import read_plan
 from core import UsageError
+from core.restoring import open_words
 from plugins.learners.ridge import Ridge
 from tests import toys
 
@@ -31,7 +33,7 @@ keep_words = true
 @pytest.fixture
 def sweep(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    toys.install(monkeypatch)
+    toys.install(monkeypatch, attrs.evolve(toys.TASK, name="sheets", reads_data=True))
 
     def start(plan=PLAN):
         Path("plan.toml").write_text(plan)
@@ -123,3 +125,23 @@ def test_a_plan_that_is_not_text_is_refused(tmp_path):
     (tmp_path / "plan.toml").write_bytes(b"\x89PNG\xff")
     with pytest.raises(UsageError, match="not UTF-8"):
         read_plan(tmp_path / "plan.toml")
+
+
+def test_a_failed_cell_leaves_no_words_file_to_pass_for_a_finished_one(sweep, monkeypatch):
+    plan = 'learners = "ridge"\ntasks = "toy"\n'
+    sweep(plan)
+    with monkeypatch.context() as patch:
+        patch.setattr(Ridge, "fit", lambda *_: 1 / 0)
+        assert sweep(plan + "keep_words = true") == 1
+    assert not list(Path("results/words").iterdir())
+    assert sweep(plan + "keep_words = true") == 0
+    with open_words(next(Path("results/words").iterdir())) as memory:
+        assert list(memory.words) == toys.WORDS
+
+
+def test_a_cell_runs_again_when_its_data_has_changed(sweep):
+    plan = 'learners = "ridge"\ntasks = "sheets"\ndata = "mine"'
+    Path("mine").mkdir()
+    assert (sweep(plan), sweep(plan), len(finished())) == (0, 0, 1)
+    Path("mine/new.png").touch()
+    assert (sweep(plan), len(finished())) == (0, 2)

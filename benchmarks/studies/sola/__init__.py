@@ -60,13 +60,7 @@ EDITS = (
 """Each makes a combination that training never shows."""
 
 
-def write_up(results: Sequence[Result], folder: Path, progress: Progress) -> str:
-    if not results:
-        return "# SOLA\n\nNo cell has finished.\n"
-    return "\n\n".join(_sections(results, folder, progress)) + "\n"
-
-
-def _sections(results: Sequence[Result], folder: Path, progress: Progress) -> Iterator[str]:
+def write_up(results: Sequence[Result], folder: Path, progress: Progress) -> Iterator[str]:
     first = results[0]
     source = "the SOLA replica" if first.data["source"] == "replica" else "the data given"
     seeds = ", ".join(map(str, sorted({result.seed for result in results})))

@@ -1,10 +1,7 @@
 """Training decoders by editing and reconstruction (equations 3 to 5), with the filters frozen.
 
-    edit:        e_q ⊙ (1 − F_q) + Dec_p(Rep_p) ≈ e_p,  for e_q aligned with e_p
-    reconstruct: e_p ⊙ (1 − F_p) + Dec_p(Rep_p) ≈ e_p
-
-The last bias starts at the mean of what is to be restored, so that training doesn't depend on the
-size of the perceiver's features.
+edit:        e_q ⊙ (1 − F_q) + Dec_p(Rep_p) ≈ e_p,  for e_q aligned with e_p
+reconstruct: e_p ⊙ (1 − F_p) + Dec_p(Rep_p) ≈ e_p
 """
 
 import itertools
@@ -47,7 +44,6 @@ def train_decoders(
     for shape in itertools.pairwise((settings.latent, *HIDDEN_WIDTHS, targets.shape[1])):
         weights, biases = zip(*(fresh_layer(*shape, random) for random in randoms), strict=True)
         layers.append((np.stack(weights), np.stack(biases)))
-    layers[-1] = (np.zeros_like(layers[-1][0]), targets)
     trained = [(trainable(weight, device), trainable(bias, device)) for weight, bias in layers]
     centroids = torch.tensor(np.stack([modules[word]["centroid"] for word in words]), device=device)
     wanted = torch.tensor(targets, device=device)

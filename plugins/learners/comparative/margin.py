@@ -9,7 +9,8 @@ It keeps the paper's independent module for each word, and its aligned pairs, an
 - A word keeps an `Impression` of its pairs, from which later lessons rehearse it.
 - It imagines a caricature: the paper's vector, pushed along each word's *accent*, the direction
   in which the word's module finds objects ever more like the word.
-- It edits by the change that the new word's impression expects of this very object.
+- It edits by the change that the new word's impression expects of this very object, so the old
+  word need not be known.
 """
 
 from collections.abc import Sequence

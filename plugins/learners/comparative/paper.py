@@ -4,7 +4,8 @@ Where it departs from the paper, or settles what the paper leaves open:
 - Distances are averaged over a batch, as in the authors' code. Algorithm 1 sums them, and then
   its threshold of 0.008 means nothing.
 - The threshold is tested after each block of steps, also as in their code. Tested on every step,
-  it stops training almost at once.
+  it stops training almost at once. A word still above it gets a further block in that epoch, and
+  Adam starts afresh with each block.
 - The filter is held between 0 and 1, because equations 3 and 4 use it as a mask.
 - The stored centroid is that of all the word's examples, and not of the last batch.
 - A lesson's words train side by side. They share nothing, so each ends as it would alone.

@@ -8,7 +8,16 @@ import attrs
 import numpy as np
 from attrs.validators import ge, le
 
-from core import Examples, Floats, ScoreExam, ShowtellError, Task, TaskContext, label_table
+from core import (
+    Examples,
+    Floats,
+    Progress,
+    ScoreExam,
+    ShowtellError,
+    Task,
+    TaskContext,
+    label_table,
+)
 from core.lessons import Perceive
 from core.types import Device, Ints, Json, Pixels
 from plugins.tasks.sola import catalog, published, replica
@@ -70,7 +79,7 @@ class SolaTask(Task):
 
     def provenance(self, context: TaskContext) -> Json:
         if context.data:
-            return {"source": "local", "path": str(context.data)}
+            return {"source": "local", **replica.mark_in(context.data), "path": str(context.data)}
         return {"source": "replica", "version": replica.VERSION}
 
     def write_data(self, folder: Path, context: TaskContext) -> None:
@@ -105,7 +114,9 @@ class SolaTask(Task):
 
     def images(self, context: TaskContext) -> dict[Split, Images]:
         """Each of the task's splits. A validation fold has no variations, and is its own exam."""
-        found = self._read(context.data) if context.data else self._render(context)
+        found = (
+            self._read(context.data, context.progress) if context.data else self._render(context)
+        )
         if pairs := VALIDATION_PAIRS.get(self.settings.validation):
             train = found["train"]
             held = {item for item in train if any({*pair} <= {*item.words} for pair in pairs)}
@@ -143,7 +154,7 @@ class SolaTask(Task):
         path_of = dict(zip(items, paths, strict=True))
         return {split: {item: path_of[item] for item in wanted[split]} for split in wanted}
 
-    def _read(self, folder: Path) -> dict[Split, Images]:
+    def _read(self, folder: Path, progress: Progress) -> dict[Split, Images]:
         found: dict[Split, Images] = {}
         for split in self._stored_splits():
             files = published.read_split(folder, split)
@@ -153,6 +164,16 @@ class SolaTask(Task):
                     f"No {split} image in {folder} has the chosen views and lights. "
                     "Raise task.views and task.lights."
                 )
+            # Which variations the published set holds is not known, so only their total is.
+            wanted = self._replica_items(split)
+            whole = split != "variation" or len(wanted) == len(catalog.items(split))
+            if whole and len(found[split]) < len(wanted):
+                progress.warn(
+                    f"{folder / published.FOLDERS[split]} has {len(found[split]):,} of the "
+                    f"{len(wanted):,} images expected. The figures are for those alone."
+                )
+        if repeated := found["train"].keys() & found.get("variation", {}).keys():
+            progress.warn(f"{len(repeated):,} of the variation exam's images are also trained on.")
         shown = {word for item in found["train"] for word in item.words}
         if absent := [word for word in WORDS if word not in shown]:
             raise ShowtellError(

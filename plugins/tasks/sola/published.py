@@ -55,6 +55,11 @@ def read_split(folder: Path, split: Split) -> dict[Item, Path]:
                 f"{path} shows the held-out pair ({', '.join(item.held_out_pair)}), which training "
                 f"must never see. Move it to {FOLDERS['novel']}."
             )
+        if split != "variation" and item.split != split:
+            raise ShowtellError(
+                f"{path} is not of the {split} split, and would spoil an exam. Move it to "
+                f"{FOLDERS[item.split]}."
+            )
         found[item] = path
     return dict(sorted(found.items(), key=lambda entry: entry[0].stem))
 

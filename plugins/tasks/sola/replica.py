@@ -11,6 +11,7 @@ from pathlib import Path
 from core.errors import ShowtellError
 from core.files import cache_folder, write_whole, writing
 from core.progress import Progress
+from core.types import Json
 from plugins.rendering import pool
 from plugins.rendering.orders import PASSES, Pass, Picture, Pose, Triple
 from plugins.rendering.png import is_intact
@@ -100,6 +101,17 @@ def write_dataset(
                         extras.append(Pass(path, pose(item), kind))
             advance(1)
     pool.render(extras, resolution, progress, "Rendering SOLA's passes")
+
+
+def mark_in(folder: Path) -> Json:
+    """The source and version that `write_dataset` left in a folder, if it wrote that folder."""
+    try:
+        return {
+            "source": "replica",
+            "version": json.loads((folder / MANIFEST).read_bytes())["version"],
+        }
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
 
 
 def _claim(folder: Path, resolution: int) -> None:

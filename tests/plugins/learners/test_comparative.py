@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from core import UNLABELLED, Examples, ShowtellError
+from plugins.learners.comparative.decoder import Meaning
 from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.pairs import Pairs
 from plugins.learners.comparative.paper_training import comparative_loss
@@ -154,7 +155,9 @@ def test_decoders_are_trained_only_where_they_are_asked_for(name, settings):
 
 @both
 def test_imagined_and_edited_percepts_lie_nearest_the_right_object(name, settings):
-    learner, context = toys.teach(name, {**settings, "decoder_steps": 20}, asks=("imagine",))
+    learner, context = toys.teach(
+        name, {**settings, "decoder_steps": 150, "decoder_rate": 0.01}, asks=("imagine",)
+    )
     gallery = [text for text in toys.TRAIN + toys.NOVEL if text.endswith("0")]
 
     def nearest(vectors):
@@ -166,3 +169,23 @@ def test_imagined_and_edited_percepts_lie_nearest_the_right_object(name, setting
     assert (
         nearest(learner.edit(starts, ["blue", "ring"], ["red", "cone"], context)) == toys.HELD_OUT
     )
+
+
+def test_a_decoder_learns_the_optimum_of_both_losses():
+    texts = ["red cube light0", "blue cube light0"]
+    e_p, e_q = toys.features(texts)
+
+    def error(steps):
+        settings = {
+            **PAPER,
+            "steps": 1,
+            "decoders": True,
+            "decoder_steps": steps,
+            "decoder_rate": 0.003,
+        }
+        _, context = toys.teach("comparative", settings, toys.lesson(texts, ["red", "blue"]))
+        red, blue = (Meaning.of(word, context) for word in ("red", "blue"))
+        optimum = (e_p - e_q * (1 - blue.mask) + e_p * red.mask) / 2
+        return np.linalg.norm(red.decoded - optimum) / np.linalg.norm(optimum)
+
+    assert error(300) < 0.05 < 0.8 < error(1)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from core import Marks, Registry, ShowtellError, TaskContext
+from core.progress import ConsoleProgress
 from plugins.tasks.sola import catalog, replica
 from plugins.tasks.sola.published import FOLDERS, parse_stem
 
@@ -30,9 +31,9 @@ def rendered(monkeypatch):
     return asked
 
 
-def stages(name, seed=0, data=None, **settings):
+def stages(name, data=None, **settings):
     task = Registry.installed().tasks[name].create(settings)
-    return list(task.stages(TaskContext(seed=seed, data=data)))
+    return list(task.stages(TaskContext(data=data, progress=ConsoleProgress())))
 
 
 def item(path):
@@ -132,13 +133,19 @@ def test_an_edit_asks_for_the_same_picture_with_one_word_exchanged():
         assert len(question.options) == 352
 
 
-def test_a_users_copy_is_read_in_place_of_the_replica(tmp_path, rendered):
+def test_a_users_copy_is_read_in_place_of_the_replica(tmp_path, rendered, capsys):
     for split in ("train", "novel"):
         (tmp_path / FOLDERS[split]).mkdir()
         for each in catalog.items(split)[::18]:
             (tmp_path / FOLDERS[split] / f"{each.stem}_rgba.png").touch()
     [stage] = stages("sola-nc", data=tmp_path)
     assert (len(stage.lessons[0]), len(stage.exams[0]), rendered) == (283, 69, [])
+    assert "novel_train has 283 of the 5,094 images" in capsys.readouterr().err
+    leaked = tmp_path / "novel_test" / stage.lessons[0].objects[0].name
+    leaked.touch()
+    with pytest.raises(ShowtellError, match="Move it to novel_train"):
+        stages("sola-nc", data=tmp_path)
+    leaked.unlink()
     for path in (tmp_path / "novel_train").glob("*_gear_*"):
         path.unlink()
     with pytest.raises(ShowtellError, match=r"No training image .* shows gear"):
