@@ -215,7 +215,7 @@ def picture(scratch: Path, path: Path, settings: Sequence[str]) -> None:
         ["find", "cards.words", "lucky card", "cards/new", "--html", "found.html"],
     ):
         subprocess.run([sys.executable, "-m", "showtell", *command], cwd=scratch, check=True)
-    flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1100,430"]
+    flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1100,452"]
     flags += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     shot = [f"--screenshot={path.resolve()}", (scratch / "found.html").as_uri()]
     subprocess.run([shutil.which("chromium") or "chromium", *flags, *shot], check=True)
