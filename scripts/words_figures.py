@@ -1,7 +1,7 @@
 """Measure `showtell teach` on any SOURCE, for the figures in docs/your-words-figures.md.
 
 Draws come from the `photos` task, and go through `Vocabulary` as a user's sheet would. Seeds from
-1000 up were used to choose the defaults; published figures use seeds from 0.
+1000 up were used to choose the defaults; published figures use lower ones.
 """
 
 import argparse

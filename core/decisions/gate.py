@@ -13,6 +13,8 @@ from core.types import Floats
 STRICTNESS = 0.5
 MARGIN = 0.085
 """The cosine distance allowed, at the default strictness, beyond the taught photos' own."""
+LEAST_SPACING = 0.06
+"""Near copies among the taught photos would otherwise close the gate on all that is new."""
 FARTHEST = 3.0
 """Beyond any cosine distance."""
 ROWS_AT_ONCE = 512
@@ -48,7 +50,8 @@ class Gate:
             keys = others[start : start + ROWS_AT_ONCE]
             closer = 1 - inside @ directions(keys, features) < apart[:, None]
             strangers += [keys[at] for at in np.flatnonzero(~closer.any(axis=0)).tolist()]
-        radius = float(np.median(apart)) + MARGIN * (1 - strictness) / strictness
+        spacing = max(float(np.median(apart)), LEAST_SPACING)
+        radius = spacing + MARGIN * (1 - strictness) / strictness
         return cls(members, strangers, round(min(radius, FARTHEST), 6))
 
     def passes(self, do: Arithmetic, unit: Value, stacked: Mapping[Any, Floats]) -> Value:

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from core.decisions.arithmetic import InNumpy
-from core.decisions.gate import MARGIN, Gate, directions, unit_length
+from core.decisions.gate import LEAST_SPACING, MARGIN, Gate, directions, unit_length
 
 
 def at(degrees):
     return 3 * np.float32([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
 
 
-FEATURES = {str(degrees): at(degrees) for degrees in (0, 10, 15, 20, 40)}
+FEATURES = {str(degrees): at(degrees) for degrees in (0, 10, 15, 20, 40, 80)}
 MEMBERS = ("0", "10", "20")
 
 
@@ -21,10 +21,12 @@ def passes(gate, degrees):
 
 @pytest.mark.parametrize(("strictness", "margin"), [(0.25, 3 * MARGIN), (0.5, MARGIN), (1, 0)])
 def test_a_gate_reaches_a_margin_beyond_the_photos_own_spacing(strictness, margin):
-    gate = Gate.fit(MEMBERS, [], FEATURES, strictness)
-    edge = 20 + np.degrees(np.arccos(np.cos(np.radians(10)) - margin))
-    assert passes(gate, edge - 0.1)
-    assert not passes(gate, edge + 0.1)
+    spread_out = (("0", "40", "80"), 1 - np.cos(np.radians(40)))
+    for members, spacing in (spread_out, (MEMBERS, LEAST_SPACING)):
+        gate = Gate.fit(members, [], FEATURES, strictness)
+        edge = -np.degrees(np.arccos(1 - spacing - margin))
+        assert passes(gate, edge + 0.1)
+        assert not passes(gate, edge - 0.1)
 
 
 def test_no_strictness_passes_even_the_opposite():
