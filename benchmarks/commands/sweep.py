@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
+from benchmarks.cluster import on_ray
 from benchmarks.commands.flags import add_out_flag, installed_plugins
 from benchmarks.plan import read_plan
 from benchmarks.results import Result
-from benchmarks.sweep import UNFINISHED, Sweep, sweep
+from benchmarks.sweep import UNFINISHED, Sweep, run_here, sweep
 from core import Progress
 from core.commandline import Commands, add_command
 from core.progress import ConsoleProgress
@@ -15,13 +16,17 @@ from core.progress import ConsoleProgress
 def declare(commands: Commands) -> None:
     parser = add_command(commands, "sweep", "run every cell of a TOML plan", _sweep)
     parser.add_argument("plan", type=Path)
+    parser.add_argument(
+        "--ray", metavar="local|ADDRESS", help="run the cells on Ray: here, or at HOST:PORT"
+    )
     add_out_flag(parser)
 
 
 def _sweep(options: argparse.Namespace) -> int:
     progress = ConsoleProgress()
     installed_plugins(progress)
-    swept = sweep(read_plan(options.plan), options.out, progress)
+    execute = run_here if options.ray is None else on_ray(options.ray)
+    swept = sweep(read_plan(options.plan), options.out, progress, execute)
     print(_table(swept))
     return exit_code(swept, options.out, progress)
 
