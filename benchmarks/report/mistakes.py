@@ -34,6 +34,7 @@ class Mistake:
     subject: Shown | None
     truth: Shown
     predicted: Shown
+    exam: str = ""
 
 
 def worst_mistakes(result: Result, progress: Progress) -> list[Mistake]:
@@ -41,11 +42,12 @@ def worst_mistakes(result: Result, progress: Progress) -> list[Mistake]:
 
     The exams take turns, because their scores may be on different scales.
     """
-    by_exam: dict[object, list[Mistake]] = {}
+    by_exam: dict[str, list[Mistake]] = {}
     try:
         for record in result.predictions():
             if not record["right"]:
-                by_exam.setdefault(record.get("exam"), []).append(_mistake(record))
+                exam = str(record.get("exam", ""))
+                by_exam.setdefault(exam, []).append(attrs.evolve(_mistake(record), exam=exam))
     except (ShowtellError, LookupError, TypeError, ValueError):
         progress.warn(f"The predictions of {result.path} are missing or damaged, so are not shown.")
         return []

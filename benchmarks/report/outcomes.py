@@ -107,7 +107,7 @@ def _unfinished(record: dict[str, Any]) -> Outcome:
         method=_flat({owner: settings.get(owner, {}) for owner in ("learner", "bridge")}),
         conditions=_conditions(perceiver, settings, data),
         status=status,
-        why=why,
+        why=why.removeprefix(f"{job.learner} cannot take {job.task}: "),
     )
 
 
