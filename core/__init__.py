@@ -3,7 +3,7 @@
 from core.context import Context
 from core.errors import ShowtellError, UnreadableObject, UsageError
 from core.exams import ChoiceExam, Marks, ScoreExam
-from core.graph import Exportable, Graph
+from core.graph import Exportable, ExportablePerceiver, Graph
 from core.hooks import hookimpl
 from core.learner import ConceptLearner, Editor, Explainer, HasArtifacts, Imaginer
 from core.lessons import NO, UNLABELLED, YES, Definitions, Examples, Lesson, Practice, label_table
@@ -32,6 +32,7 @@ __all__ = [
     "Examples",
     "Explainer",
     "Exportable",
+    "ExportablePerceiver",
     "Floats",
     "Graph",
     "HasArtifacts",

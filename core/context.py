@@ -30,7 +30,7 @@ class Context:
     progress: Progress = attrs.field(factory=Progress)
     asks: tuple[Request, ...] = ("score",)
     """What will be asked later, so that `learn` trains decoders only where they are needed."""
-    registry: Registry = attrs.field(factory=Registry.installed)
+    registry: Registry = attrs.field(factory=lambda: Registry.installed())
     _text: TextTower | None = None
 
     @classmethod

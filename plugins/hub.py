@@ -85,7 +85,7 @@ class ModelFiles:
 
     def _download(self, progress: Progress) -> Path:
         from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-        from huggingface_hub.errors import RemoteEntryNotFoundError
+        from huggingface_hub.errors import EntryNotFoundError, RemoteEntryNotFoundError
 
         # One request that is never retried, because the client retries a dead network for minutes.
         with suppress(RemoteEntryNotFoundError):
@@ -96,8 +96,11 @@ class ModelFiles:
         def get(name: str) -> Path | None:
             try:
                 return Path(hf_hub_download(self.model, name))
-            except RemoteEntryNotFoundError:
-                return None
+            except EntryNotFoundError as error:
+                # A mirror may answer with a plain 404, which the client takes for a bad connection.
+                if 404 in (_status(error), _status(error.__cause__)):
+                    return None
+                raise
 
         write_whole(self._note, b"started")
         for name in self.optional:
@@ -146,8 +149,7 @@ class ModelFiles:
 
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             return write_failure(Path(constants.HF_HUB_CACHE), "", disk_full=True)
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if status in (401, 403, 404):
+        if (status := _status(error)) in (401, 403, 404):
             cause = f"the hub has no such model, or won't give it out (HTTP {status})"
             advice = "Check its name, and log in if it is gated"
         elif constants.HF_HUB_OFFLINE:
@@ -233,6 +235,10 @@ def quiet_libraries() -> Iterator[None]:
             yield
     finally:
         logging.disable(before)
+
+
+def _status(error: BaseException | None) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
 
 
 def _choices(need: str | Sequence[str]) -> Sequence[str]:

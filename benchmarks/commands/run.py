@@ -52,7 +52,13 @@ def _run(options: argparse.Namespace) -> None:
     if options.export:
         import exports
 
-        for name in {job.learner, prepared.sitter.name}:
+        # A learner that wraps another names it as its base.
+        base = (
+            prepared.sitter.settings["base"]
+            if registry.learners[prepared.sitter.name].wraps
+            else None
+        )
+        for name in filter(None, (prepared.sitter.name, base)):
             exports.require_exportable(registry.learners[name].load(), name)
         check_writable(options.export)
     with _open_memory(registry, options.store, options.memory) as memory:

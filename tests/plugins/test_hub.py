@@ -35,10 +35,10 @@ class Hub(BaseHTTPRequestHandler):
         self.send_response(403 if name in self.server.refused else 404 if content is None else 200)
         self.send_header("X-Repo-Commit", "c" * 40)
         self.send_header("Content-Length", str(len(content or b"")))
-        if content is None:
-            self.send_header("X-Error-Code", "EntryNotFound" if known else "RepoNotFound")
-        else:
+        if content is not None:
             self.send_header("ETag", hashlib.sha1(content).hexdigest())
+        elif not self.server.terse:
+            self.send_header("X-Error-Code", "EntryNotFound" if known else "RepoNotFound")
         self.end_headers()
         return content
 
@@ -52,7 +52,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as served:
-        served.requests, served.refused = [], set()
+        served.requests, served.refused, served.terse = [], set(), False
         served.files = {"config.json": b"{}", "model.safetensors": b"weights"}
         served.files |= {"tokenizer.json": b"[1]", "tokenizer_config.json": b"[2]"}
         point_at(monkeypatch, tmp_path, served.server_port)
@@ -79,6 +79,11 @@ def test_a_download_that_stopped_among_the_optional_files_is_taken_up_again(serv
         files.fetch()
     server.refused = set()
     assert (files.fetch() / "tokenizer_config.json").is_file()
+
+
+def test_a_mirrors_plain_404_for_an_optional_file_is_no_failure(server):
+    server.terse = True
+    assert (ModelFiles("acme/tiny", optional=TOKENIZER).fetch() / "tokenizer.json").is_file()
 
 
 def test_sharded_weights_are_all_fetched_and_all_count_in_the_digest(server):
