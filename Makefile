@@ -9,8 +9,9 @@ INSTALLED := $(VENV)/.installed
 run: $(INSTALLED)
 	$(BIN)/python -m benchmarks run --learner comparative --task sola-nc $(ARGS)
 
+# Files run side by side, each on one thread. `ARGS="-n 0"` runs them in turn.
 test: $(INSTALLED)
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

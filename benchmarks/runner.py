@@ -1,7 +1,7 @@
 """Putting any learner on any task."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
@@ -11,11 +11,12 @@ import numpy as np
 from benchmarks import metrics, provenance
 from benchmarks.examining import Script, examine
 from benchmarks.job import Cast, Job, cast
+from benchmarks.material import Material, Percepts, gather
 from benchmarks.results import Result
-from core import Context, Entry, Floats, HasArtifacts, Marks, Memory, Progress, Registry, Stage
+from core import Context, Entry, HasArtifacts, Marks, Memory, Progress, Registry, Stage
 from core.errors import ShowtellError
-from core.feature_cache import FeatureCache, content_key
-from core.types import Object
+from core.feature_cache import FeatureCache
+from core.types import Json
 
 ORIGIN = ("run", "origin")
 """The namespace and name under which a memory records the job that filled it."""
@@ -30,68 +31,51 @@ def run(
     """Teach and examine. The words are left in `memory`; the result is not yet saved."""
     registry = registry or Registry.installed()
     prepared = cast(job, registry, progress or Progress())
-    return Run(prepared, memory or registry.memories["ram"].create(), registry).perform()
-
-
-class Percepts:
-    """Every object of a task, perceived once."""
-
-    def __init__(self, stages: Sequence[Stage], cache: FeatureCache) -> None:
-        pieces = [piece for stage in stages for piece in (*stage.lessons, *stage.exams)]
-        # Objects may be unhashable, so they go by identity; holding them keeps the ids theirs.
-        self._objects = {id(thing): thing for piece in pieces for thing in piece.objects}
-        self._keys = [content_key(thing) for thing in self._objects.values()]
-        self._rows = {identity: row for row, identity in enumerate(self._objects)}
-        self._features = cache.perceive(list(self._objects.values()), self._keys)
-
-    def __call__(self, objects: Sequence[Object]) -> Floats:
-        return self._features[[self._rows[id(thing)] for thing in objects]]
-
-    def key(self, thing: Object) -> str:
-        return self._keys[self._rows[id(thing)]]
+    sitting = Run(prepared, memory or registry.memories["ram"].create(), registry)
+    return sitting.perform(sitting.prepare())
 
 
 class Run:
     """One job, from its announcement to its result."""
 
     def __init__(
-        self, prepared: Cast, memory: Memory, registry: Registry, *, one_part: bool = False
+        self, prepared: Cast, memory: Memory, registry: Registry, identity: Json | None = None
     ) -> None:
-        """`one_part` refuses a task of several parts, for a caller that needs one set of words."""
+        """`identity` stands in for the job's own, on a machine that cannot see its data."""
         self.cast = prepared
+        self.identity = identity or prepared.identity
         self.memory = memory
         self.registry = registry
-        self.one_part = one_part
         self.progress = prepared.task_context.progress
         self.seconds = dict.fromkeys(("data", "perceive", "learn", "exam"), 0.0)
         self.scripts: dict[str, Script] = {}
         self.artifacts: dict[str, Any] = {}
 
-    def perform(self) -> Result:
-        prepared, job = self.cast, self.cast.job
+    def prepare(self) -> Material:
+        """Say what will be done, then gather the material."""
         self._check_memory()
         self._announce()
-        with self._timing("perceive"):
-            # Finding the space fetches the weights, so a missing model fails before any rendering.
-            shared = Context.of(
-                prepared.perceiver_name,
-                prepared.perceiver,
-                self.memory,
-                seed=job.seed,
-                profile=job.profile,
-                asks=prepared.task_spec.asks,
-                registry=self.registry,
-            )
-        with self._timing("data"):
-            stages = list(prepared.task.stages(prepared.task_context))
-        self._check_stages(stages)
-        with self._timing("perceive"):
-            percepts = Percepts(stages, FeatureCache(prepared.perceiver, prepared.perceiver_name))
-        several_parts = len({stage.part for stage in stages}) > 1
+        # Finding the space fetches the weights, so a missing model fails before any rendering.
+        _ = self.cast.perceiver.space
+        return gather(self.cast, FeatureCache(self.cast.perceiver, self.cast.perceiver_name))
+
+    def perform(self, material: Material) -> Result:
+        """Teach and examine, stage by stage."""
+        prepared, stages = self.cast, material.stages
+        self.seconds |= material.seconds
+        shared = Context.of(
+            prepared.perceiver_name,
+            prepared.perceiver,
+            self.memory,
+            seed=prepared.job.seed,
+            profile=prepared.job.profile,
+            asks=prepared.task_spec.asks,
+            registry=self.registry,
+        )
         for stage in stages:
-            part = stage.part if several_parts else None
-            self._take(stage, shared, percepts, part, first=stage is stages[0])
-        return self._result(stages, percepts)
+            part = stage.part if material.several_parts else None
+            self._take(stage, shared, material.percepts, part, first=stage is stages[0])
+        return self._result(material)
 
     def _take(
         self, stage: Stage, shared: Context, percepts: Percepts, part: str | None, *, first: bool
@@ -102,7 +86,7 @@ class Run:
             if first:  # An earlier run's words go only as the new ones are committed.
                 for namespace in self.memory.namespaces():
                     self.memory.shelf(namespace).clear()
-                self.memory.write(*ORIGIN, Entry(self.cast.identity))
+                self.memory.write(*ORIGIN, Entry(self.identity))
             for lesson in stage.lessons:
                 learner.learn(lesson.perceived(percepts), context)
         with self._timing("exam"):
@@ -115,22 +99,10 @@ class Run:
     def _check_memory(self) -> None:
         """A run starts from nothing, and replaces only what the very same job learned before."""
         origin = self.memory.read(*ORIGIN)
-        if self.memory.namespaces() and (origin and origin.manifest) != self.cast.identity:
+        if self.memory.namespaces() and (origin and origin.manifest) != self.identity:
             raise ShowtellError(
                 f"{self.memory.path or 'The memory'} holds words that this run did not learn, and "
                 "a run starts from nothing. Name a new file with --memory, or delete that one."
-            )
-
-    def _check_stages(self, stages: Sequence[Stage]) -> None:
-        task = self.cast.job.task
-        exams = [exam for stage in stages for exam in stage.exams]
-        if not exams or not all(exams):
-            raise ShowtellError(f"{task} has nothing to examine. Check its settings and data.")
-        if len({exam.name for exam in exams}) < len(exams):
-            raise ShowtellError(f"The task {task} gives two exams one name. Tell its author.")
-        if self.one_part and len({stage.part for stage in stages}) > 1:
-            raise ShowtellError(
-                f"{task} has several parts, each with its own words. Choose one in its settings."
             )
 
     def _announce(self) -> None:
@@ -147,8 +119,8 @@ class Run:
         for number, step in enumerate(steps, 1):
             self.progress.note(f"  {number}. {step[0].upper()}{step[1:].rstrip('.')}.")
 
-    def _result(self, stages: Sequence[Stage], percepts: Percepts) -> Result:
-        prepared, job = self.cast, self.cast.job
+    def _result(self, material: Material) -> Result:
+        prepared, job, stages = self.cast, self.cast.job, material.stages
         marks = self._marks()
         spreads = {name: metrics.deviation(mark) for name, mark in marks.items()}
         return Result(
@@ -161,8 +133,8 @@ class Run:
             settings=prepared.settings,
             versions=provenance.versions(),
             data={
-                **prepared.task.provenance(prepared.task_context),
-                "fingerprint": provenance.fingerprint(stages, percepts.key),
+                **material.provenance,
+                "fingerprint": provenance.fingerprint(stages, material.percepts.key),
             },
             counts={
                 "train": sum(len(lesson) for stage in stages for lesson in stage.lessons),
@@ -175,7 +147,7 @@ class Run:
             seconds={name: round(spent, 2) for name, spent in self.seconds.items()},
             space=dict(prepared.perceiver.space),
             device=provenance.device_used(),
-            job=provenance.digest(prepared.identity),
+            job=provenance.digest(self.identity),
             finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
             predictions=[record for script in self.scripts.values() for record in script.records],
             artifacts=self.artifacts,

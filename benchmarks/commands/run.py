@@ -62,7 +62,14 @@ def _run(options: argparse.Namespace) -> None:
             exports.require_exportable(registry.learners[name].load(), name)
         check_writable(options.export)
     with _open_memory(registry, options.store, options.memory) as memory:
-        result = Run(prepared, memory, registry, one_part=bool(options.export)).perform()
+        sitting = Run(prepared, memory, registry)
+        material = sitting.prepare()
+        if options.export and material.several_parts:
+            raise UsageError(
+                f"{job.task} has several parts, each with its own words. To export, choose one "
+                f"in its settings, which `list {job.task}` shows."
+            )
+        result = sitting.perform(material)
         print(
             json.dumps(result.to_json(), indent=1) if options.json else _table(result, options.set)
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.cluster import on_ray
 from benchmarks.commands.flags import add_out_flag, installed_plugins
 from benchmarks.plan import read_plan
-from benchmarks.results import Result
+from benchmarks.results import Result, distinctions
 from benchmarks.sweep import UNFINISHED, Sweep, run_here, sweep
 from core import Progress
 from core.commandline import Commands, add_command
@@ -56,15 +56,5 @@ def _table(swept: Sweep) -> str:
 
 
 def _note(result: Result, swept: Sweep) -> str:
-    """Its bridge, and the settings that tell it from the other cells of its learner and task."""
-    pair = (result.learner, result.task, result.perceiver)
-    peers = [
-        other for other in swept.results if (other.learner, other.task, other.perceiver) == pair
-    ]
-    notes = [
-        f"{owner}.{key}={value}"
-        for owner, settings in result.settings.items()
-        for key, value in settings.items()
-        if any(peer.settings[owner][key] != value for peer in peers)
-    ]
-    return " ".join([*notes, *([f"(bridged by {result.bridge})"] if result.bridge else [])])
+    peers = [other for other in swept.results if other.task == result.task]
+    return " ".join(distinctions(result, peers, list(result.settings)))

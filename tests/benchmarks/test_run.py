@@ -175,3 +175,9 @@ def test_list_names_each_kind_and_shows_a_plugins_settings(capsys):
     assert "ridge" in [learner["name"] for learner in listing["learners"]]
     main(["list", "sola-nc", "--profile", "quick"])
     assert "task.views = 1\n" in capsys.readouterr().out
+
+
+def test_a_task_of_several_parts_is_not_taught_for_an_export(capsys, tmp_path):
+    assert main([*RUN, "--task", "parts", "--export", "a.onnx"]) == 2
+    assert "choose one" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
