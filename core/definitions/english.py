@@ -24,7 +24,7 @@ KEYWORDS = _table(
         "LINK NOT": "isn't, aren't, isnt",
         "LINK NO": "doesn't have, don't have, does not have, do not have, hasn't, lacks, lacking",
         "LINK WITHOUT": "without",
-        "BUT": "but, yet, though",
+        "BUT": "but, but also, but only, yet, though",
         "EXCEPT": "except, except for, excluding, unless, other than, apart from, minus, all but",
         "EITHER": "either, any of",
         "NEITHER": "neither, none of",
@@ -34,8 +34,9 @@ KEYWORDS = _table(
         "CLOSE": "), ], }",
         "ARTICLE": "a, an, the, any, some, all, every",
         "LINK": "that, which, who, whose, where, when, if, with, in, of, is, are, has, have, "
-        "having, that's, it's, it, its, they, they're, showing, shows, containing, contains",
-        "": "also, only, combination of, kind of, type of, sort of",
+        "having, that's, it's, it, its, they, they're, showing, shows, containing, contains, "
+        "isn't only, isn't just, aren't only, aren't just",
+        "": "also, only, not only, not just, combination of, kind of, type of, sort of",
     }
 )
 """Each phrase, with the terminals of the grammar that it stands for."""

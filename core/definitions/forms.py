@@ -10,8 +10,13 @@ from core.definitions.spelling import Names, Piece, pieces_of, singular, text_of
 
 _ARTICLE = r"(?:(?:an?|the|any|every) )?"
 _NAME = rf"{_ARTICLE}(?P<name>(?:\S+ )+?)"
-_CALLED = r"(?:(?:it is|it's|(?P<plural>they are|they're)|call it) )(?:called )?"
+_QUOTING = r"(?:the (?:word|term) )?"
+_CALLED = (
+    r"(?:it is|it's|(?:this|that|the) (?P<subject>\S+ )?is|(?P<plural>they are|they're)"
+    r"|(?:we |i )?call it) (?:called )?"
+)
 _VERBS = r"is defined as|refers to|stands for|means|is|(?P<plural>are defined as|are|mean)|: =|:|="
+_CLAUSE_WORDS = frozenset({"is", "are", "has", "have", "that", "which", "who", ",", ";"})
 # Each is matched against the sentence's folded pieces, with a space after every one.
 _FORMS = [
     re.compile(form)
@@ -19,8 +24,9 @@ _FORMS = [
         rf"if (?P<body>.+?)(?:, )?then (?:{_CALLED})?{_NAME}",
         rf"if (?P<body>.+), {_CALLED}{_NAME}",
         rf"{_ARTICLE}(?P<subject>\S+ )(?:is|are) (?:called )?{_ARTICLE}"
-        r"(?P<name>(?:(?!that |which |except |but )\S+ )+?)(?:if and only if|if|when) (?P<body>.+)",
-        rf"(?:define )?{_NAME}(?:{_VERBS}) (?P<body>.+)",
+        r"(?P<name>(?:(?!that |which |except |but )\S+ )+?)"
+        r"(?:if and only if|(?:only )?(?:if|when)) (?P<body>.+)",
+        rf"(?:define )?{_QUOTING}{_NAME}(?:{_VERBS}) (?P<body>.+)",
         rf"define {_NAME}as (?P<body>.+)",
     )
 ]
@@ -38,7 +44,7 @@ def split_definition(sentence: str, lexicon: Lexicon) -> tuple[str, list[Piece],
         )
 
     def part(group: str) -> list[Piece]:
-        start, end = found.span(group) if group in found.re.groupindex else (0, 0)
+        start, end = found.span(group) if found.groupdict().get(group) else (0, 0)
         return pieces[line.count(" ", 0, start) : line.count(" ", 0, end)]
 
     name, body, subject = part("name"), part("body"), part("subject")
@@ -63,6 +69,11 @@ def _word(name: Sequence[Piece], lexicon: Lexicon, *, plural: bool) -> str:
         raise DefinitionError(
             f"{word!r} says what something is not. Define what it is, or put the name in double "
             "quotes."
+        )
+    if len(name) > 1 and any(piece.folded in _CLAUSE_WORDS for piece in name):
+        raise DefinitionError(
+            f"Cannot tell which word this defines, as {word!r} reads as a clause. Write "
+            "'an X is ...' with the new word first, or put its name in double quotes."
         )
     is_english = all((piece.folded,) in KEYWORDS for piece in name) or word in EMPTY_NOUNS
     if is_english or not word.isprintable() or not word:

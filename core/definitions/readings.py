@@ -24,7 +24,7 @@ from core.definitions.expressions import (
     any_of,
     negation,
 )
-from core.definitions.joins import are_kin, ranked
+from core.definitions.joins import are_kin, loosened, ranked
 from core.definitions.lexicon import Lexicon
 from core.definitions.logic import satisfiable
 from core.definitions.scanning import Terminal
@@ -50,10 +50,18 @@ class Part:
     """Whether it lists whole phrases, so that a clause after it may be the last one's alone."""
     as_list: Expression | None = None
     """For "A and B", what "except" may exclude: A or B."""
+    denied: "Part | None" = None
+    """For "no red ovals", the run without its negation, which may be the first of a list."""
 
 
 def readings_of(terminals: Sequence[Terminal], lexicon: Lexicon) -> Sequence[Expression]:
-    terminals = ranked(terminals, lexicon)
+    readings = _parsed(tight := ranked(terminals, lexicon), lexicon)
+    if loose := loosened(tight, lexicon):
+        return [*readings, *_parsed(loose, lexicon)]
+    return readings
+
+
+def _parsed(terminals: Sequence[Terminal], lexicon: Lexicon) -> Sequence[Expression]:
     try:
         whole: Part = _Reader(lexicon).transform(_grammar().parse(terminals))
     except UnexpectedToken as error:
@@ -104,6 +112,22 @@ def _alternatives(parts: Sequence[Part]) -> list[Expression]:
     if len(parts) > 1 and any(ANYTHING in part.readings for part in parts):
         raise DefinitionError("One side of an 'or' names no known word. Add one, or remove it.")
     return _each(any_of, parts)
+
+
+def _denies_all(kinds: Sequence[str]) -> bool:
+    """Whether a run is one negation before plain words."""
+    return kinds[0] in ("NOT", "NO", "WITHOUT") and set(kinds[1:]) <= {"ARTICLE", "ATOM", "NOUN"}
+
+
+def _chained(runs: Sequence[Part]) -> Part:
+    """Runs whose "or"s join only the words beside them: "two or three red or green ovals"."""
+    if len(runs) == 1:
+        return runs[0]
+    choices = [[unit] for unit in runs[0].units]
+    for run in runs[1:]:
+        choices[-1].append(run.units[0])
+        choices += [[unit] for unit in run.units[1:]]
+    return Part([all_of(map(any_of, choices))])
 
 
 def _joins(tokens: Sequence[Token]) -> list[str]:
@@ -216,13 +240,17 @@ class _Reader(Transformer_NonRecursive[Token, Part]):
         runs, joins = list(runs), list(joins)
         for at in reversed(range(len(joins))):
             negator, join, end = runs[at].negator, joins[at], at
-            if not negator or not (join == "OR" or (join, negator) == ("AND", "WITHOUT")):
+            if not negator or not (join == "OR" or (join == "AND" and negator != "NOT")):
                 continue
             while end < len(joins) and joins[end] == join and not runs[end + 1].negator:
                 end += 1
-            denied = [_negated(runs[at]), *runs[at + 1 : end + 1]]
+            denied = [runs[at].denied or _negated(runs[at]), *runs[at + 1 : end + 1]]
             kin = are_kin([part.readings[0] for part in denied], self.lexicon)
+            if (join, negator) == ("AND", "NO") and not kin:
+                continue
             if end > at and (widely or (negator != "NOT" and (join == "OR" or kin))):
+                if join == "OR" and not kin and len(self._stretches(denied)) < len(denied):
+                    denied = [self._shared(denied)]  # "no red or green ovals"
                 neither = Part(_each(_none_of, denied), negator=negator)
                 runs[at : end + 1], joins[at:end] = [neither], []
         return runs, joins
@@ -241,14 +269,36 @@ class _Reader(Transformer_NonRecursive[Token, Part]):
         several = any(len(run.units) > 1 for run in runs)
         apart = Part(_alternatives(runs), apart=whole or several)
         if whole or not (first.units and last.units) or any(len(r.units) != 1 for r in middle):
-            return apart
+            return self._partly_shared(runs, apart) if several else apart
         before, after = first.units[:-1], last.units[1:]
         choices = [first.units[-1], *(run.units[0] for run in middle), last.units[0]]
         shared = all_of([*before, any_of(choices), *after])
         kin = are_kin(choices, self.lexicon)
         if not several or (kin and after):
             return Part([shared])
-        return apart if before and after else Part([*apart.readings, shared])
+        if before and after:
+            return self._partly_shared(runs, apart)
+        return Part([*apart.readings, shared])
+
+    def _partly_shared(self, runs: list[Part], apart: Part) -> Part:
+        """Alternatives of which only some share words: "red or green ovals or purple diamonds"."""
+        if len(stretches := self._stretches(runs)) == len(runs):
+            return apart
+        readings = _alternatives([_chained(stretch) for stretch in stretches])
+        # "red or green ovals" shares for certain, and "red ovals or diamonds" only may.
+        if any(len(stretch) > 1 and len(stretch[0].units) > 1 for stretch in stretches):
+            readings += apart.readings
+        return Part(readings, apart=len(stretches) > 1)
+
+    def _stretches(self, runs: Sequence[Part]) -> list[list[Part]]:
+        """Alternatives, kept together where an "or" stands between two words of one family."""
+        stretches = [[runs[0]]]
+        for left, right in itertools.pairwise(runs):
+            meet = left.units and right.units and not left.noun and not right.article
+            if not (meet and are_kin([left.units[-1], right.units[0]], self.lexicon)):
+                stretches.append([])
+            stretches[-1].append(right)
+        return stretches
 
     def run(self, children: list[Any]) -> Part:
         kinds = [getattr(child, "type", "GROUP") for child in children]
@@ -277,6 +327,7 @@ class _Reader(Transformer_NonRecursive[Token, Part]):
             negator=negator,
             article="ARTICLE" in kinds,
             noun=kinds[-1] == "NOUN",
+            denied=self.run(children[1:]) if _denies_all(kinds) else None,
         )
 
     def _denied(self, units: list[Part], kind: str, article: bool, text: str) -> list[Part]:

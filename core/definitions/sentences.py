@@ -13,6 +13,7 @@ from core.definitions.expressions import (
     Expression,
     Is,
     all_of,
+    words_in,
 )
 from core.definitions.lexicon import Lexicon, dependency_order
 from core.definitions.logic import entails, satisfiable
@@ -62,10 +63,15 @@ def parse_definition(sentence: str, lexicon: Lexicon) -> Definition:
 
     _check_size(sentence)
     word, body, nouns = split_definition(sentence, lexicon)
+    plain = _plain_meaning(word, sentence, lexicon)
+    turned = f"{word!r} already means '{plain}'. Put the new word first, as in 'an X is ...'."
     try:
         query = _read(body, lexicon, word, nouns)
     except DefinitionError as error:
-        raise DefinitionError(f"Cannot define {word!r}. {error}") from None
+        hint = f" {turned}" if plain else ""
+        raise DefinitionError(f"Cannot define {word!r}. {error}{hint}") from None
+    if plain and not _same(plain, query.expression, lexicon):
+        raise DefinitionError(f"{turned} To give it another meaning, put it in double quotes.")
     others = {name: meaning for name, meaning in lexicon.definitions.items() if name != word}
     extended = attrs.evolve(lexicon, definitions={word: query.expression, **others})
     check_definition(word, extended)
@@ -79,6 +85,23 @@ def check_definition(word: str, lexicon: Lexicon) -> None:
     """Refuse a cycle among the lexicon's definitions, and a `word` that nothing can satisfy."""
     dependency_order(lexicon.definitions)
     _check_satisfiable(lexicon.definitions[word], lexicon, f"Cannot define {word!r}. ")
+
+
+def _plain_meaning(word: str, sentence: str, lexicon: Lexicon) -> Expression | None:
+    """What a new name such as "red oval" says already, which defining it would hide."""
+    quoted = any(piece.quoted and piece.text == word for piece in pieces_of(sentence))
+    if quoted or word in lexicon.known or " " not in word:
+        return None
+    try:
+        meaning = _read(pieces_of(word), lexicon).expression
+    except DefinitionError:
+        return None
+    shown = any(part not in lexicon.definitions for part in words_in(meaning))
+    return meaning if shown and satisfiable(meaning, lexicon) else None
+
+
+def _same(a: Expression, b: Expression, lexicon: Lexicon) -> bool:
+    return a == b or (entails(a, b, lexicon) and entails(b, a, lexicon))
 
 
 def _check_size(text: str) -> None:
@@ -115,7 +138,7 @@ def _read(
     first, *others = itertools.chain.from_iterable(found)
     for other in others:
         a, b = first.expression, other.expression
-        if a != b and not (entails(a, b, lexicon) and entails(b, a, lexicon)):
+        if not _same(a, b, lexicon):
             raise DefinitionError(
                 f"That is ambiguous: it could mean '{a}', or '{b}'. Write the one that you mean, "
                 "with its brackets, and put a word that is also plain English in double quotes."

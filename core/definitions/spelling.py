@@ -30,6 +30,8 @@ _PIECE = re.compile(
 _IRREGULAR = {
     "child": "children", "foot": "feet", "goose": "geese", "man": "men", "mouse": "mice",
     "ox": "oxen", "person": "people", "tooth": "teeth", "woman": "women", "die": "dice",
+    "leaf": "leaves", "knife": "knives", "tomato": "tomatoes", "potato": "potatoes",
+    "bus": "buses", "cookie": "cookies", "movie": "movies", "selfie": "selfies",
 }  # fmt: skip
 _ENDINGS = (("", "s"), ("y", "ies"), ("f", "ves"), ("fe", "ves"), ("us", "i"), ("is", "es"))
 

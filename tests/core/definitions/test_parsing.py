@@ -66,6 +66,28 @@ def cards_where(python):
         ("ovals except red cards that are striped", "oval and not (red and striped)"),
         ("anything but red", "not red"),
         ("all except red", "not red"),
+        ("any colour but red", "not red"),
+        ("any colour but red with two ovals", None),
+        ("any card except ovals that are red", "not (oval and red)"),
+        ("all cards but the red ones", "not red"),
+        ("a red card of any shape but diamond", "red and not diamond"),
+        ("all red cards but the striped ones", "red and not striped"),
+        ("all red but striped", None),
+        ("a red card but striped", "red and striped"),
+        ("any red card but only striped ones", "red and striped"),
+        ("not red but the green ones", "green"),
+        ("not only red but also striped", "red and striped"),
+        ("red but not ovals and diamonds", "red and squiggle"),
+        ("red but not striped or green", None),
+        ("ovals except red or two except solid", None),
+        ("red but not striped or solid but not oval", "red and open and not oval"),
+        ("red but not (oval or green)", "red and not oval"),
+        ("two or three red or green ovals", "not one and not purple and oval"),
+        ("a red or green oval or a diamond", "(not purple and oval) or diamond"),
+        ("red or green ovals or purple diamonds", "diamond if purple else oval"),
+        ("red ovals or diamonds or green squiggles", None),
+        ("a card without red or green ovals", "purple or not oval"),
+        ("a card that doesn't have two or three ovals", "one or not oval"),
         ("a card that is red, has ovals or is two", "red or oval or two"),
         ("a card that is red, is two or three, and has ovals", "red and not one and oval"),
         pytest.param("not red or two or " * 100 + "oval", None, id="many negations"),
@@ -145,6 +167,11 @@ def test_an_ambiguity_is_refused_with_two_readings_that_can_be_pasted_back():
         ("if a card is red and is not striped, then it is a lucky card", "lucky card"),
         ("if it's red but not striped, it is called lucky", "lucky"),
         ("a card is lucky if it is red and not striped", "lucky"),
+        ("a card is lucky only if it is red and not striped", "lucky"),
+        ("if a card is red and not striped, then the card is lucky", "lucky"),
+        ("if red and not striped, then we call it lucky", "lucky"),
+        ("the word lucky means red and not striped", "lucky"),
+        ("cookies are red and not striped", "cookie"),
         ("a mug is lucky when it is red and not striped", "lucky"),
         ("a lucky mug is a red mug that is not striped", "lucky mug"),
         ('"Rock and Roll" means red and not striped', "Rock and Roll"),
@@ -156,9 +183,20 @@ def test_each_form_of_definition_names_its_word_and_its_meaning(sentence, word):
     assert (definition.word, definition.expression) == (word, And((Is("red"), Not(Is("striped")))))
 
 
-def test_a_known_word_as_the_subject_is_part_of_the_meaning():
-    definition = parse_definition("an oval is lucky if it is red or green", CARDS)
-    assert str(definition) == "lucky = oval and (red or green)"
+@pytest.mark.parametrize(
+    "sentence",
+    ["an oval is lucky if it is red or green", "if it is red or green, then the oval is lucky"],
+)
+def test_a_known_word_as_the_subject_is_part_of_the_meaning(sentence):
+    assert str(parse_definition(sentence, CARDS)) == "lucky = oval and (red or green)"
+
+
+def test_a_new_name_does_not_change_what_known_words_already_say():
+    lexicon = Lexicon(families=FAMILIES, definitions={"lucky": Is("two")})
+    with pytest.raises(DefinitionError, match="'red oval' already means 'red and oval'"):
+        parse_definition("a red oval is lucky", lexicon)
+    assert parse_definition("a red oval is oval and red", lexicon).word == "red oval"
+    assert parse_definition('"red oval" means lucky', lexicon).word == "red oval"
 
 
 def test_the_nouns_that_were_passed_over_are_reported():
@@ -184,10 +222,14 @@ def test_the_nouns_that_were_passed_over_are_reported():
         ("x is red or a card", "no known word"),
         ("x is (red or green", "bracket is never closed"),
         ("x is red)", "'\\)' is out of place"),
+        ("x is that or card with ovals", "'or' is out of place"),
         ("x is red and", "nothing follows 'and'"),
         ("x is red and not", "follows 'not'"),
         ("red and striped", "Cannot tell which word"),
         ("", "Cannot tell which word"),
+        ("a lucky card has two ovals and is red", "reads as a clause"),
+        ("if red then lucky, otherwise dull", "reads as a clause"),
+        ("a red oval is a lucky card", "Put the new word first"),
         ("not means red", "cannot be a new word"),
         ("x is " + "(" * 41 + "red" + ")" * 41, "nest more than 40"),
         ("x is " + "red or " * 600 + "red", "limit is 4,000"),
