@@ -19,6 +19,8 @@ ENOUGH_PHOTOS = 10
 DEFAULT_LEARNER = Choice("lda")
 FOREIGN = " "
 """Says "none of these" of a photo, to a family of any kind. No word can be a space."""
+_NO_FAMILY = ("label", "labels", "class", "category", "word", "name", "target")
+"""Headers that don't say which family their column holds."""
 
 
 @attrs.frozen(kw_only=True)
@@ -100,18 +102,27 @@ def read_ledger(memory: Memory) -> Ledger:
     return in_order({name: Labels.from_entry(name, e) for name, e in memory.shelf(LABELS).items()})
 
 
-def with_known_family(source: Source, ledger: Ledger) -> Source:
-    """A source of one new family whose words are mostly another's, as more of that family."""
+def with_known_family(source: Source, ledger: Ledger, *, headed: bool) -> Source:
+    """A source of one new family whose words are mostly another's, as more of that family.
+
+    If it is `headed`, the name was written on purpose: red under "background" is no "colour".
+    """
     name, *others = source.kinds
     if others or name in ledger or source.kinds[name] != "choice":
         return source
     words = set(source.words(name))
     for known in ledger.values():
+        if headed and name not in _NO_FAMILY and not get_close_matches(name, [known.name], 1, 0.8):
+            continue
         if len(words.intersection(known.named)) > len(words) / 2 and (
             known.kind == "choice" or len(words) == 1
         ):
             photos = [Photo(p.image, {known.name: p.labels[name]}, p.place) for p in source.photos]
-            return Source({known.name: known.kind}, photos, source.warnings)
+            joined = (
+                f"{name!r} is read as more of {known.name!r}, which has most of its words. If it "
+                "is another family, give its words other names."
+            )
+            return Source({known.name: known.kind}, photos, [*source.warnings, joined])
     return source
 
 

@@ -185,9 +185,12 @@ class Vocabulary:
             read = group_source(groups, as_word(name, "The family's name"))
         else:
             read = read_source(Path(source), family, {n: old.kind for n, old in ledger.items()})
+        if family is None:
+            headed = not isinstance(source, Mapping) and Path(source).is_file()
+            read = with_known_family(read, ledger, headed=headed)
         for warning in read.warnings:
             self._eyes.progress.warn(warning)
-        return with_known_family(read, ledger) if family is None else read
+        return read
 
 
 def _count(top: int | None) -> int | None:

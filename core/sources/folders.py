@@ -10,6 +10,7 @@ from core.errors import ShowtellError, UnreadableObject
 from core.sources.labels import NONE, SAYS_NONE, Photo, Source, as_word
 
 DEEPEST_FOLDER = 64
+_SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
 
 
@@ -78,6 +79,11 @@ def read_folders(root: Path, family: str | None) -> Source:
             f"{root} holds no folders of photos. Put each word's photos in a folder named for it, "
             "and name the folder around those. One word needs counter-examples, in a folder "
             "named 'none'."
+        )
+    if len(groups) > 1 and family is None and {name.lower() for name in groups} <= _SPLITS:
+        raise ShowtellError(
+            f"{root} holds a data set's splits ({', '.join(groups)}). Name one of those folders, "
+            "or give --family if they really are the words."
         )
     if loose:
         warnings.append(f"Left out {len(loose):,} photos in {root} that are in no word's folder.")

@@ -139,6 +139,18 @@ def _why_not_labels(name: str, column: Cells) -> str | None:
     return None
 
 
+def _refuse_lists(name: str, column: Cells, path: Path) -> None:
+    """Beside "sale", a cell of "sale; outdoor" is two words, and must not be learned as a third."""
+    values = set(column.values())
+    for number, cell in column.items():
+        parts = re.split(r" ?(?:[;|]|,(?!\d)) ?", cell)
+        if len(parts) > 1 and values.intersection(parts):
+            raise ShowtellError(
+                f"{path}, row {number}: {cell!r:.60} is several words, and a photo has one word of "
+                f"{name!r}. Keep one, or name the column {TAGS!r} if its words are independent."
+            )
+
+
 def _families(name: str, column: Cells, known: Kind | None, path: Path) -> list[_Family]:
     def word(text: str, number: int) -> str:
         where = f"{path}, row {number}: the cell under {name!r}"
@@ -162,6 +174,8 @@ def _families(name: str, column: Cells, known: Kind | None, path: Path) -> list[
     values = set(column.values())
     answers = values <= YESES | NOES or bool(values & {"yes", "no", "true", "false"})
     if known == "choice" or not (known or answers):
+        if not known:
+            _refuse_lists(name, column, path)
         first_rows = {cell: number for number, cell in reversed(column.items())}
         words = {c: NONE if c in SAYS_NONE else word(c, n) for c, n in first_rows.items()}
         return [_Family(name, "choice", {number: words[cell] for number, cell in column.items()})]

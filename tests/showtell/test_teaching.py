@@ -123,6 +123,25 @@ def test_a_folder_of_known_words_joins_their_family(words, tmp_path):
     assert counts(words)["red"] == 11
 
 
+def test_a_column_named_for_another_family_does_not_relabel_a_known_one(words, photos, tmp_path):
+    before = counts(words)
+    rows = [[path, "red"] for path in photos.taught.glob("blue-*.png")]
+    rows += [[path, "green"] for path in photos.taught.glob("red-*.png")]
+    with pytest.raises(ShowtellError, match="cannot also be a word of 'background'"):
+        words.teach(write_sheet(tmp_path / "back.csv", [["image", "background"], *rows]))
+    assert counts(words) == before
+
+
+@pytest.mark.parametrize("header", ["label", "color"])
+def test_a_column_that_names_no_other_family_joins_its_words_and_says_so(
+    words, tmp_path, capsys, header
+):
+    swatch("red", "left", 50).save(tmp_path / "a.png")
+    words.teach(write_sheet(tmp_path / "more.csv", [["image", header], ["a.png", "red"]]))
+    assert counts(words)["red"] == 11
+    assert f"'{header}' is read as more of 'colour'" in capsys.readouterr().err
+
+
 def test_a_cell_of_tags_replaces_all_of_the_photos_tags(blank, photos, tmp_path):
     paths = sorted(photos.taught.glob("*.png"))
     rows = [["image", "tags"], *([path, "; ".join(path.stem.split("-")[:2])] for path in paths)]

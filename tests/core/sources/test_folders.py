@@ -71,7 +71,11 @@ def test_a_word_and_its_opposite_are_one_word(tmp_path, names):
 
 @pytest.mark.parametrize(
     ("names", "message"),
-    [(["1.jpg"], "needs counter-examples"), (["labels.csv", "images/1.jpg"], "name .*labels.csv")],
+    [
+        (["1.jpg"], "needs counter-examples"),
+        (["labels.csv", "images/1.jpg"], "name .*labels.csv"),
+        (["train/cat/1.jpg", "test/cat/2.jpg"], "splits .test, train.. Name one"),
+    ],
 )
 def test_a_folder_of_another_layout_says_what_to_do(tmp_path, names, message):
     with pytest.raises(ShowtellError, match=message):

@@ -117,6 +117,11 @@ def test_a_workbooks_numbers_and_truths_are_words(folder):
     ]
 
 
+def test_a_decimal_comma_does_not_part_words(folder):
+    sheet = "image;litres\nimg/a.jpg;1\nimg/b.jpg;1,5\nimg/c.jpg;1\n"
+    assert read(folder, sheet).words("litres") == ["1", "1,5"]
+
+
 def test_a_known_family_is_not_taken_for_ids_or_for_yes_and_no(folder):
     sheet = "image,count,shape\nimg/a.jpg,0,oval\nimg/b.jpg,1,star\nimg/c.jpg,1,ring\n"
     source = read(folder, sheet, None, {"count": "choice", "shape": "choice"})
@@ -143,6 +148,7 @@ def test_a_family_picks_one_column_or_names_the_only_one(folder):
         (CLEAN.replace("crème", "dark, red"), "row 3: 'no' is in column 4"),
         (CLEAN.replace("crème", '"crème'), "row 3: a quotation mark"),
         (CLEAN.replace("crème,no\nimg/c.jpg,red", '"crème,no\nimg/c.jpg,red"'), "row 3: .*quot"),
+        (CLEAN.replace("crème", "red; blue"), "row 3: 'red; blue' is several words.*'tags'"),
         (CLEAN.replace("crème", "#REF!"), "row 3: .* the error #REF!"),
         (CLEAN.replace("crème", "x" * 101), "row 3: .* 101 characters"),
         (b"\xd0\xcf\x11\xe0\x00\x01 an old Excel file", "not a CSV, TSV or XLSX"),
