@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from typing import Any
 
@@ -72,21 +72,21 @@ class Run:
             asks=prepared.task_spec.asks,
             registry=self.registry,
         )
-        for stage in stages:
-            part = stage.part if material.several_parts else None
-            self._take(stage, shared, material.percepts, part, first=stage is stages[0])
+        # An earlier run's words go only once all of the new ones are learned.
+        earlier = self.memory.namespaces()
+        with self.memory.transaction() if earlier else nullcontext():
+            for namespace in earlier:
+                self.memory.shelf(namespace).clear()
+            for stage in stages:
+                part = stage.part if material.several_parts else None
+                self._take(stage, shared, material.percepts, part)
         return self._result(material)
 
-    def _take(
-        self, stage: Stage, shared: Context, percepts: Percepts, part: str | None, *, first: bool
-    ) -> None:
+    def _take(self, stage: Stage, shared: Context, percepts: Percepts, part: str | None) -> None:
         sitter = self.cast.sitter
         learner, context = shared.start_learner(sitter.name, sitter.settings, nested=part)
         with self._timing("learn"), self.memory.transaction():
-            if first:  # An earlier run's words go only as the new ones are committed.
-                for namespace in self.memory.namespaces():
-                    self.memory.shelf(namespace).clear()
-                self.memory.write(*ORIGIN, Entry(self.identity))
+            self.memory.write(*ORIGIN, Entry(self.identity))
             for lesson in stage.lessons:
                 learner.learn(lesson.perceived(percepts), context)
         with self._timing("exam"):

@@ -8,6 +8,7 @@ from benchmarks import Job, Result, load_results, run
 from benchmarks.cli import main
 from core import ConceptLearner, LearnerSpec, ShowtellError, Stage, Task
 from core.restoring import open_words
+from plugins.learners.ridge import Ridge
 from tests import toys
 
 RUN = ["run", "--learner", "ridge", "--task", "toy", "--set", "learner.alpha=1"]
@@ -181,3 +182,19 @@ def test_a_task_of_several_parts_is_not_taught_for_an_export(capsys, tmp_path):
     assert main([*RUN, "--task", "parts", "--export", "a.onnx"]) == 2
     assert "choose one" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupted_rerun_leaves_the_earlier_runs_words_whole(tmp_path, monkeypatch):
+    command = [*RUN, "--task", "parts", "--memory", "a.words"]
+    main(command)
+    fits = [Ridge.fit]
+
+    def fit_once(*arguments):
+        if not fits:
+            raise KeyboardInterrupt
+        return fits.pop()(*arguments)
+
+    monkeypatch.setattr(Ridge, "fit", fit_once)
+    assert main(command) == 130
+    with open_words(tmp_path / "a.words") as memory:
+        assert list(memory.nested("b").words) == toys.WORDS
