@@ -58,6 +58,15 @@ class Report:
         )
 
 
+def check_destination(path: Path, words_file: Path | None) -> None:
+    """Refuse a place where a model cannot go, or where it would destroy anything but a model."""
+    check_writable(path)
+    if words_file and path.resolve() == words_file.resolve():
+        raise UsageError(f"{path} is the words file itself. Give the model another name.")
+    if path.exists() and path.suffix.lower() != ".onnx":
+        raise UsageError(f"{path} exists, and is not an .onnx file. Give the model another name.")
+
+
 def export_words(
     memory: Memory,
     path: Path,
@@ -76,9 +85,7 @@ def export_words(
         raise unknown_name("input", input, ("features", "images"))
     if perceiver_settings and input != "images":
         raise UsageError("The perceiver is included only with --input images. Add that.")
-    if memory.path and path.exists() and path.samefile(memory.path):
-        raise UsageError(f"{path} is the words file itself. Give the model another name.")
-    check_writable(path)
+    check_destination(path, memory.path)
     selection = Selection.of(memory, words)
     with replacing(path) as scratch:
         # Even under an image model, the words are checked on features: only those pass a gate.

@@ -51,6 +51,7 @@ def _run(options: argparse.Namespace) -> None:
     check_writable(options.out / "result.json")
     if options.export:
         import exports
+        from exports.writer import check_destination
 
         # A learner that wraps another names it as its base.
         base = (
@@ -60,7 +61,7 @@ def _run(options: argparse.Namespace) -> None:
         )
         for name in filter(None, (prepared.sitter.name, base)):
             exports.require_exportable(registry.learners[name].load(), name)
-        check_writable(options.export)
+        check_destination(options.export, options.memory)
     with _open_memory(registry, options.store, options.memory) as memory:
         sitting = Run(prepared, memory, registry)
         material = sitting.prepare()

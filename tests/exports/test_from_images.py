@@ -145,6 +145,13 @@ def test_the_words_file_is_not_overwritten_by_its_model(raw, capsys):
     assert raw.read_bytes() == before
 
 
+def test_a_file_that_is_no_model_is_not_overwritten(raw, tmp_path, capsys):
+    (sheet := tmp_path / "labels.csv").write_text("precious")
+    assert export_main([str(raw), "-o", str(sheet)]) == 2
+    assert "not an .onnx file" in capsys.readouterr().err
+    assert sheet.read_text() == "precious"
+
+
 @pytest.mark.parametrize(
     "batch", [np.zeros((1, 3, 8, 8), "u1"), np.zeros((1, 8, 8, 3)), np.zeros((1, 0, 8, 3), "u1")]
 )
