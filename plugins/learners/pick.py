@@ -1,6 +1,6 @@
 """A bridge for a learner that cannot imagine or edit: it scores the options, and so sees them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -27,28 +27,39 @@ class Pick(ConceptLearner):
         base.learn(lesson, attrs.evolve(inner, asks=("score",)))
 
     def answer(self, questions: Sequence[Question], context: Context) -> Floats:
-        """An option's score is the sum of its scores for the words that the question wants."""
-        words = list(context.memory.words)
-        families = {word: Word.read(context.memory, word).family for word in words}
-        shown = (thing for q in questions for thing in (q.subject, *q.options) if thing)
-        things = list(dict.fromkeys(shown))
         base, inner = context.start_learner(self.settings.base, self.settings.base_settings)
-        percepts = np.array([thing.percept for thing in things], np.float32)
-        who = f"The learner {self.settings.base}"
-        scores = checked(base.score(percepts, words, inner), (len(things), len(words)), who)
-        row = {thing: index for index, thing in enumerate(things)}
 
-        answers = np.zeros((len(questions), max(len(q.options) for q in questions)), np.float32)
-        for answer, question in zip(answers, questions, strict=True):
-            for word in set(question.words) - families.keys():
-                raise unknown_name("word", word, words)
-            wanted = list(question.words)
-            if question.kind == "edit" and question.subject:
-                seen = dict(zip(words, scores[row[question.subject]], strict=True))
-                wanted = [question.words[1], *_kept(seen, families, question.words[1])]
-            rows, columns = [row[o] for o in question.options], [words.index(w) for w in wanted]
-            answer[: len(rows)] = scores[np.ix_(rows, columns)].sum(axis=1)
-        return answers
+        def score(percepts: Floats, words: Sequence[str]) -> Floats:
+            who = f"The learner {self.settings.base}"
+            return checked(base.score(percepts, words, inner), (len(percepts), len(words)), who)
+
+        return picked(questions, score, context)
+
+
+def picked(
+    questions: Sequence[Question],
+    score: Callable[[Floats, Sequence[str]], Floats],
+    context: Context,
+) -> Floats:
+    """An option's score is the sum of its scores for the words that the question wants."""
+    words = list(context.memory.words)
+    families = {word: Word.read(context.memory, word).family for word in words}
+    shown = (thing for q in questions for thing in (q.subject, *q.options) if thing)
+    things = list(dict.fromkeys(shown))
+    scores = score(np.array([thing.percept for thing in things], np.float32), words)
+    row = {thing: index for index, thing in enumerate(things)}
+
+    answers = np.zeros((len(questions), max(len(q.options) for q in questions)), np.float32)
+    for answer, question in zip(answers, questions, strict=True):
+        for word in set(question.words) - families.keys():
+            raise unknown_name("word", word, words)
+        wanted = list(question.words)
+        if question.kind == "edit" and question.subject:
+            seen = dict(zip(words, scores[row[question.subject]], strict=True))
+            wanted = [question.words[1], *_kept(seen, families, question.words[1])]
+        rows, columns = [row[o] for o in question.options], [words.index(w) for w in wanted]
+        answer[: len(rows)] = scores[np.ix_(rows, columns)].sum(axis=1)
+    return answers
 
 
 def _kept(

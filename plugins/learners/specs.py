@@ -1,4 +1,4 @@
-"""The built-in learners of examples."""
+"""The built-in learners of examples, and the bridges to and from them."""
 
 from core import LearnerSpec, Wraps
 
@@ -25,6 +25,23 @@ PICK = LearnerSpec(
     summary="answers by scoring the options, in place of imagining or editing",
     target="plugins.learners.pick:Pick",
     answers=("imagine", "edit"),
+    wraps=Wraps(),
+)
+QUIZ = LearnerSpec(
+    name="quiz",
+    summary="turns examples into yes-or-no questions, for a learner of questions",
+    target="plugins.learners.quiz:Quiz",
+    answers=("score", "imagine", "edit"),
+    wraps=Wraps(takes=("practice",), answers=("answer",)),
+)
+EXEMPLAR = LearnerSpec(
+    name="exemplar",
+    summary="makes each prose definition its word's one example, for a learner of examples",
+    target="plugins.learners.exemplar:Exemplar",
+    takes=("definitions", "practice"),
+    answers=("answer",),
+    modalities=("text",),
+    needs_text=True,
     wraps=Wraps(),
 )
 CLIP_LINEAR = LearnerSpec(

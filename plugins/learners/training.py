@@ -1,9 +1,9 @@
-"""The gradient descent that the learners of examples share."""
+"""The gradient descent that the learners share."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
+import attrs
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,29 +13,37 @@ from core.progress import Advance
 from core.types import Ints
 
 
+@attrs.frozen
+class Group:
+    """Parameters with a weight decay, or a multiple of the rate, of their own."""
+
+    parameters: Iterable[Tensor]
+    pace: float = 1.0
+    decay: float = 0.0
+
+
 def descend(
-    parameters: Iterable[Tensor],
+    parameters: Iterable[Tensor | Group],
     losses: Iterable[Tensor],
     rate: Callable[[int], float],
     advance: Advance,
-    decaying: Iterable[Tensor] = (),
-    decay: float = 0.0,
 ) -> Floats:
     """Take one Adam step on each of `losses`, which is evaluated lazily. Returns them all.
 
     A loss may be a vector with an entry for each word. Adam treats every parameter apart, so
-    words that share no parameter then train just as they would alone. `decaying` are further
-    parameters, which also get weight decay.
+    words that share no parameter then train just as they would alone.
     """
-    groups: list[dict[str, Any]] = [
-        {"params": list(parameters), "weight_decay": 0.0},
-        {"params": list(decaying), "weight_decay": decay},
-    ]
-    optimiser = torch.optim.AdamW(groups, fused=True)
+    given = list(parameters)
+    groups = [own for own in given if isinstance(own, Group)]
+    groups.append(Group([own for own in given if isinstance(own, Tensor)]))
+    optimiser = torch.optim.AdamW(
+        [{"params": list(g.parameters), "weight_decay": g.decay, "pace": g.pace} for g in groups],
+        fused=True,
+    )
     history = []
     for step, loss in enumerate(losses):
         for group in optimiser.param_groups:
-            group["lr"] = rate(step)
+            group["lr"] = rate(step) * group["pace"]
         optimiser.zero_grad()
         loss.sum().backward()  # type: ignore[no-untyped-call]
         optimiser.step()

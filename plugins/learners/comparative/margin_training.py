@@ -16,7 +16,7 @@ from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.syllabus import Syllabus
 from plugins.learners.comparative.trainee import Trainee, distances, gather
 from plugins.learners.standardising import Standardiser
-from plugins.learners.training import annealed, array, descend
+from plugins.learners.training import Group, annealed, array, descend
 
 SAMPLE = 1024
 """How many of a word's pairs give its centroid and its impression."""
@@ -64,7 +64,7 @@ def train_words(
     mask = weights.pop("filter")
     with context.progress.bar(f"Learning {len(modules)} words", settings.steps, "steps") as advance:
         rate = annealed(settings.rate, settings.steps)
-        descend([mask], losses(), rate, advance, decaying=weights.values(), decay=settings.decay)
+        descend([mask, Group(weights.values(), decay=settings.decay)], losses(), rate, advance)
     trained = trainee.network().for_raw(standardiser)
     return [
         _finished(

@@ -14,7 +14,7 @@ from core import Floats, Question, ShowtellError, Thing
 from core.definitions import And, Compare, Is, atoms_in, entails, satisfiable, truth
 from core.types import Row
 from plugins.learners.compose.grounding import Grounding
-from plugins.learners.compose.reading import Knowledge
+from plugins.learners.reading import Knowledge
 
 RARELY = 0.05
 """The share of practice objects that a learner may get wrong, for "always" or "never" to stand."""

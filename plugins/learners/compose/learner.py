@@ -11,13 +11,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from core import ConceptLearner, Context, Definitions, Floats, Graph, Practice, Question, UsageError
+from core import ConceptLearner, Context, Definitions, Floats, Graph, Practice, Question
 from core.definitions import NOTHING, Expression, Is
-from plugins.learners.compose import reading
+from plugins.learners import reading
+from plugins.learners.bridging import start_base
 from plugins.learners.compose.answering import Answerer, Verdict, grounded
 from plugins.learners.compose.experience import Experience
 from plugins.learners.compose.grounding import Grounding
-from plugins.learners.compose.reading import Knowledge
+from plugins.learners.reading import Knowledge
 
 DEFAULT_BASE = "ridge"
 
@@ -43,7 +44,9 @@ class Compose(ConceptLearner):
             else:
                 afresh = True
                 Experience.gain(lesson, context)
-            reading.check(context, Experience.recall(context), strict=self.settings.strict)
+            reading.check(
+                context, _domains(Experience.recall(context)), strict=self.settings.strict
+            )
             if grounding := self._recall(context)[1]:
                 grounding.teach(afresh=afresh)
 
@@ -74,7 +77,7 @@ class Compose(ConceptLearner):
 
     def _recall(self, context: Context) -> tuple[Knowledge, Grounding | None]:
         experience = Experience.recall(context)
-        knowledge = Knowledge.recall(context, experience)
+        knowledge = Knowledge.recall(context, _domains(experience))
         if experience is None:
             return knowledge, None
         learns_bases = bool(self.settings.base) or not experience.rows
@@ -82,15 +85,11 @@ class Compose(ConceptLearner):
         return knowledge, Grounding(knowledge.lexicon, experience, learns_bases, *base, context)
 
     def _start_base(self, context: Context) -> tuple[ConceptLearner, Context]:
-        name = self.settings.base or DEFAULT_BASE
-        spec = context.registry.learners[name]
-        if "examples" not in spec.takes or "score" not in spec.answers:
-            raise UsageError(
-                f"compose needs a learner of examples as its base, such as {DEFAULT_BASE}, and "
-                f"{name} is not one."
-            )
-        inner = attrs.evolve(context, asks=["score"])
-        return inner.start_learner(name, self.settings.base_settings, nested="base")
+        return start_base(self.settings.base or DEFAULT_BASE, self.settings.base_settings, context)
+
+
+def _domains(experience: Experience | None) -> reading.Domains:
+    return experience.domains if experience else None
 
 
 def _meanings(words: Sequence[str], knowledge: Knowledge, context: Context) -> list[Expression]:

@@ -1,6 +1,7 @@
 """Reading definitions into the memory, and checking them against each other and the objects."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import attrs
 
@@ -19,7 +20,9 @@ from core.definitions import (
     words_in,
 )
 from core.errors import unknown_name
-from plugins.learners.compose.experience import Experience
+
+Domains: TypeAlias = Mapping[str, Sequence[str] | Range] | None
+"""Each attribute's values, where the objects show them."""
 
 
 @attrs.frozen
@@ -31,11 +34,11 @@ class Knowledge:
     """The words without a meaning, each with the reason."""
 
     @classmethod
-    def recall(cls, context: Context, experience: Experience | None) -> "Knowledge":
+    def recall(cls, context: Context, domains: Domains) -> "Knowledge":
         notes = {word: context.recall(word).notes for word in context.memory.words}
         meanings = {w: from_json(note["meaning"]) for w, note in notes.items() if "meaning" in note}
         unread = {word: note["problem"] for word, note in notes.items() if "problem" in note}
-        return cls(_lexicon(meanings, experience), unread)
+        return cls(Lexicon(definitions=meanings, attributes=domains or None), unread)
 
 
 def read(lesson: Definitions, context: Context, *, strict: bool) -> None:
@@ -57,9 +60,9 @@ def read(lesson: Definitions, context: Context, *, strict: bool) -> None:
             context.keep(word, {}, notes={"sentence": sentence, "meaning": meaning})
 
 
-def check(context: Context, experience: Experience | None, *, strict: bool) -> None:
+def check(context: Context, domains: Domains, *, strict: bool) -> None:
     """Refuse any word that is cyclic or contradictory, or that rests on something unknown."""
-    lexicon = Knowledge.recall(context, experience).lexicon
+    lexicon = Knowledge.recall(context, domains).lexicon
     sound: dict[str, Expression] = {}
     for word in lexicon.definitions:
         try:
@@ -72,7 +75,7 @@ def check(context: Context, experience: Experience | None, *, strict: bool) -> N
         except DefinitionError as error:
             _reject(word, error, context, strict)
     if len(sound) < len(lexicon.definitions):
-        check(context, experience, strict=strict)  # Others may rest on those just rejected.
+        check(context, domains, strict=strict)  # Others may rest on those just rejected.
 
 
 def _with_parts(word: str, lexicon: Lexicon) -> dict[str, Expression]:
@@ -106,8 +109,3 @@ def _reject(word: str, error: DefinitionError, context: Context, strict: bool) -
         raise DefinitionError(f"{error} To go on without it, set strict=false.") from None
     context.progress.warn(f"{error} Questions about {word!r} will be guessed.")
     context.keep(word, {}, notes={"problem": str(error)})
-
-
-def _lexicon(meanings: Mapping[str, Expression], experience: Experience | None) -> Lexicon:
-    domains = experience.domains if experience else {}
-    return Lexicon(definitions=meanings, attributes=domains or None)

@@ -1,0 +1,1 @@
+"""`enc`: entailment-based concept learning."""

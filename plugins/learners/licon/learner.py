@@ -1,0 +1,95 @@
+"""What the trained learners of questions share: keeping sentences, practising and answering."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from core import ConceptLearner, Context, Definitions, Floats, Practice, Question, ShowtellError
+from plugins.devices import torch_device
+from plugins.learners.licon.cases import cases_of, concepts_of, option_scores, posed
+
+if TYPE_CHECKING:
+    from plugins.learners.licon.network import Network
+
+NETWORK = "network"
+
+
+def keep_sentences(lesson: Definitions | Practice, context: Context) -> None:
+    """Keep each definition. A word that is practised with none is kept with an empty one."""
+    if isinstance(lesson, Definitions):
+        sentences = lesson.sentences
+    else:
+        asked = dict.fromkeys(word for q in lesson.questions for word in concepts_of(q))
+        sentences = {word: "" for word in asked if not context.knows(word)}
+    for word, sentence in sentences.items():
+        context.keep(word, {}, notes={"sentence": sentence})
+
+
+def recall_sentences(context: Context) -> dict[str, str]:
+    return {word: context.recall(word).notes.get("sentence", "") for word in context.memory.words}
+
+
+class PractisingLearner(ConceptLearner):
+    """One network serves every word. A definition alone adds a word, with no training."""
+
+    settings: Any
+
+    @abstractmethod
+    def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
+        """An untrained network for percepts of `dim` features, about to be asked `questions`."""
+
+    def take_in(self, lesson: Definitions | Practice, context: Context) -> None:
+        """Keep what a lesson says of its words, before any training."""
+        keep_sentences(lesson, context)
+
+    def learn(self, lesson: Definitions | Practice, context: Context) -> None:
+        with context.memory.transaction():
+            self.take_in(lesson, context)
+            if isinstance(lesson, Practice) and not lesson.validation.all():
+                self._practise(lesson, context)
+
+    def answer(self, questions: Sequence[Question], context: Context) -> Floats:
+        sentences = recall_sentences(context)
+        problems = [posed(question, sentences) for question in questions]
+        cases, network = cases_of(problems), self.trained(questions, context)
+        with context.progress.bar("Answering", len(cases), "cases") as advance:
+            return option_scores(problems, network.judge(cases, advance))
+
+    def trained(self, questions: Sequence[Question], context: Context) -> "Network":
+        import torch
+
+        if (entry := context.memory.state.get(NETWORK)) is None:
+            raise ShowtellError(
+                f"{context.learner.name} has had no practice questions, so it cannot answer any. "
+                "Give it a Practice lesson first."
+            )
+        with torch.random.fork_rng(devices=[]):
+            network = self.build(entry.manifest["dim"], questions, context)
+            network.restore(entry)
+        return network.to(torch_device(context.device))
+
+    def _practise(self, lesson: Practice, context: Context) -> None:
+        import torch
+
+        from plugins.learners.licon.tutoring import tutor
+
+        sentences = recall_sentences(context)
+        problems = [posed(question, sentences) for question in lesson.questions]
+        cases = cases_of(
+            [p for p, kept in zip(problems, lesson.validation, strict=True) if not kept]
+        )
+        dim = next((len(case.percept) for case in cases if case.percept is not None), 0)
+        device = torch_device(context.device)
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+            torch.manual_seed(int(context.random("network").integers(2**63)))
+            if earlier := context.memory.state.get(NETWORK):
+                dim, network = earlier.manifest["dim"], self.trained(lesson.questions, context)
+            else:
+                network = self.build(dim, lesson.questions, context).to(device)
+            network.meet(cases)
+            best = tutor(
+                network, problems, lesson.answers, lesson.validation, self.settings, context
+            )
+        context.memory.state[NETWORK] = attrs.evolve(best, manifest={**best.manifest, "dim": dim})

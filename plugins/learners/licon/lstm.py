@@ -1,0 +1,45 @@
+"""The network of `cnn-lstm`. The perceiver is its CNN."""
+
+import re
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from plugins.learners.licon.cases import VERDICTS, Case
+from plugins.learners.licon.network import Eye, Network, Rows
+
+_TOKEN = re.compile(r"\w+|[^\w\s]")
+
+
+class Lstm(Network):
+    """Two layers judge the LSTM's last state, the image's features and their product."""
+
+    def __init__(self, dim: int, hidden: int) -> None:
+        super().__init__()
+        self.embeddings = Rows(hidden, spread=1.0)
+        self.lstm = nn.LSTM(hidden, hidden)
+        self.eye = Eye(dim, hidden)
+        self.head = nn.Sequential(
+            nn.Linear(3 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, VERDICTS)
+        )
+
+    def meet(self, cases: Sequence[Case]) -> None:
+        self.embeddings.grow(token for case in cases for token in _tokens(case))
+        self.eye.meet([case.percept for case in cases if case.percept is not None])
+
+    def forward(self, cases: Sequence[Case]) -> Tensor:
+        texts = [_tokens(case) for case in cases]
+        embedded = self.embeddings(token for text in texts for token in text)
+        sequences = list(embedded.split([len(text) for text in texts]))
+        _, (last, _) = self.lstm(nn.utils.rnn.pack_sequence(sequences, enforce_sorted=False))
+        read = last[0]
+        seen = torch.zeros_like(read)
+        shown = [row for row, case in enumerate(cases) if case.percept is not None]
+        seen[shown] = self.eye([cases[row].percept for row in shown])
+        verdicts: Tensor = self.head(torch.cat([read, seen, read * seen], dim=1))
+        return verdicts
+
+
+def _tokens(case: Case) -> list[str]:
+    return _TOKEN.findall(f"{case.definition} | {case.text}".lower())

@@ -1,0 +1,147 @@
+"""What the trained learners' networks have in common, and how one is kept in a memory."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from core import Entry, Floats, ShowtellError
+from plugins.learners.licon.cases import VERDICTS, Case
+from plugins.learners.training import array
+
+CASES_AT_ONCE = 512
+
+
+class Rows(nn.Module):
+    """A trained vector for each key that lessons have shown. A later lesson may add keys."""
+
+    def __init__(self, width: int, spread: float = 0.0) -> None:
+        super().__init__()
+        self.spread = spread
+        self.places: dict[Hashable, int] = {}
+        self.table = nn.Parameter(torch.empty(0, width))
+
+    def grow(self, keys: Iterable[Hashable]) -> None:
+        for key in keys:
+            self.places.setdefault(key, len(self.places))
+        count, width = self.table.shape
+        fresh = self.spread * torch.randn(len(self.places) - count, width)
+        self.table = nn.Parameter(torch.cat([self.table.detach(), fresh.to(self.table.device)]))
+
+    def forward(self, keys: Iterable[Hashable], otherwise: Tensor | None = None) -> Tensor:
+        """[keys, width]. A key never shown gets `otherwise`, by default zeros."""
+        otherwise = self.table.new_zeros(self.table.shape[1]) if otherwise is None else otherwise
+        places = [self.places.get(key, len(self.places)) for key in keys]
+        chosen = torch.tensor(places, dtype=torch.long, device=self.table.device)
+        return torch.cat([self.table, otherwise[None]])[chosen]
+
+
+class Eye(nn.Module):
+    """A linear map of percepts, which the first lesson's percepts centre and scale."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, dim: int, width: int) -> None:
+        super().__init__()
+        self.dim = dim
+        self.register_buffer("mean", torch.zeros(dim))
+        self.register_buffer("scale", torch.zeros(dim))
+        self.weight = nn.Parameter(torch.randn(width, dim))
+
+    def meet(self, percepts: Sequence[Floats]) -> None:
+        if len(percepts) and not self.scale.any():
+            stacked = self._stacked(percepts)
+            variance = stacked.var(dim=0, correction=0)
+            self.mean = stacked.mean(dim=0)
+            # The mean variance keeps a rare feature from being blown up.
+            scale = (variance + variance.mean() + 1e-12).rsqrt()
+            self.scale = scale / (variance * scale**2).sum().sqrt().clamp(min=1)
+
+    def forward(self, percepts: Sequence[Floats]) -> Tensor:
+        """[percepts, width]. At first, each output has a variance of about 1."""
+        if len(percepts) and not self.scale.any():
+            raise ShowtellError(
+                "These questions show objects, and the practice questions showed none like them. "
+                "Practise on such objects first."
+            )
+        return ((self._stacked(percepts) - self.mean) * self.scale) @ self.weight.T
+
+    def _stacked(self, percepts: Sequence[Floats]) -> Tensor:
+        return self.mean.new_tensor(np.array(percepts, np.float32).reshape(len(percepts), self.dim))
+
+
+class Network(nn.Module):
+    """Gives verdicts on cases."""
+
+    source = ""
+    """The digest of the pretrained weights that it builds on, if any."""
+
+    @abstractmethod
+    def meet(self, cases: Sequence[Case]) -> None:
+        """Get ready to be trained on these: add rows, and refuse what cannot be read."""
+
+    @abstractmethod
+    def forward(self, cases: Sequence[Case]) -> Tensor:
+        """[cases, VERDICTS] logits."""
+
+    def rates(self) -> dict[Tensor, float]:
+        """The parameters that don't learn at `fresh_rate`, with their own rates."""
+        return {}
+
+    def penalty(self) -> Tensor | float:
+        """What a step adds to its cross-entropy."""
+        return 0.0
+
+    def turn(self, case: Case) -> int:
+        """An epoch takes the cases of each turn before those of the next."""
+        return 0
+
+    @torch.no_grad()
+    def judge(self, cases: Sequence[Case], advance: Any = lambda _count: None) -> Floats:
+        """`forward`, for any number of cases and with no dropout."""
+        self.eval()
+        verdicts = np.empty((len(cases), VERDICTS), np.float32)
+        for start in range(0, len(cases), CASES_AT_ONCE):
+            some = cases[start : start + CASES_AT_ONCE]
+            verdicts[start : start + len(some)] = array(self(some))
+            advance(len(some))
+        return verdicts
+
+    def to_entry(self) -> Entry:
+        """A copy of all that training changes."""
+        manifest = {
+            "source": self.source,
+            "rows": {name: list(rows.places) for name, rows in self._rows().items()},
+        }
+        return Entry(manifest, {name: array(own).copy() for name, own in self._learned().items()})
+
+    @torch.no_grad()
+    def restore(self, entry: Entry) -> None:
+        rows = self._rows()
+        for name in rows.keys() & entry.manifest["rows"].keys():
+            if len(entry.manifest["rows"][name]) != len(rows[name].places):
+                rows[name].grow(entry.manifest["rows"][name])
+        learned = self._learned()
+        shapes = {name: tuple(own.shape) for name, own in learned.items()}
+        if entry.manifest["source"] != self.source or shapes != {
+            name: saved.shape for name, saved in entry.arrays.items()
+        }:
+            raise ShowtellError(
+                "These words were learned with another model or other settings. Use those that "
+                "they were learned with, or another words file."
+            )
+        for name, own in learned.items():
+            own.copy_(torch.tensor(entry.arrays[name]))
+
+    def _rows(self) -> dict[str, Rows]:
+        return {name: own for name, own in self.named_modules() if isinstance(own, Rows)}
+
+    def _learned(self) -> dict[str, Tensor]:
+        trained = {name: own for name, own in self.named_parameters() if own.requires_grad}
+        eyes = {name: own for name, own in self.named_modules() if isinstance(own, Eye)}
+        buffers = (pair for name, eye in eyes.items() for pair in eye.named_buffers(name))
+        return {**trained, **dict(buffers)}
