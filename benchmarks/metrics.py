@@ -23,8 +23,7 @@ def interval(marks: Marks) -> tuple[float, float]:
     binary = bool(np.isin(values, (0, 1)).all())
     if binary and marks.groups is None:
         return wilson(values.sum(), len(values))
-    groups = np.arange(len(values)) if marks.groups is None else marks.groups
-    low, high = _bootstrap(values, np.unique(groups, return_inverse=True)[1])
+    low, high = resampled(marks)
     if binary:
         floor, ceiling = wilson(values.sum(), len(values))
         return min(low, floor), max(high, ceiling)
@@ -46,8 +45,11 @@ def deviation(marks: Marks) -> float | None:
     return float(np.std([mean(marks.where(marks.runs == run)) for run in runs], ddof=1))
 
 
-def _bootstrap(values: np.ndarray, groups: np.ndarray) -> tuple[float, float]:
-    totals, sizes = np.bincount(groups, values), np.bincount(groups)
+def resampled(marks: Marks) -> tuple[float, float]:
+    """The bootstrap's interval alone."""
+    labels = np.arange(len(marks.values)) if marks.groups is None else marks.groups
+    groups = np.unique(labels, return_inverse=True)[1]
+    totals, sizes = np.bincount(groups, np.asarray(marks.values, np.float64)), np.bincount(groups)
     random = np.random.default_rng(0)
     draws = (random.integers(len(sizes), size=len(sizes)) for _ in range(RESAMPLES))
     means = [totals[draw].sum() / sizes[draw].sum() for draw in draws]

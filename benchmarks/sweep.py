@@ -33,6 +33,8 @@ class Sweep:
     results: list[Result]
     """One for each finished cell, in the plan's order, whichever sweep finished it."""
     unfinished: list[Unfinished]
+    jobs: Mapping[str, Job] = attrs.field(factory=dict)
+    """What was asked for, by a result's `job`."""
 
     @property
     def failed(self) -> list[Unfinished]:
@@ -88,7 +90,8 @@ def sweep(
             done.pop(digest, None)
             unfinished.append(_failure(waiting[digest].job, outcome, progress))
             _record(unfinished, folder)
-    return Sweep([done[digest] for digest in planned if digest in done], unfinished)
+    jobs = {digest: cell.job for digest, cell in planned.items()}
+    return Sweep([done[digest] for digest in planned if digest in done], unfinished, jobs)
 
 
 def _checked(cells: Sequence[Cell], progress: Progress) -> tuple[dict[str, Cell], list[Unfinished]]:

@@ -5,6 +5,7 @@ Add `"engine": "torch"` to spare a test the few seconds of an export.
 """
 
 import json
+import string
 from pathlib import Path
 
 WORDS = ["a", "an", "of", "photo", "red", "green", "blue", "cube", "sphere", "cone"]
@@ -65,11 +66,60 @@ def tiny_resnet(folder: Path, seed: int = 0) -> Path:
     return folder
 
 
-def _tokenizer():
+def tiny_bert(folder: Path, labels=None, positions: int = 512) -> Path:
+    """One layer, which spells out all but `WORDS`. With `labels`, it is a classifier."""
+    import torch
+    import transformers
+
+    letters = string.ascii_lowercase + string.digits
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *letters, *string.punctuation]
+    tokens = [*dict.fromkeys(tokens), *(f"##{letter}" for letter in letters)]
+    shape = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
+    config = transformers.BertConfig(
+        vocab_size=len(tokens), num_hidden_layers=1, max_position_embeddings=positions, **shape
+    )
+    if labels:
+        config.id2label = dict(enumerate(labels))
+    kind = transformers.BertForSequenceClassification if labels else transformers.BertModel
+    transformers.utils.logging.disable_progress_bar()
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        kind(config).save_pretrained(folder)
+    transformers.BertTokenizer(vocab={t: n for n, t in enumerate(tokens)}).save_pretrained(folder)
+    return folder
+
+
+def tiny_entailment(folder: Path) -> Path:
+    return tiny_bert(folder, labels=("contradiction", "entailment", "neutral"))
+
+
+def tiny_gpt(folder: Path, positions: int = 512) -> Path:
+    """A causal language model that knows `WORDS`, and the replies yes, maybe and no."""
+    import torch
+    import transformers
+
+    tokenizer = _tokenizer("yes", "maybe", "no")
+    special = {"bos_token_id": None, "eos_token_id": None}
+    config = transformers.GPT2Config(
+        vocab_size=len(tokenizer), n_positions=positions, n_embd=16, n_layer=1, n_head=2, **special
+    )
+    transformers.utils.logging.disable_progress_bar()
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        transformers.GPT2LMHeadModel(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+LANGUAGE_MODELS = {"roberta-mnli": tiny_entailment, "reader": tiny_gpt}
+"""By learner. The others that take a `model` take `tiny_bert`."""
+
+
+def _tokenizer(*more):
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
     from transformers import PreTrainedTokenizerFast
 
-    vocabulary = {word: index for index, word in enumerate(["<pad>", "<unk>", *WORDS])}
+    vocabulary = {word: index for index, word in enumerate(["<pad>", "<unk>", *WORDS, *more])}
     tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token="<unk>"))
     tokenizer.normalizer = normalizers.Lowercase()
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()

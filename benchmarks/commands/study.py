@@ -4,12 +4,15 @@ import argparse
 import importlib
 from pathlib import Path
 
+import attrs
+
 from benchmarks import studies
 from benchmarks.commands.flags import add_profile_flag, installed_plugins
 from benchmarks.commands.sweep import exit_code
 from benchmarks.job import check_data
-from benchmarks.plan import read_plan
+from benchmarks.plan import Cell, read_plan
 from benchmarks.sweep import sweep
+from core import Registry
 from core.commandline import Commands, add_command
 from core.files import write_whole
 from core.progress import ConsoleProgress
@@ -25,21 +28,32 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/STUDY-PROFILE")
 
 
+def cells_of(study: str, profile: str, data: Path | None = None) -> list[Cell]:
+    """A profile may have a plan of its own. `data` goes to the tasks that read any."""
+    own = PLANS[study].with_stem(f"plan-{profile}")
+    tasks = Registry.installed().tasks
+    return [
+        attrs.evolve(cell, job=attrs.evolve(cell.job, data=data.absolute()))
+        if data and tasks[cell.job.task].reads_data
+        else cell
+        for cell in read_plan(own if own.exists() else PLANS[study], profile=profile)
+    ]
+
+
 def _study(options: argparse.Namespace) -> int:
     progress = ConsoleProgress()
     installed_plugins(progress)
-    name, overrides = f"{options.study}-{options.profile}", {"profile": options.profile}
+    name = f"{options.study}-{options.profile}"
     if options.data:
         check_data(options.data)
         name += f"-{options.data.resolve().name}"
-        overrides["data"] = str(options.data.absolute())
     folder = options.out or Path("results", name)
-    swept = sweep(read_plan(PLANS[options.study], **overrides), folder, progress)
+    swept = sweep(cells_of(options.study, options.profile, options.data), folder, progress)
     if swept.results:
         study = importlib.import_module(f"{studies.__name__}.{options.study}")
         page, path = "", folder / f"study-{options.study}.md"
         # The page is saved as it grows, so that a slow drawing cannot cost it the tables.
-        for section in filter(None, study.write_up(swept.results, folder, progress)):
+        for section in filter(None, study.write_up(swept, folder, progress)):
             print(section, end="\n\n", flush=True)
             write_whole(path, (page := f"{page}{section}\n\n").encode())
         progress.note(f"These tables, with their figures, are in {path}.")

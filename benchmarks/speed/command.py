@@ -17,7 +17,10 @@ from core.progress import ConsoleProgress
 
 GROUPS = {
     "perceive": "benchmarks.speed.perceiving:races",
+    "train": "benchmarks.speed.training:races",
     "export": "benchmarks.speed.exported:races",
+    "tag": "benchmarks.speed.tagging:races",
+    "licon": "benchmarks.speed.practising:races",
 }
 """Functions from a `Track` to `Race`s. They are named, so that `--help` imports none of them."""
 

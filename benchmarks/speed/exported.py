@@ -8,8 +8,8 @@ import torch
 from torch.nn import functional
 
 from benchmarks.speed.race import Race, Track
-from core import Context, Examples, Floats, Memory, Registry, Word
-from core.settings import Choice
+from benchmarks.speed.stock import examples, learn
+from core import Floats, Memory, Word
 from exports import Model, export_words
 
 WORDS, DIM = 23, 768
@@ -18,7 +18,8 @@ TARGETS = {1: 5.0, 64: 2.5, 4096: 1.7, 100_000: 2.0}
 
 
 def races(track: Track) -> Iterator[Race]:
-    memory = barely_trained(WORDS)
+    brief = {"epochs": 1, "blocks": 1, "steps": 1}
+    memory = learn("comparative", brief, examples(2 * WORDS, WORDS, DIM))
     model = Model(export_words(memory, track.folder / "words.onnx").path, "cpu")
     loop = torch_loop(memory, model.chunk)
     features = np.random.default_rng(0).standard_normal((max(TARGETS), DIM), np.float32)
@@ -32,21 +33,6 @@ def races(track: Track) -> Iterator[Race]:
             ours=partial(model.run, features[:rows]),
             theirs=partial(loop, features[:rows]),
         )
-
-
-def barely_trained(count: int) -> Memory:
-    """Comparative words of the usual size. What they have learned doesn't change their speed."""
-    memory = Registry.installed().memories["ram"].create()
-    context = Context(memory=memory, perceiver=Choice("noise"), space={}, device="cpu")
-    settings = {"epochs": 1, "blocks": 1, "steps": 1}
-    learner, context = context.start_learner("comparative", settings)
-    lesson = Examples(
-        words=[f"word {number}" for number in range(count)],
-        labels=np.eye(count).repeat(2, axis=0),
-        percepts=np.random.default_rng(0).standard_normal((2 * count, DIM), np.float32),
-    )
-    learner.learn(lesson, context)
-    return memory
 
 
 def torch_loop(memory: Memory, chunk: int) -> Callable[[Floats], Floats]:

@@ -5,19 +5,19 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 import transformers
 from PIL import Image
 
 from benchmarks.speed.race import Race, Track
+from benchmarks.speed.stock import write_photos
 from core import Floats, Registry
 
 PHOTOS, SIZE = 32, 112
 
 
 def races(track: Track) -> Iterator[Race]:
-    paths = _write_photos(track.folder)
+    paths = write_photos(track.folder, PHOTOS)
     spec = Registry.installed().perceivers["siglip"]
     baseline = None
     for precision, target in _targets().items():
@@ -42,16 +42,6 @@ def _targets() -> dict[str, float | None]:
         flags = Path("/proc/cpuinfo").read_text()
     targets = {"float32": 2.0, "int8": 4.0 if "vnni" in flags else None}
     return {**targets, "bfloat16": 4.0} if "bf16" in flags else targets
-
-
-def _write_photos(folder: Path) -> list[Path]:
-    random = np.random.default_rng(0)
-    paths = [folder / f"{number}.jpg" for number in range(PHOTOS)]
-    for path in paths:
-        Image.fromarray(random.integers(0, 256, (30, 40, 3), np.uint8)).resize((640, 480)).save(
-            path
-        )
-    return paths
 
 
 def _transformers(name: str) -> Callable[[Sequence[Path]], Floats]:

@@ -1,14 +1,15 @@
 """Tables and bar charts of results, with seeds pooled."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import attrs
 import numpy as np
 from tabulate import tabulate
 
 from benchmarks.results import Result, distinctions
-from core.files import replacing
+from benchmarks.studies.charts import chart
 
 
 @attrs.frozen
@@ -29,57 +30,73 @@ class Column:
         ]
 
 
+Describe: TypeAlias = Mapping[str, Callable[[Sequence[Result]], str]]
+"""Columns of text, each made from all of a row's runs."""
+
+
 @attrs.frozen
 class Table:
     """A row for each learner, with the mean of its seeds in each column."""
 
     results: Sequence[Result]
     columns: Mapping[str, Column]
+    label: Callable[[Result], str] | None = None
+    """The row of a result. By default its learner, with the settings that tell it from others."""
+    about: Describe = attrs.field(factory=dict)
+    intervals: bool = False
+    """Show the seeds' mean 95% intervals, in place of deviations."""
 
     @property
-    def rows(self) -> dict[str, list[list[Result]]]:
-        """For each learner with any result here, the runs behind each of its cells."""
-        by_learner: dict[str, list[Result]] = {}
+    def rows(self) -> dict[str, list[Result]]:
+        rows: dict[str, list[Result]] = {}
         shown = [r for r in self.results if any(c.runs([r]) for c in self.columns.values())]
         for result in shown:
             notes = distinctions(result, shown, ("learner", "perceiver"))
-            by_learner.setdefault(" ".join([result.learner, *notes]), []).append(result)
-        return {
-            label: [column.runs(own) for column in self.columns.values()]
-            for label, own in by_learner.items()
-        }
+            label = self.label(result) if self.label else " ".join([result.learner, *notes])
+            rows.setdefault(label, []).append(result)
+        return rows
 
-    def markdown(self) -> str:
+    def markdown(self, after: Describe | None = None) -> str:
         """Percentages ± a deviation: between an exam's runs if it has any, else between seeds."""
+        after = after or {}
         lines = [
-            [label, *map(_cell, cells, self.columns.values())] for label, cells in self.rows.items()
+            [
+                label,
+                *(describe(runs) for describe in self.about.values()),
+                *(_cell(c.runs(runs), c, self.intervals) for c in self.columns.values()),
+                *(describe(runs) for describe in after.values()),
+            ]
+            for label, runs in self.rows.items()
         ]
-        return str(tabulate(lines, ["learner", *self.columns], "github", disable_numparse=True))
+        return grid(["learner", *self.about, *self.columns, *after], lines)
 
     def chart(self, path: Path, title: str) -> None:
         """Grouped bars, with the seeds' mean 95% intervals."""
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(9, 3.4), layout="constrained")
-        axes = figure.subplots()
         width = 0.84 / len(self.rows)
-        for place, (label, cells) in enumerate(self.rows.items()):
-            means, lows, highs = np.array(list(map(_bar, cells, self.columns.values()))).T
-            left = np.arange(len(self.columns)) - 0.42 + width * (place + 0.5)
-            spread = np.abs([means - lows, highs - means])
-            axes.bar(left, means, width, yerr=spread, label=label, error_kw={"linewidth": 0.7})
-        names = [name.replace(", ", "\n") for name in self.columns]
-        axes.set_xticks(range(len(names)), names, fontsize=9)
-        axes.set(ylim=(0, 100), ylabel="% right", title=title)
-        axes.spines[["top", "right"]].set_visible(False)
-        figure.legend(loc="outside right center", frameon=False, fontsize=9)
-        with replacing(path) as scratch:
-            figure.savefig(scratch, dpi=110)
+        with chart(path) as figure:
+            axes = figure.subplots()
+            for place, (label, runs) in enumerate(self.rows.items()):
+                bars = [_bar(column.runs(runs), column) for column in self.columns.values()]
+                means, lows, highs = np.array(bars).T
+                left = np.arange(len(self.columns)) - 0.42 + width * (place + 0.5)
+                spread = np.abs([means - lows, highs - means])
+                axes.bar(left, means, width, yerr=spread, label=label, error_kw={"linewidth": 0.7})
+            names = [name.replace(", ", "\n") for name in self.columns]
+            axes.set_xticks(range(len(names)), names, fontsize=9)
+            axes.set(ylim=(0, 100), ylabel="% right", title=title)
+            figure.legend(loc="outside right center", frameon=False, fontsize=9)
 
 
-def _cell(runs: Sequence[Result], column: Column) -> str:
+def grid(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """A Markdown table, or nothing if it has no rows."""
+    return str(tabulate(rows, headings, "github", disable_numparse=True)) if rows else ""
+
+
+def _cell(runs: Sequence[Result], column: Column, interval: bool) -> str:
     if not runs:
         return "not run"
+    if interval:
+        return "{:.1f} ({:.1f}–{:.1f})".format(*_bar(runs, column))
     values = [100 * run.metrics[column.metric] for run in runs]
     within = [
         100 * run.deviations[column.metric] for run in runs if column.metric in run.deviations

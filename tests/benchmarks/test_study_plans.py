@@ -1,16 +1,34 @@
 import pytest
 
-from benchmarks.commands.study import PLANS
+from benchmarks.commands.study import cells_of
 from benchmarks.job import cast
-from benchmarks.plan import read_plan
 from core import Progress, Registry
 
+PROFILES = pytest.mark.parametrize("profile", ["quick", "standard", "paper"])
 
-@pytest.mark.parametrize("profile", ["quick", "standard", "paper"])
+
+def casts(study, profile):
+    return [cast(cell.job, Registry.installed(), Progress()) for cell in cells_of(study, profile)]
+
+
+@PROFILES
 def test_every_cell_of_the_sola_study_fits_under_each_profile(profile):
-    cells = read_plan(PLANS["sola"], profile=profile)
-    casts = [cast(cell.job, Registry.installed(), Progress()) for cell in cells]
-    assert {(each.job.learner, each.fit.bridge) for each in casts if each.fit.bridge} == {
+    found = casts("sola", profile)
+    assert {(each.job.learner, each.fit.bridge) for each in found if each.fit.bridge} == {
         ("ridge", "pick")
     }
-    assert {each.perceiver_name for each in casts} == {"clip" if profile == "paper" else "siglip"}
+    assert {each.perceiver_name for each in found} == {"clip" if profile == "paper" else "siglip"}
+
+
+@PROFILES
+def test_every_cell_of_the_licon_study_is_native_and_only_the_papers_is_full(profile):
+    found = casts("licon", profile)
+    assert {each.fit.fit for each in found} == {"native"}
+    ablated = [each for each in found if each.settings["learner"].get("gnn") is False]
+    expected = [None] * 3 if profile == "paper" else [3]
+    assert [each.settings["task"]["subset"] for each in ablated] == expected
+
+
+def test_a_studys_data_goes_only_to_the_tasks_that_read_any(tmp_path):
+    given = {cell.job.task: cell.job.data for cell in cells_of("licon", "standard", tmp_path)}
+    assert given == {"licon-a": None, "licon-i": None, "licon-t": tmp_path}

@@ -45,17 +45,6 @@ def cache(folder, monkeypatch):
     monkeypatch.setenv("SHOWTELL_CACHE", str(folder / "cache"))
 
 
-def tiny_bert(folder):
-    import transformers
-
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *tiny_models.WORDS]
-    shape = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
-    transformers.set_seed(0)
-    config = transformers.BertConfig(vocab_size=len(words), num_hidden_layers=1, **shape)
-    transformers.BertModel(config).save_pretrained(folder)
-    transformers.BertTokenizer(vocab={w: n for n, w in enumerate(words)}).save_pretrained(folder)
-
-
 def write_photos(folder):
     for seed in range(12):
         (word := folder / ("red", "blue")[seed % 2]).mkdir(parents=True, exist_ok=True)
@@ -81,7 +70,7 @@ MODELS = {
     "siglip": tiny_models.tiny_siglip,
     "clip": tiny_models.tiny_clip,
     "resnet": tiny_models.tiny_resnet,
-    "text": tiny_bert,
+    "text": tiny_models.tiny_bert,
 }
 DATA = {"photos": write_photos, "licon-t": write_logiqa}
 
@@ -94,8 +83,12 @@ def made(path, write):
 
 @pytest.mark.parametrize("check", LEARNER_CHECKS)
 @each(BUILT_INS.learners)
-def test_each_learner_keeps_the_contract(spec, check):
-    check(spec, those_it_has(spec, BRIEF))
+def test_each_learner_keeps_the_contract(spec, check, folder):
+    write = tiny_models.LANGUAGE_MODELS.get(spec.name, tiny_models.tiny_bert)
+    settings = {**BRIEF, "model": str(made(folder / write.__name__, write))}
+    if spec.name == "quiz":
+        settings["base_settings"] = those_it_has(BUILT_INS.learners["roberta-c"], settings)
+    check(spec, those_it_has(spec, settings))
 
 
 @pytest.mark.parametrize("check", LEARNER_CHECKS)

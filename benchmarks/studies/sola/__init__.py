@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.results import Result
 from benchmarks.studies.tables import Column, Table
 from benchmarks.studio import Edit, Studio
-from benchmarks.sweep import words_path
+from benchmarks.sweep import Sweep, words_path
 from core import Progress
 from core.restoring import open_words
 
@@ -60,7 +60,8 @@ EDITS = (
 """Each makes a combination that training never shows."""
 
 
-def write_up(results: Sequence[Result], folder: Path, progress: Progress) -> Iterator[str]:
+def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
+    results = swept.results
     first = results[0]
     source = "the SOLA replica" if first.data["source"] == "replica" else "the data given"
     seeds = ", ".join(map(str, sorted({result.seed for result in results})))

@@ -62,13 +62,12 @@ class Reader(ConceptLearner):
 
 
 def _problem(question: Question, sentences: Mapping[str, str]) -> Problem:
+    problem = posed(question, sentences)
     if question.kind != "prose":
-        problem = posed(question, sentences)
         cases = [
             attrs.evolve(c, definition=_with_parts(c.definition, sentences)) for c in problem.cases
         ]
         return Problem(cases, problem.weights)
-    problem = posed(question, sentences)
     if len(problem.cases) == 1:
         return problem
     text, sign = affirmed(question.text)

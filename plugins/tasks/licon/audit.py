@@ -1,52 +1,24 @@
-"""`python -m plugins.tasks.licon.audit`: the data's statistics, and what shortcuts score on it.
+"""`python -m plugins.tasks.licon.audit`: what shortcuts score on the data.
 
 A shortcut answers without the concept's whole definition. The trained ones take the commonest
 answer among the practice questions that look most alike to them.
 """
 
 import argparse
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from core import ChoiceExam, Definitions, Practice, Question, Stage, TaskContext
+from core import ChoiceExam, Practice, Question, Stage, TaskContext
 from plugins.tasks.licon.attributes import LiconAttributes
 from plugins.tasks.licon.concepts import Concept, Curriculum
 from plugins.tasks.licon.images import LiconImages
 from plugins.tasks.licon.rules import Attribute, Specimen, holds
 from plugins.tasks.licon.synthetic import SyntheticTask
-from plugins.tasks.licon.texts import LiconTexts, TextSettings
 
 NEIGHBOURS = 15
-_TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|[^\w\s]")
-
-
-def statistics(stages: Sequence[Stage]) -> dict[str, float]:
-    """The rows of the paper's table 1. A token is a word, a mark or a Chinese character."""
-    stages = [stage for stage in stages if not stage.exams[0].name.startswith("paired")]
-    lessons = [lesson for stage in stages for lesson in stage.lessons]
-    told = [lesson for lesson in lessons if isinstance(lesson, Definitions)]
-    sentences = [sentence for lesson in told for sentence in lesson.sentences.values()]
-    asked = [piece for s in stages for piece in (*s.lessons, *s.exams)]
-    questions = [q for p in asked if isinstance(p, Practice | ChoiceExam) for q in p.questions]
-    texts = [
-        " ".join([q.text, *(thing.text for thing in (q.subject, *q.options) if thing)])
-        for q in questions
-    ]
-    kinds = Counter(question.kind for question in questions)
-    return {
-        "training concepts": sum(map(len, told[::2])),
-        "test concepts": sum(map(len, told[1::2])),
-        "questions a concept": len(questions) / len(sentences),
-        **{f"  {kind}": count / len(sentences) for kind, count in sorted(kinds.items())},
-        "vocabulary": len(set(_TOKEN.findall(" ".join(texts + sentences).lower()))),
-        "tokens a question": _mean_tokens([question.text for question in questions]),
-        "  with its object and options": _mean_tokens(texts),
-        "tokens a definition": _mean_tokens(sentences),
-    }
 
 
 def shortcuts(task: SyntheticTask, seeds: Sequence[int]) -> dict[tuple[str, str], list[bool]]:
@@ -124,28 +96,13 @@ def _stages(task: SyntheticTask, seed: int) -> list[Stage]:
     return list(task.stages(context))
 
 
-def _mean_tokens(texts: Sequence[str]) -> float:
-    return float(np.mean([len(_TOKEN.findall(text)) for text in texts]))
-
-
 def main() -> None:
     from tabulate import tabulate
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5, help="how many to pool shortcuts over")
-    parser.add_argument("--data", type=Path, help="a folder of LogiQA 2.0, to include Licon-T")
     arguments = parser.parse_args()
-    tasks = LiconAttributes(), LiconImages()
-    columns = {task.name: statistics(_stages(task, 0)) for task in tasks}
-    for language in ("en", "zh") if arguments.data else ():
-        stages = LiconTexts(TextSettings(language=language)).stages(
-            TaskContext(data=arguments.data)
-        )
-        columns[f"licon-t {language}"] = statistics(list(stages))
-    names = dict.fromkeys(name for column in columns.values() for name in column)
-    rows = [[name, *(column.get(name) for column in columns.values())] for name in names]
-    print(tabulate(rows, ["seed 0", *columns], floatfmt=".1f"))
-    for task in tasks:
+    for task in (LiconAttributes(), LiconImages()):
         marks = shortcuts(task, range(max(1, arguments.seeds)))
         kinds = ("classify", "attribute", "relation", "paired")
         rows = [

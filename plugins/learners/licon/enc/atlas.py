@@ -16,7 +16,6 @@ with quiet_libraries():
     from torch_geometric.nn import GCNConv
 
 LAYERS = 2
-CUE = 1.0
 FORGETFULNESS = 0.5
 """How often a step treats a derived concept as novel, so that the graph learns to place one."""
 MOST_SIBLINGS = 512
@@ -82,7 +81,7 @@ class Atlas(nn.Module):
             if self.training and kind is derived:
                 keeps = known * (torch.rand_like(known) >= FORGETFULNESS)
             start = start + kind * (1 - keeps) * (mean - start)
-        start = start + self.cues @ self.from_cue * CUE / self.cues.shape[1]
+        start = start + self.cues @ self.from_cue / self.cues.shape[1]
         centre, log_offset = start.chunk(2, dim=1)
         if self.gcns:
             centre, log_offset = (

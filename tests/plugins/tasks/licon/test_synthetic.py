@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from benchmarks import metrics
+from benchmarks.studies.licon.corpus import statistics
 from core import Marks, TaskContext, UsageError
-from plugins.tasks.licon import audit
 from plugins.tasks.licon.marking import mean_over
 from plugins.tasks.licon.specs import ATTRIBUTES, IMAGES
 
@@ -122,9 +122,9 @@ def test_paired_asks_each_object_of_two_held_out_siblings_with_opposite_answers(
 
 
 def test_the_default_sizes_are_those_of_table_1():
-    found = audit.statistics(ATTRIBUTES.create({"pairs": 0}).stages(TaskContext()))
+    found = statistics(ATTRIBUTES.create({"pairs": 0}).stages(TaskContext()))
     assert (found["training concepts"], found["test concepts"]) == (90, 18)
-    assert (found["  classify"], found["  attribute"], found["  relation"]) == (28, 2, 6)
+    assert (found["classify"], found["attribute"], found["relation"]) == (28, 2, 6)
     for subset, total, attributes in ((1, 84, 1.81), (2, 250, 2.53)):
         whole = IMAGES.create().curriculum(subset, 0)
         concepts = [*whole.train, *whole.validation, *whole.exam]

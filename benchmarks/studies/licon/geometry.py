@@ -1,0 +1,83 @@
+"""Where `enc` put its concepts: the paper's figures 8 and 16."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from benchmarks.results import Result
+from benchmarks.studies.charts import chart
+from benchmarks.studies.licon.runs import atlases
+from core.types import Arrays, Flags, Floats, Ints
+
+CHILDREN_DRAWN = 4
+
+
+def inside(result: Result) -> Flags:
+    """[links from a parent to a held-out child, dimensions]: whether the child is within it."""
+    found = []
+    for _, atlas in atlases(result):
+        parents, children = _held_out_links(atlas)
+        centres, offsets = atlas["centres"], atlas["offsets"]
+        reach = np.abs(centres[children] - centres[parents]) + offsets[children]
+        found.append(reach <= offsets[parents])
+    return np.concatenate(found)
+
+
+def draw_boxes(results: Mapping[str, Result], path: Path) -> None:
+    """The first parent with the most held-out children, in the first two dimensions."""
+    with chart(path) as figure:
+        panels = figure.subplots(1, len(results), squeeze=False)[0]
+        for axes, (title, result) in zip(panels, results.items(), strict=True):
+            names, atlas = next(atlases(result))
+            parents, children = _held_out_links(atlas)
+            parent = np.bincount(parents).argmax()
+            for number, row in enumerate([parent, *children[parents == parent][:CHILDREN_DRAWN]]):
+                centre, offset = atlas["centres"][row, :2], atlas["offsets"][row, :2]
+                style = {"edgecolor": f"C{number}"} if number else {"edgecolor": "k", "ls": "--"}
+                label = names[row] + ("" if number else " (parent)")
+                axes.add_patch(
+                    Rectangle(centre - offset, *2 * offset, fill=False, label=label, **style)
+                )
+            axes.autoscale()
+            axes.set(title=title, xlabel="dimension 1", ylabel="dimension 2")
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
+
+
+def draw_topics(result: Result, path: Path) -> dict[str, float]:
+    """Held-out terms by topic. Returns how often a term's nearest term has its topic."""
+    names, atlas = next(atlases(result))
+    topics, terms = _held_out_links(atlas)
+    views = {"word embeddings": atlas["cues"][terms], "enc's centres": atlas["centres"][terms]}
+    with chart(path, height=3.8) as figure:
+        panels = figure.subplots(1, 2)
+        for axes, (title, points) in zip(panels, views.items(), strict=True):
+            _scatter(axes, points, topics, names)
+            axes.set(title=f"Held-out terms: {title}", xticks=[], yticks=[])
+        legend = panels[0].get_legend_handles_labels()
+        figure.legend(*legend, loc="outside right center", frameon=False, fontsize=9)
+    return {name: float(np.mean(topics[_nearest(p)] == topics)) for name, p in views.items()}
+
+
+def _held_out_links(atlas: Arrays) -> Ints:
+    edges = atlas["edges"]
+    links: Ints = edges[:, ~atlas["practised"][edges[1]]]
+    return links
+
+
+def _scatter(axes: Axes, points: Floats, topics: Ints, names: list[str]) -> None:
+    """On the first two principal components."""
+    centred = points - points.mean(axis=0)
+    flat = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:2].T
+    for number, topic in enumerate(np.unique(topics)):
+        marker = "o" if number < 10 else "x"  # There are ten colours.
+        axes.scatter(*flat[topics == topic].T, s=14, marker=marker, label=names[topic])
+
+
+def _nearest(points: Floats) -> Ints:
+    distances = ((points[:, None] - points) ** 2).sum(axis=2)
+    np.fill_diagonal(distances, np.inf)
+    nearest: Ints = distances.argmin(axis=1)
+    return nearest

@@ -1,0 +1,64 @@
+"""Sorting the study's results by the experiment that they belong to."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from benchmarks.job import Job, cast
+from benchmarks.results import Result
+from benchmarks.sweep import Sweep
+from core import Definitions, Progress, Registry, Stage
+from core.types import Arrays
+
+NAMES = {"licon-a": "Licon-A", "licon-i": "Licon-I", "licon-t": "Licon-T"}
+SWITCHES = {"boxes": "boxes", "gnn": "the GNN", "entailment": "the loss", "geometry": "geometry"}
+"""The settings of `enc` that turn a part of it off."""
+
+
+@attrs.frozen
+class Runs:
+    swept: Sweep
+
+    def varying(self, setting: str, task: str) -> list[Result]:
+        """The runs for which the plan sets this setting of the task."""
+        return [r for r in self._on(task) if setting in self._job(r).settings.get("task", {})]
+
+    def main(self, task: str) -> list[Result]:
+        """The runs behind tables 2 to 4."""
+        return self._on(task) if task == "licon-t" else self.varying("definitions", task)
+
+    def ablations(self) -> list[Result]:
+        return [
+            r
+            for r in self._on("licon-a")
+            if SWITCHES.keys() & self._job(r).settings.get("learner", {})
+        ]
+
+    def first(self, task: str, learner: str) -> Result | None:
+        return next((result for result in self.main(task) if result.learner == learner), None)
+
+    def stages(self, result: Result) -> list[Stage]:
+        """What a run was taught and asked, made again."""
+        prepared = cast(self._job(result), Registry.installed(), Progress())
+        return list(prepared.task.stages(prepared.task_context))
+
+    def _on(self, task: str) -> list[Result]:
+        return [result for result in self.swept.results if result.task == task]
+
+    def _job(self, result: Result) -> Job:
+        return self.swept.jobs[result.job]
+
+
+def sentences_of(stages: Sequence[Stage]) -> dict[str, str]:
+    lessons = (lesson for stage in stages for lesson in stage.lessons)
+    told = (lesson.sentences for lesson in lessons if isinstance(lesson, Definitions))
+    return {word: sentence for sentences in told for word, sentence in sentences.items()}
+
+
+def atlases(result: Result) -> Iterator[tuple[list[str], Arrays]]:
+    """For each subset, the names of `enc`'s concepts, and its arrays about them."""
+    arrays = result.artifacts()
+    for prefix in sorted(name.removesuffix("names") for name in arrays if name.endswith("names")):
+        own = {n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)}
+        yield json.loads(own["names"].tobytes()), own

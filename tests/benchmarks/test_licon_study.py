@@ -1,0 +1,83 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from benchmarks import Result
+from benchmarks.plan import read_plan
+from benchmarks.studies import licon
+from benchmarks.studies.licon import contrasts, corpus, geometry
+from benchmarks.sweep import sweep
+from core import Progress
+from tests import tiny_models
+
+PLAN = """
+tasks = ["licon-a"]
+settings.learner = {{ model = "{model}", steps = 2 }}
+settings.task = {{ subset = 1, pairs = 4, practice = 0.1 }}
+[[grid]]
+learners = ["enc", "roberta-d"]
+settings.task.definitions = "both"
+[[grid]]
+learners = ["roberta-d"]
+settings.task.shots = 2
+"""
+
+
+def result(**fields):
+    names = ("learner", "task", "perceiver", "profile", "bridge")
+    empty = ("settings", "versions", "data", "counts", "metrics", "seconds")
+    return Result(seed=0, **dict.fromkeys(names, ""), **dict.fromkeys(empty, None), **fields)
+
+
+def answers(**exams):
+    return result(
+        predictions=[
+            {"exam": exam, "words": [f"concept {n}"], "right": right}
+            for exam, marks in exams.items()
+            for n, right in enumerate(marks)
+        ]
+    )
+
+
+def test_reading_ease_is_fleschs_formula():
+    assert corpus.reading_ease("The cat sat. It was red.") == pytest.approx(
+        206.835 - 1.015 * 3 - 84.6
+    )
+    assert corpus.reading_ease("Administrative litigation presupposes jurisdiction.") < 0
+
+
+def test_a_lead_counts_each_subset_once_whatever_its_size():
+    ours = answers(exam_1=[1, 1], exam_2=[1] * 8, paired_1=[0] * 4)
+    theirs = answers(exam_1=[0, 0], exam_2=[1] * 8, paired_1=[0] * 4)
+    assert contrasts.lead([ours], [theirs], "exam").startswith("+50.0 (")
+    assert contrasts.lead([ours], [theirs], "paired") == "+0.0 (+0.0 to +0.0)"
+
+
+def test_the_gain_is_paired_less_paired_withheld():
+    run = answers(paired_1=[1, 1, 1, 0], paired_withheld_1=[1, 0, 1, 0])
+    assert contrasts.gain([run]).startswith("+25.0 (")
+
+
+def test_containment_is_measured_on_held_out_children_alone():
+    arrays = {
+        "names": np.frombuffer(b'["parent", "taught", "within", "astride"]', np.uint8),
+        "centres": np.array([[0, 0], [9, 9], [1, 0], [1, 3.5]]),
+        "offsets": np.array([[4, 4], [1, 1], [1, 1], [1, 1]]),
+        "edges": np.array([[0, 0, 0], [1, 2, 3]]),
+        "practised": np.array([True, True, False, False]),
+    }
+    assert geometry.inside(result(artifacts=arrays)).tolist() == [[True, True], [True, False]]
+
+
+def test_the_write_up_names_its_checkpoint_and_draws_its_figures(tmp_path):
+    plan = Path(tmp_path, "plan.toml")
+    plan.write_text(PLAN.format(model=tiny_models.tiny_bert(tmp_path / "small-bert").as_posix()))
+    swept = sweep(read_plan(plan), tmp_path / "out", Progress())
+    page = "\n".join(licon.write_up(swept, tmp_path / "out", Progress()))
+    assert not swept.unfinished
+    row = next(line for line in page.splitlines() if line.startswith("| enc"))
+    assert "small-bert" in row
+    assert f"{100 * swept.results[0].metrics['all']:.1f} (" in row
+    drawn = {path.name for path in (tmp_path / "out").glob("*.png")}
+    assert drawn == {"data.png", "boxes.png", "few-shot-licon-a.png"}

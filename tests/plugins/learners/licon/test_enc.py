@@ -1,0 +1,135 @@
+import itertools
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from core import Definitions, Practice, Question, ShowtellError, Thing
+from plugins.learners.licon.enc.boxes import Boxes, log_share, membership
+
+YES_NO = (Thing(text="yes"), Thing(text="no"))
+COLOURS, SHAPES = ("red", "green", "blue"), ("cube", "sphere", "cone")
+KINDS = list(itertools.product(COLOURS, SHAPES))
+BASES = {
+    **{f"{c}o": f"If color is equal to {c}, then {c}o." for c in COLOURS},
+    **{f"{s}o": f"If shape is equal to {s}, then {s}o." for s in SHAPES},
+}
+HELD_OUT = [("red", "cube"), ("green", "sphere")]
+
+
+def combinations(kinds):
+    return {f"{c}{s}": f"{c}{s} is the combination of {c}o and {s}o." for c, s in kinds}
+
+
+def asked(words):
+    """Each word of each kind of object, and whether the answer is no."""
+    pairs = list(itertools.product(words, KINDS))
+    questions = [
+        Question(
+            kind="classify",
+            words=(word,),
+            text=f"Is this a {word}?",
+            subject=Thing(percept=np.isin([*COLOURS, *SHAPES], kind).astype(np.float32)),
+            options=YES_NO,
+        )
+        for word, kind in pairs
+    ]
+    return questions, np.array(
+        [word not in (f"{c}o", f"{s}o", c + s) for word, (c, s) in pairs], int
+    )
+
+
+def taught(start, **settings):
+    learner, context = start("enc", **{"epochs": 1, "batch": 32, **settings})
+    known = BASES | combinations(kind for kind in KINDS if kind not in HELD_OUT)
+    questions, answers = asked(known)
+    learner.learn(Definitions(known), context)
+    learner.learn(Practice(questions=questions, answers=answers), context)
+    return learner, context
+
+
+def atlas_of(learner, context):
+    arrays = learner.artifacts(context)
+    return json.loads(arrays["names"].tobytes()), arrays
+
+
+def boxes(*corners):
+    low, high = torch.tensor(corners, dtype=torch.float32).unbind(dim=1)
+    return Boxes((low + high) / 2, (high - low) / 2)
+
+
+def test_a_boxs_share_in_another_is_the_fraction_of_its_volume():
+    inner = boxes(*[[[0, 0], [10, 10]]] * 3)
+    outer = boxes([[-5, -5], [20, 20]], [[5, -5], [20, 20]], [[5, 8], [20, 20]])
+    assert log_share(inner, outer).exp().tolist() == pytest.approx([1, 0.5, 0.1], abs=1e-3)
+
+
+def test_boxes_far_apart_in_many_dimensions_are_still_drawn_together():
+    centre = torch.full((1, 768), 100.0, requires_grad=True)
+    wide = torch.ones(1, 768)
+    share = log_share(Boxes(centre, wide), Boxes(0 * wide, wide))
+    share.backward()
+    assert share.isfinite()
+    assert (centre.grad < 0).all()
+
+
+def test_a_point_must_be_between_the_walls_in_every_dimension():
+    odds = membership(torch.tensor([[5.0, 5], [5, 13], [5, 10]]), boxes([[0, 0], [10, 10]]))
+    assert odds.sigmoid().tolist() == pytest.approx([1, 0, 0.5], abs=1e-3)
+
+
+def test_a_definition_alone_teaches_a_novel_combination(start):
+    learner, context = taught(start, epochs=40)
+    novel = combinations(HELD_OUT)
+    learner.learn(Definitions(novel), context)
+    yes, no = learner.answer(asked(novel)[0], context).T
+    assert [KINDS[row.argmax()] for row in (yes - no).reshape(2, -1)] == HELD_OUT
+
+
+def test_a_novel_concept_hangs_from_its_parents_and_moves_no_other(start):
+    learner, context = taught(start)
+    _, before = atlas_of(learner, context)
+    old_names = atlas_of(learner, context)[0]
+    learner.learn(Definitions(combinations(HELD_OUT)), context)
+    names, after = atlas_of(learner, context)
+    kept = [names.index(name) for name in old_names]
+    assert after["centres"][kept] == pytest.approx(before["centres"], abs=1e-6)
+    assert {names[p] for p, c in after["edges"].T if names[c] == "redcube"} == {"redo", "cubeo"}
+    assert {names[row] for row in np.flatnonzero(~after["practised"])} == {"redcube", "greensphere"}
+
+
+def test_the_entailment_loss_draws_children_into_their_parents(start):
+    def inside(entailment):
+        _, atlas = atlas_of(*taught(start, epochs=15, entailment=entailment))
+        own = Boxes(torch.tensor(atlas["centres"]), torch.tensor(atlas["offsets"]))
+        parents, children = atlas["edges"].tolist()
+        return log_share(own.take(children), own.take(parents)).exp().mean()
+
+    assert inside(1.0) > 0.8 > 0.2 > inside(0.0)
+
+
+@pytest.mark.parametrize("switch", ["boxes", "gnn", "entailment", "geometry"])
+def test_each_ablation_changes_the_answers(start, switch):
+    questions = asked(["redo", "redcone"])[0]
+    off = {switch: 0 if switch == "entailment" else False}
+    runs = (taught(start, **settings) for settings in ({}, off))
+    whole, ablated = (learner.answer(questions, context) for learner, context in runs)
+    assert not np.allclose(whole, ablated)
+
+
+@pytest.mark.parametrize(
+    ("sentences", "named"),
+    [
+        ({"wug": "A wug is a redo dax.", "dax": "A dax is a cubeo wug."}, "wug.*dax|dax.*wug"),
+        ({"wug": "A wug is a redo that is not a redo."}, "wug"),
+        ({"wug": "wug is the combination of redo and blicket."}, "blicket"),
+    ],
+    ids=["cyclic", "contradictory", "unknown"],
+)
+def test_a_faulty_definition_is_named_and_changes_nothing(start, sentences, named):
+    learner, context = taught(start)
+    before = list(context.memory.words)
+    with pytest.raises(ShowtellError, match=named):
+        learner.learn(Definitions(sentences), context)
+    assert list(context.memory.words) == before

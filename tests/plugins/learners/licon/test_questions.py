@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from core import Definitions, Practice, Progress, Question, ShowtellError, Thing
+from plugins.learners.affirming import affirmed
+from plugins.learners.licon.baselines import EntailingSettings
+from plugins.learners.licon.cases import Case
+from plugins.learners.licon.checkpoints import like_lengths
+from plugins.learners.licon.encoding import Joined
+from plugins.learners.licon.entailment import load_entailment
+from tests import tiny_models
+
+YES_NO = (Thing(text="yes"), Thing(text="no"))
+COLOURS = ("red", "green", "blue")
+TOLD = Definitions({colour: f"{colour} photo" for colour in COLOURS})
+
+
+def about(word, shown, as_text=True):
+    percept = np.isin(COLOURS, shown).astype(np.float32)
+    subject = Thing(text=f"a {shown} cube") if as_text else Thing(percept=percept)
+    return Question(kind="classify", words=(word,), text="?", subject=subject, options=YES_NO)
+
+
+def colours(as_text=True):
+    pairs = [(word, shown) for word in COLOURS for shown in COLOURS]
+    return Practice(
+        questions=[about(*pair, as_text) for pair in pairs],
+        answers=np.array([word != shown for word, shown in pairs], int),
+    )
+
+
+def prose(text, options=("a red cube", "a blue cone", "green")):
+    options = [Thing(text=option) for option in options]
+    return Question(kind="prose", words=("red", "general"), text=text, options=options)
+
+
+@pytest.mark.parametrize(
+    ("name", "as_text"),
+    [("roberta-c", True), ("roberta-c", False), ("roberta-d", False), ("cnn-lstm", False)],
+)
+def test_each_baseline_learns_what_needs_both_the_definition_and_the_object(start, name, as_text):
+    rates = {"fresh_rate": 0.01} | ({} if name == "cnn-lstm" else {"rate": 0.001})
+    learner, context = start(name, epochs=200, **rates)
+    practice = colours(as_text)
+    learner.learn(TOLD, context)
+    learner.learn(practice, context)
+    answers = learner.answer(practice.questions, context).argmax(axis=1)
+    assert answers.tolist() == practice.answers.tolist()
+
+
+def test_an_untrained_entailment_model_gives_its_own_verdicts_in_our_order(tmp_path):
+    folder = tiny_models.tiny_entailment(tmp_path)
+    encoder, head = load_entailment(EntailingSettings(model=str(folder)), Progress())
+    case = Case(words=["red"], definition="a red cube", text="red", pictures=[], percept=None)
+    inputs = transformers.AutoTokenizer.from_pretrained(folder)("a red cube", "red")
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
+    logits = model(**{name: torch.tensor([ids]) for name, ids in inputs.items()}).logits[0]
+    contradiction, entailment, neutral = logits.tolist()
+    verdicts = Joined(encoder, 0, head).judge([case])[0]
+    assert verdicts == pytest.approx([entailment, neutral, contradiction], abs=1e-6)
+
+
+def test_roberta_mnli_refuses_a_model_that_was_not_trained_on_entailment(start):
+    learner, context = start("roberta-mnli")
+    with pytest.raises(ShowtellError, match="not trained on entailment"):
+        learner.learn(colours(), context)
+    assert not context.memory.words
+
+
+@pytest.mark.parametrize("name", ["roberta-c", "roberta-d"])
+def test_an_over_long_question_is_refused_or_cut_with_a_warning(start, tmp_path, name):
+    model = str(tiny_models.tiny_bert(tmp_path, positions=32))
+    long = Definitions({**TOLD.sentences, "red": "red photo " * 20})
+    learner, context = start(name, model=model, epochs=1)
+    learner.learn(long, context)
+    with pytest.raises(ShowtellError, match=r"has \d+ tokens.*reads 30.*learner.trim=true"):
+        learner.learn(colours(), context)
+
+    learner, context = start(name, model=model, epochs=1, trim=True)
+    learner.learn(long, context)
+    learner.learn(colours(), context)
+    assert ["cut short" in warning for warning in context.progress.warnings] == [True]
+
+
+def test_a_question_before_any_practice_gets_a_clear_refusal(start):
+    learner, context = start("roberta-c")
+    learner.learn(TOLD, context)
+    with pytest.raises(ShowtellError, match="no practice"):
+        learner.answer([about("red", "red")], context)
+
+
+def test_reader_reverses_its_scores_for_which_is_not(start, tmp_path):
+    learner, context = start("reader", model=str(tiny_models.tiny_gpt(tmp_path)))
+    learner.learn(TOLD, context)
+    plain, negated = learner.answer([prose("Which is red?"), prose("Which is not red?")], context)
+    assert len(set(plain)) == 3
+    assert negated == pytest.approx(-plain, abs=1e-6)
+
+
+def test_reader_refuses_an_over_long_question(start, tmp_path):
+    learner, context = start("reader", model=str(tiny_models.tiny_gpt(tmp_path, positions=16)))
+    learner.learn(TOLD, context)
+    with pytest.raises(ShowtellError, match="reads 14"):
+        learner.answer([prose("Which is red?")], context)
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "sign"),
+    [
+        ("Which is NOT a tort?", "Which is a tort?", -1),
+        ("Which doesn't belong to it?", "Which does belong to it?", -1),
+        ("All of these are torts, except:", "All of these are torts:", -1),
+        ("Which is a non-profit?", "Which is a non-profit?", 1),
+        ("下列不属于不正当竞争的是", "下列属于不正当竞争的是", -1),
+        ("下列属于不正当竞争的是", "下列属于不正当竞争的是", 1),
+    ],
+)
+def test_only_the_questions_own_negation_is_taken_out(question, text, sign):
+    assert affirmed(question) == (text, sign)
+
+
+def test_sequences_are_batched_with_those_of_like_length():
+    assert list(like_lengths([200, 10, 11, 190, 12])) == [[1, 2, 4], [3, 0]]
