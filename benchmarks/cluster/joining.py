@@ -90,7 +90,7 @@ def joined(address: str, progress: Progress) -> Iterator[Cluster]:
     try:
         ray = importlib.import_module("ray")
     except ImportError as error:
-        raise ShowtellError("--ray needs Ray. Install it: pip install 'showtell[ray]'") from error
+        raise ShowtellError("--ray needs Ray. Install it: pip install ray") from error
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
     except Exception as error:

@@ -172,7 +172,7 @@ def test_cuda_is_refused_by_a_cluster_without_a_gpu_and_not_waited_for():
 
 @pytest.mark.parametrize(
     ("address", "code", "message"),
-    [("local", 1, "pip install 'showtell[ray]'"), ("locl", 2, "HOST:PORT"), ("", 2, "HOST:PORT")],
+    [("local", 1, "pip install ray"), ("locl", 2, "HOST:PORT"), ("", 2, "HOST:PORT")],
 )
 def test_a_missing_ray_or_a_malformed_address_gets_one_message(
     address, code, message, monkeypatch, tmp_path, capsys

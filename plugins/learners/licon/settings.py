@@ -8,7 +8,7 @@ from plugins.hub import absolute_if_local
 
 @attrs.frozen(kw_only=True)
 class TrainingSettings:
-    epochs: int = attrs.field(default=5, validator=ge(1))
+    epochs: int = attrs.field(default=10, validator=ge(1))
     steps: int | None = attrs.field(default=300, validator=optional(ge(1)))
     """The most steps that a lesson gets, even if its epochs are not finished."""
     batch: int = attrs.field(default=16, validator=ge(1))

@@ -37,12 +37,18 @@ def prose(text, options=("a red cube", "a blue cone", "green")):
 
 
 @pytest.mark.parametrize(
-    ("name", "as_text"),
-    [("roberta-c", True), ("roberta-c", False), ("roberta-d", False), ("cnn-lstm", False)],
+    ("name", "as_text", "rates"),
+    [
+        ("roberta-c", True, {"rate": 0.01}),
+        ("roberta-c", False, {"rate": 0.01}),
+        ("roberta-d", False, {"rate": 0.001}),
+        ("cnn-lstm", False, {}),
+    ],
 )
-def test_each_baseline_learns_what_needs_both_the_definition_and_the_object(start, name, as_text):
-    rates = {"fresh_rate": 0.01} | ({} if name == "cnn-lstm" else {"rate": 0.001})
-    learner, context = start(name, epochs=200, **rates)
+def test_each_baseline_learns_what_needs_both_the_definition_and_the_object(
+    start, name, as_text, rates
+):
+    learner, context = start(name, epochs=200, fresh_rate=0.01, **rates)
     practice = colours(as_text)
     learner.learn(TOLD, context)
     learner.learn(practice, context)
