@@ -1,6 +1,6 @@
 """The experiments of the Licon paper (Yu et al., 2023)."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import attrs
@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.results import Result
 from benchmarks.studies.charts import chart
-from benchmarks.studies.licon import contrasts, corpus, geometry
-from benchmarks.studies.licon.runs import NAMES, SWITCHES, Runs, sentences_of
+from benchmarks.studies.licon import contrasts, corpus, geometry, worked
+from benchmarks.studies.licon.runs import NAMES, SWITCHES, Runs
 from benchmarks.studies.tables import Column, Table, grid
 from benchmarks.sweep import Sweep
 from core import Progress
@@ -39,7 +39,7 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
     yield from _negation(runs.varying("negation", "licon-a"))
     yield from _few_shot(runs, folder)
     yield from _boxes(runs, folder)
-    yield from _cases(runs)
+    yield from worked.cases(runs, ("enc", *RIVALS))
 
 
 def _data(runs: Runs, folder: Path) -> Iterator[str]:
@@ -151,39 +151,6 @@ def _boxes(runs: Runs, folder: Path) -> Iterator[str]:
             + " and ".join(f"{share:.0%} of the time by {by}" for by, share in agreement.items())
             + ". `enc` is told each term's topic, so this shows only that it uses it."
         )
-
-
-def _cases(runs: Runs) -> Iterator[str]:
-    """The exam's first question of each kind, whoever got it right."""
-    if not (results := [run for name in ("enc", *RIVALS) if (run := runs.first("licon-a", name))]):
-        return
-    answers = [result.predictions() for result in results]
-    part = runs.stages(results[0])[:1]
-    sentences, firsts = sentences_of(part), {}
-    for records in zip(*answers, strict=True):
-        if records[0]["exam"] == part[0].exams[0].name:
-            firsts.setdefault(records[0]["kind"], records)
-    rows = []
-    for asked, *others in firsts.values():
-        told = " ".join(_with_parents(asked["words"], sentences))
-        row = "; ".join(f"{name}: {value}" for name, value in (asked["object"] or {}).items())
-        question = f"{row}. {asked['question']}" if row else asked["question"]
-        rows.append([told, question, asked["truth"], *map(_reply, (asked, *others))])
-    yield "## Worked cases (figure 17)\n\nThe exam's first question of each kind."
-    yield grid(["definitions", "question", "truth", *(r.learner for r in results)], rows)
-
-
-def _with_parents(words: Iterable[str], sentences: Mapping[str, str]) -> list[str]:
-    needed = list(words)
-    for word in needed:
-        named = sentences[word].replace(".", " ").split()
-        needed += [name for name in named if name in sentences and name not in needed]
-    return [sentences[word] for word in reversed(needed)]
-
-
-def _reply(record: Mapping[str, object]) -> str:
-    scores = np.array(record["scores"])
-    return f"{record['predicted']} ({1 / np.exp(scores - scores.max()).sum():.2f})"
 
 
 def _table(results: Sequence[Result], task: str, metrics: Sequence[str]) -> Table:

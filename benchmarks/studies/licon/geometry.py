@@ -36,11 +36,12 @@ def draw_boxes(results: Mapping[str, Result], path: Path) -> None:
             parent = np.bincount(parents).argmax()
             for number, row in enumerate([parent, *children[parents == parent][:CHILDREN_DRAWN]]):
                 centre, offset = atlas["centres"][row, :2], atlas["offsets"][row, :2]
-                style = {"edgecolor": f"C{number}"} if number else {"edgecolor": "k", "ls": "--"}
-                label = names[row] + ("" if number else " (parent)")
-                axes.add_patch(
-                    Rectangle(centre - offset, *2 * offset, fill=False, label=label, **style)
-                )
+                box = Rectangle(tuple(centre - offset), *2 * offset, fill=False)
+                if number:
+                    box.set(edgecolor=f"C{number}", label=names[row])
+                else:
+                    box.set(linestyle="--", label=f"{names[row]} (parent)")
+                axes.add_patch(box)
             axes.autoscale()
             axes.set(title=title, xlabel="dimension 1", ylabel="dimension 2")
             axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
@@ -73,7 +74,8 @@ def _scatter(axes: Axes, points: Floats, topics: Ints, names: list[str]) -> None
     flat = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:2].T
     for number, topic in enumerate(np.unique(topics)):
         marker = "o" if number < 10 else "x"  # There are ten colours.
-        axes.scatter(*flat[topics == topic].T, s=14, marker=marker, label=names[topic])
+        across, up = flat[topics == topic].T
+        axes.scatter(across, up, s=14, marker=marker, label=names[topic])
 
 
 def _nearest(points: Floats) -> Ints:

@@ -124,7 +124,7 @@ class _Speaker:
                 logits = model(ids, attended.long(), decoder_input_ids=start).logits[:, 0]
             else:
                 # Only the last positions are wanted, of a vocabulary's worth of logits each.
-                ends, which = (lengths - 1).unique(return_inverse=True)
+                ends, which = torch.unique(lengths - 1, return_inverse=True)
                 logits = model(ids, attention_mask=attended.long(), logits_to_keep=ends).logits
                 logits = logits[torch.arange(len(ids)), which]
             chances = [logits[:, tokens].logsumexp(dim=1) for tokens in self._replies]

@@ -1,15 +1,19 @@
 """The settings that the trained learners share."""
 
+from typing import Any
+
 import attrs
 from attrs.validators import ge, gt, optional
 
 from plugins.hub import absolute_if_local
 
+_POSITIVE: Any = optional(ge(1))
+
 
 @attrs.frozen(kw_only=True)
 class TrainingSettings:
     epochs: int = attrs.field(default=10, validator=ge(1))
-    steps: int | None = attrs.field(default=300, validator=optional(ge(1)))
+    steps: int | None = attrs.field(default=300, validator=_POSITIVE)
     """The most steps that a lesson gets, even if its epochs are not finished."""
     batch: int = attrs.field(default=16, validator=ge(1))
     """Sequences in a step. A question's options are never parted."""

@@ -10,7 +10,7 @@ ATTRIBUTES = TaskSpec(
     modality="table",
     profiles={"quick": {"subset": 1}},
     gives=("definitions", "practice"),
-    asks=["answer"],
+    asks=("answer",),
 )
 IMAGES = TaskSpec(
     name="licon-i",
@@ -23,7 +23,7 @@ IMAGES = TaskSpec(
         "paper": {"resolution": 224},
     },
     gives=("definitions", "practice"),
-    asks=["answer"],
+    asks=("answer",),
 )
 TEXTS = TaskSpec(
     name="licon-t",
@@ -32,6 +32,6 @@ TEXTS = TaskSpec(
     perceiver="text",
     modality="text",
     gives=("definitions", "practice"),
-    asks=["answer"],
+    asks=("answer",),
     reads_data=True,
 )

@@ -85,4 +85,4 @@ class Enc(PractisingLearner):
 def _is_prose(context: Context) -> bool | None:
     """None until there has been practice."""
     style = context.memory.state.get(STYLE)
-    return style and bool(style.manifest["prose"])
+    return None if style is None else bool(style.manifest["prose"])

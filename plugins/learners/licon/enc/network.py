@@ -27,7 +27,7 @@ class Geometry(nn.Module):
         self.eye = Eye(dim, dimensions)
         self.relation = nn.Linear(len(POWERS), VERDICTS)
         with torch.no_grad():
-            self.eye.weight *= 0.1
+            self.eye.weight.mul_(0.1)
             self.relation.weight.zero_()
             self.relation.bias.zero_()
             self.relation.weight[HOLDS, 0], self.relation.bias[HOLDS] = 6, -3
