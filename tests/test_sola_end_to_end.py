@@ -75,7 +75,7 @@ def test_shuffled_labels_teach_nothing(headline):
 def test_an_imagined_colour_is_drawn_and_the_generator_is_kept(
     headline, tmp_path, monkeypatch, capsys
 ):
-    monkeypatch.setattr(generator, "STEPS", 80)
+    monkeypatch.setattr(generator, "STEPS", 250)
     line = ["imagine", str(headline[1]), "a Red sphere", "blue torus knot", "--beside", ""]
     assert main([*line, "-o", str(tmp_path / "first.png")]) == 0
     sheet = np.asarray(Image.open(tmp_path / "first.png")).astype(float)

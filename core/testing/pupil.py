@@ -15,7 +15,7 @@ from core.memory import Memory
 from core.outputs import checked
 from core.registry import Registry
 from core.restoring import open_words
-from core.specs import LearnerSpec
+from core.specs import LearnerSpec, Wraps
 from core.testing import world
 from core.testing.trial import Breach, Trial, require
 from core.types import Floats, Json, Modality, Profile
@@ -93,7 +93,8 @@ class Pupil:
 def respond_from_file(fields: Json, settings: Json, profile: Profile, path: str) -> Json:
     """What a learner says with only the memory at `path`."""
     with open_words(Path(path)) as memory:
-        pupil = Pupil(LearnerSpec(**fields), settings, profile, memory)
+        wraps = fields["wraps"] and Wraps(**fields["wraps"])
+        pupil = Pupil(LearnerSpec(**{**fields, "wraps": wraps}), settings, profile, memory)
         return {request: rows.tolist() for request, rows in pupil.respond().items()}
 
 
@@ -101,7 +102,7 @@ def portable(spec: LearnerSpec) -> Json:
     """The spec's fields, as `respond_from_file` takes them."""
     fields: dict[str, Any] = attrs.asdict(spec, recurse=False)
     lists = {name: list(fields[name]) for name in ("takes", "answers", "modalities")}
-    return {**fields, **lists, "wraps": None}
+    return {**fields, **lists, "wraps": spec.wraps and attrs.asdict(spec.wraps)}
 
 
 def _registry_with(spec: LearnerSpec) -> Registry:

@@ -34,7 +34,7 @@ from plugins.tasks.sola.catalog import LIGHTS, VIEWS, Item
 VERSION = 1
 SIDE = 64
 CHANNELS = (128, 64, 32, 16, 3)
-STEPS, BATCH, RATE = 1500, 32, 3e-3
+STEPS, BATCH, RATE = 1500, 32, 1e-3
 NOISE = 0.5
 """Added to standardised percepts, since an imagined one is never quite a real one."""
 BLEND = 4
@@ -103,7 +103,8 @@ def _train(
             blends[::2] = rows[::2, None]
             noise = seen.new_tensor(random.normal(0, NOISE, (BATCH, seen.shape[1])))
             drawn = network(seen[blends].mean(dim=1) + noise)
-            yield (drawn - targets[target_of[rows]]).abs().mean()
+            # Under absolute error, the shapes come first and the colours much later.
+            yield (drawn - targets[target_of[rows]]).square().mean()
 
     with progress.bar("Training the image generator", STEPS, "steps") as advance:
         descend(network.parameters(), losses(), annealed(RATE, STEPS), advance)
