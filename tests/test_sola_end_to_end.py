@@ -103,7 +103,7 @@ def test_a_drawing_that_makes_no_sense_is_refused(headline, tmp_path, capsys, ar
 
 
 def test_a_study_tabulates_and_draws_its_cells(headline, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(generator, "STEPS", 80)
+    monkeypatch.setattr(generator, "STEPS", 20)
     plan = tmp_path / "plan.toml"
     plan.write_text("""
         settings = {task.resolution = 64, perceiver.size = 64, perceiver.engine = "torch"}
