@@ -130,6 +130,7 @@ class ChoiceExam:
             chosen = question.options[index]
             return chosen.text or _reference(chosen.source)
 
+        groups = np.arange(len(self)) if self.groups is None else self.groups
         return [
             {
                 "kind": question.kind,
@@ -140,10 +141,11 @@ class ChoiceExam:
                 "predicted": option(question, choice),
                 "right": bool(choice == answer),
                 "answer": int(answer),
+                "group": int(group),
                 "scores": _rounded(row[: len(question.options)]),
             }
-            for question, answer, choice, row in zip(
-                self.questions, self.answers, self.choose(scores), scores, strict=True
+            for question, answer, choice, group, row in zip(
+                self.questions, self.answers, self.choose(scores), groups, scores, strict=True
             )
         ]
 

@@ -61,6 +61,11 @@ def score_words(memory: Memory, percepts: Floats, words: Sequence[str]) -> Float
     scores = np.empty((len(percepts), len(words)), np.float32)
     column = {word: index for index, word in enumerate(words)}
     for part in restore_learners(memory, list(column)):
+        if type(part.learner).score is ConceptLearner.score:
+            raise ShowtellError(
+                f"{part.context.learner.name} learned these words, and it only answers questions. "
+                "To score objects, use words from a learner of examples."
+            )
         given = part.learner.score(percepts, part.words, part.context)
         scores[:, [column[word] for word in part.words]] = checked(
             given, (len(percepts), len(part.words)), f"The learner {part.context.learner.name}"

@@ -14,7 +14,7 @@ from core.commandline import Commands, add_command, add_device_flag, add_set_fla
 from core.files import check_writable
 from core.progress import ConsoleProgress
 from core.restoring import FILE_STORE
-from core.settings import parse_assignments
+from core.settings import Choice, parse_assignments
 
 
 def declare(commands: Commands) -> None:
@@ -53,13 +53,7 @@ def _run(options: argparse.Namespace) -> None:
         import exports
         from exports.writer import check_destination
 
-        # A learner that wraps another names it as its base.
-        base = (
-            prepared.sitter.settings["base"]
-            if registry.learners[prepared.sitter.name].wraps
-            else None
-        )
-        for name in filter(None, (prepared.sitter.name, base)):
+        for name in _keepers(prepared.sitter, registry):
             exports.require_exportable(registry.learners[name].load(), name)
         check_destination(options.export, options.memory)
     with _open_memory(registry, options.store, options.memory) as memory:
@@ -77,6 +71,15 @@ def _run(options: argparse.Namespace) -> None:
         progress.note(f"Saved {result.save(options.out).path}")
         if options.export:
             progress.note(str(exports.export_words(memory, options.export, progress=progress)))
+
+
+def _keepers(sitter: Choice, registry: Registry) -> list[str]:
+    """The learners that will keep words. A bridge that only passes lessons on keeps none."""
+    spec = registry.learners[sitter.name]
+    if not spec.wraps:
+        return [spec.name]
+    passes_on = {*spec.takes} <= {*spec.wraps.takes}
+    return [name for name in (sitter.settings["base"], not passes_on and spec.name) if name]
 
 
 def _open_memory(registry: Registry, store: str | None, path: Path | None) -> Memory:

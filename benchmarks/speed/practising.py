@@ -49,7 +49,8 @@ def padded_loop(name: str, sentences: Mapping[str, str], practice: Practice) -> 
         texts.append(" ".join([*(thing.text for thing in things if thing), question.text]))
     inputs = tokenizer(definitions, texts, padding=True, return_tensors="pt")
     answers = torch.tensor(practice.answers)
-    optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4)
+    model.get_input_embeddings().requires_grad_(False)  # Ours trains only the few in use.
+    optimiser = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=True)
     for rows in torch.randperm(len(answers)).split(BATCH):  # type: ignore[no-untyped-call]
         optimiser.zero_grad()
         batch = {key: values[rows] for key, values in inputs.items()}

@@ -9,6 +9,7 @@ import numpy as np
 from core import ConceptLearner, Context, Examples, Floats, Question, Word
 from core.errors import unknown_name
 from core.outputs import checked
+from plugins.learners.bridging import start_base
 
 
 @attrs.frozen
@@ -23,11 +24,11 @@ class Pick(ConceptLearner):
     settings: PickSettings
 
     def learn(self, lesson: Examples, context: Context) -> None:
-        base, inner = context.start_learner(self.settings.base, self.settings.base_settings)
-        base.learn(lesson, attrs.evolve(inner, asks=("score",)))
+        base, inner = start_base(self.settings.base, self.settings.base_settings, context, None)
+        base.learn(lesson, inner)
 
     def answer(self, questions: Sequence[Question], context: Context) -> Floats:
-        base, inner = context.start_learner(self.settings.base, self.settings.base_settings)
+        base, inner = start_base(self.settings.base, self.settings.base_settings, context, None)
 
         def score(percepts: Floats, words: Sequence[str]) -> Floats:
             who = f"The learner {self.settings.base}"

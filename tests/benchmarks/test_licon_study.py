@@ -33,7 +33,7 @@ def result(**fields):
 def answers(**exams):
     return result(
         predictions=[
-            {"exam": exam, "words": [f"concept {n}"], "right": right}
+            {"exam": exam, "group": n, "right": right}
             for exam, marks in exams.items()
             for n, right in enumerate(marks)
         ]
@@ -51,7 +51,7 @@ def test_a_lead_counts_each_subset_once_whatever_its_size():
     ours = answers(exam_1=[1, 1], exam_2=[1] * 8, paired_1=[0] * 4)
     theirs = answers(exam_1=[0, 0], exam_2=[1] * 8, paired_1=[0] * 4)
     assert contrasts.lead([ours], [theirs], "exam").startswith("+50.0 (")
-    assert contrasts.lead([ours], [theirs], "paired") == "+0.0 (+0.0 to +0.0)"
+    assert contrasts.lead([ours], [theirs], "paired") == "+0.0 (no interval from 4 groups)"
 
 
 def test_the_gain_is_paired_less_paired_withheld():
@@ -76,6 +76,8 @@ def test_the_write_up_names_its_checkpoint_and_draws_its_figures(tmp_path):
     swept = sweep(read_plan(plan), tmp_path / "out", Progress())
     page = "\n".join(licon.write_up(swept, tmp_path / "out", Progress()))
     assert not swept.unfinished
+    gains = page[page.index("Reading the definition") :]
+    assert "(no interval from 4 groups)" in gains  # Four pairs of siblings, and not eight concepts.
     row = next(line for line in page.splitlines() if line.startswith("| enc"))
     assert "small-bert" in row
     assert f"{100 * swept.results[0].metrics['all']:.1f} (" in row

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.results import Result
 from benchmarks.studies.charts import chart
 from benchmarks.studies.licon import contrasts, corpus, geometry, worked
-from benchmarks.studies.licon.runs import NAMES, SWITCHES, Runs
+from benchmarks.studies.licon.runs import NAMES, Runs, name_of
 from benchmarks.studies.tables import Column, Table, grid
 from benchmarks.sweep import Sweep
 from core import Progress
@@ -27,7 +27,9 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
         f"Percent right on the reconstruction, under the {swept.results[0].profile} profile, with "
         f"seed {seeds}. In brackets are 95% intervals, resampled by concept. `t1` is "
         "classification, and `t2` the other questions. `compose` on Licon-A is a rule solver that "
-        "checks the data, and not a learning result."
+        "checks the data, and not a learning result. `enc`'s geometry is this project's addition, "
+        "and on tables and prose it reads percepts that the baselines don't. The like-for-like "
+        "comparison is with `enc` without geometry."
     )
     yield from _data(runs, folder)
     for number, task in enumerate(SYNTHETIC, 2):
@@ -61,14 +63,15 @@ def _synthetic(results: Sequence[Result], task: str) -> Iterator[str]:
     paired = _table(results, task, ("paired", "paired_withheld"))
     yield f"Reading the definition, on {results[0].items['paired']:,} questions a seed:"
     yield paired.markdown({"gain": contrasts.gain})
-    ours = [result for result in results if result.learner == "enc"]
     rows = [
-        [rival, *(contrasts.lead(_seeing(ours, p), theirs, exam) for exam in ("exam", "paired"))]
-        for p in dict.fromkeys(result.perceiver for result in ours)
-        for rival in RIVALS
-        if (theirs := _seeing([result for result in results if result.learner == rival], p))
+        [name, rival, *(contrasts.lead(ours, theirs, exam) for exam in ("exam", "paired"))]
+        for name, ours in paired.rows.items()
+        for rival, theirs in paired.rows.items()
+        if ours[0].learner == "enc"
+        and theirs[0].learner in RIVALS
+        and ours[0].perceiver == theirs[0].perceiver
     ]
-    yield grid(["`enc`'s lead over", "all", "paired"], rows)
+    yield grid(["the lead of", "over", "all", "paired"], rows)
 
 
 def _prose(results: Sequence[Result]) -> Iterator[str]:
@@ -84,14 +87,10 @@ def _prose(results: Sequence[Result]) -> Iterator[str]:
 
 
 def _ablations(results: Sequence[Result]) -> Iterator[str]:
-    def label(result: Result) -> str:
-        off = [part for key, part in SWITCHES.items() if not result.settings["learner"][key]]
-        return f"enc without {' or '.join(off)}" if off else "enc"
-
     if results:
         yield f"## Ablations on {_where(results[0])} (table 5)"
         table = _table(results, "licon-a", ("all", "t1", "t2", "paired"))
-        yield attrs.evolve(table, label=label).markdown({"inside its parent": _containment})
+        yield table.markdown({"inside its parent": _containment})
 
 
 def _negation(results: Sequence[Result]) -> Iterator[str]:
@@ -115,8 +114,10 @@ def _few_shot(runs: Runs, folder: Path) -> Iterator[str]:
         with chart(folder / f"few-shot-{task}.png", width=5.5, height=3) as figure:
             axes = figure.subplots()
             axes.plot(list(map(str, means)), list(means.values()), "o-", label=results[0].learner)
-            if ours := [_on_first(result) for result in zero if result.learner == "enc"]:
-                axes.axhline(float(np.mean(ours)), color="C1", ls="--", label="enc, with none")
+            if ours := [
+                _on_first(result) for result in zero if name_of(result) == name_of(zero[0])
+            ]:
+                axes.axhline(float(np.mean(ours)), color="C1", ls="--", label=name_of(zero[0]))
             axes.set(xlabel="questions practised of each novel concept", ylabel="% right")
             axes.set(ylim=(0, 100), title=_where(results[0]))
             axes.legend(frameon=False)
@@ -142,12 +143,12 @@ def _boxes(runs: Runs, folder: Path) -> Iterator[str]:
             ]
             for name, run in ours.items()
         ]
-        yield grid(["held-out child and parent", "pairs", "inside", "dimensions inside"], rows)
+        yield grid(["untrained child and its parent", "pairs", "inside", "dimensions inside"], rows)
     if prose := runs.first("licon-t", "enc"):
         agreement = geometry.draw_topics(prose, folder / "topics.png")
         yield "## Topics (figure 16)\n\n![Terms by topic](topics.png)"
         yield (
-            "A term's nearest term has the same model-labelled topic "
+            "A validation term's nearest one has the same model-labelled topic "
             + " and ".join(f"{share:.0%} of the time by {by}" for by, share in agreement.items())
             + ". `enc` is told each term's topic, so this shows only that it uses it."
         )
@@ -158,7 +159,7 @@ def _table(results: Sequence[Result], task: str, metrics: Sequence[str]) -> Tabl
     return Table(
         results,
         {metric: Column(task, metric) for metric in metrics},
-        label=lambda result: result.learner + (f" with {result.perceiver}" if several else ""),
+        label=lambda result: name_of(result) + (f" with {result.perceiver}" if several else ""),
         about={"checkpoint": _checkpoint},
         intervals=True,
     )

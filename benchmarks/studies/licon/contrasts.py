@@ -1,4 +1,4 @@
-"""Differences between two sets of answers to the same questions, with intervals by concept."""
+"""Differences between two sets of answers to the same questions, with intervals by group."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,9 @@ import numpy as np
 from benchmarks import metrics
 from benchmarks.results import Result
 from core import Marks
+
+FEWEST_GROUPS = 10
+"""Resampling fewer gives an interval that is far too narrow."""
 
 
 def lead(ours: Sequence[Result], theirs: Sequence[Result], exam: str) -> str:
@@ -28,8 +31,8 @@ def _marks(result: Result, exam: str) -> Marks:
         [r["exam"] for r in records], return_inverse=True, return_counts=True
     )[1:]
     weights = len(records) / len(sizes) / sizes[subsets]
-    concepts = np.unique([f"{r['exam']} {r['words'][0]}" for r in records], return_inverse=True)[1]
-    return Marks(weights * [record["right"] for record in records], concepts)
+    groups = np.unique([f"{r['exam']} {r['group']}" for r in records], return_inverse=True)[1]
+    return Marks(weights * [record["right"] for record in records], groups)
 
 
 def _pooled(pairs: Sequence[tuple[Marks, Marks]]) -> str:
@@ -41,5 +44,8 @@ def _pooled(pairs: Sequence[tuple[Marks, Marks]]) -> str:
         values.append(one.values - other.values)
         groups.append(one.groups * len(pairs) + number)
     difference = Marks(np.concatenate(values), np.concatenate(groups))
+    mean = f"{100 * metrics.mean(difference):+.1f}"
+    if (count := len(np.unique(np.concatenate(groups)))) < FEWEST_GROUPS:
+        return f"{mean} (no interval from {count} groups)"
     low, high = (100 * end for end in metrics.resampled(difference))
-    return f"{100 * metrics.mean(difference):+.1f} ({low:+.1f} to {high:+.1f})"
+    return f"{mean} ({low:+.1f} to {high:+.1f})"

@@ -48,7 +48,7 @@ def draw_boxes(results: Mapping[str, Result], path: Path) -> None:
 
 
 def draw_topics(result: Result, path: Path) -> dict[str, float]:
-    """Held-out terms by topic. Returns how often a term's nearest term has its topic."""
+    """Validation terms by topic. Returns how often a term's nearest term has its topic."""
     names, atlas = next(atlases(result))
     topics, terms = _held_out_links(atlas)
     views = {"word embeddings": atlas["cues"][terms], "enc's centres": atlas["centres"][terms]}
@@ -56,7 +56,7 @@ def draw_topics(result: Result, path: Path) -> dict[str, float]:
         panels = figure.subplots(1, 2)
         for axes, (title, points) in zip(panels, views.items(), strict=True):
             _scatter(axes, points, topics, names)
-            axes.set(title=f"Held-out terms: {title}", xticks=[], yticks=[])
+            axes.set(title=f"Validation terms: {title}", xticks=[], yticks=[])
         legend = panels[0].get_legend_handles_labels()
         figure.legend(*legend, loc="outside right center", frameon=False, fontsize=9)
     return {name: float(np.mean(topics[_nearest(p)] == topics)) for name, p in views.items()}

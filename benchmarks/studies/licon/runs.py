@@ -29,11 +29,10 @@ class Runs:
         return self._on(task) if task == "licon-t" else self.varying("definitions", task)
 
     def ablations(self) -> list[Result]:
-        return [
-            r
-            for r in self._on("licon-a")
-            if SWITCHES.keys() & self._job(r).settings.get("learner", {})
-        ]
+        """The runs on Licon-A that belong to no other experiment."""
+        settings = ("definitions", "negation", "shots")
+        others = [result for setting in settings for result in self.varying(setting, "licon-a")]
+        return [result for result in self._on("licon-a") if result not in others]
 
     def first(self, task: str, learner: str) -> Result | None:
         return next((result for result in self.main(task) if result.learner == learner), None)
@@ -48,6 +47,12 @@ class Runs:
 
     def _job(self, result: Result) -> Job:
         return self.swept.jobs[result.job]
+
+
+def name_of(result: Result) -> str:
+    """Its learner, and any part of `enc` that is turned off."""
+    off = [part for key, part in SWITCHES.items() if not result.settings["learner"].get(key, True)]
+    return f"{result.learner} without {' or '.join(off)}" if off else result.learner
 
 
 def sentences_of(stages: Sequence[Stage]) -> dict[str, str]:

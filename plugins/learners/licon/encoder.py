@@ -63,16 +63,17 @@ class Encoder(nn.Module):
         if not self.settings.frozen:
             self.changes.grow(sorted({t for line in lines for t in line.tokens if t >= 0}))
 
-    def line(self, first: Tokens, second: Tokens | None = None, *, about: str) -> Line:
+    def line(
+        self, first: Tokens, second: Tokens | None = None, *, about: str, may_trim: bool = True
+    ) -> Line:
         """One part, or a pair. If it is too long, it is the first part that may be trimmed."""
         layout = self._layouts[second is not None]
         total = len(first) + len(second or ()) + sum(part is None for _, _, part in layout)
         if (excess := total - self.checkpoint.limit) > 0:
             problem = self.checkpoint.too_long(about, total)
-            if not self.settings.trim or excess >= len(first):
-                advice = (
-                    "" if self.settings.trim else " To cut its definition, set learner.trim=true."
-                )
+            trimmable = may_trim and excess < len(first)
+            if not (trimmable and self.settings.trim):
+                advice = " To cut its definition, set learner.trim=true." if trimmable else ""
                 raise ShowtellError(f"{problem} Shorten it, or choose another model.{advice}")
             if not self._warned:
                 self._warned = True

@@ -60,9 +60,9 @@ class Dotted(Joined):
 
     def lines(self, cases: Sequence[Case]) -> list[Line]:
         return [
-            self.encoder.line(part, about=case.text)
-            for case, parts in zip(cases, self.parts(cases), strict=True)
-            for part in parts
+            self.encoder.line(part, about=case.text, may_trim=part is definition)
+            for case, (definition, question) in zip(cases, self.parts(cases), strict=True)
+            for part in (definition, question)
         ]
 
     def forward(self, cases: Sequence[Case]) -> Tensor:

@@ -8,12 +8,14 @@ import numpy as np
 import pytest
 
 from benchmarks import Job, run
+from benchmarks.cli import main
 from core import (
     ChoiceExam,
     ConceptLearner,
     Definitions,
     LearnerSpec,
     Question,
+    Registry,
     Stage,
     Task,
     Thing,
@@ -124,8 +126,23 @@ def test_quiz_asks_no_more_than_its_budget_and_says_how_many():
     assert run(job, registry=REGISTRY).artifacts()["questions"].tolist() == [70]
 
 
-@pytest.mark.parametrize(("bridge", "base"), [("quiz", "ridge"), ("exemplar", "enc")])
-def test_a_base_of_the_wrong_kind_is_refused(bridge, base):
-    name = "naming" if bridge == "quiz" else "prose"
+@pytest.mark.parametrize(
+    ("bridge", "base", "name"),
+    [("quiz", "ridge", "naming"), ("exemplar", "enc", "prose"), ("pick", "enc", "depicting")],
+)
+def test_a_base_of_the_wrong_kind_is_refused(bridge, base, name):
     with pytest.raises(UsageError, match=f"{bridge} needs a learner of .* {base} is not one"):
         run(Job(learner=bridge, task=name, settings={"learner": {"base": base}}), registry=REGISTRY)
+
+
+@pytest.mark.parametrize(
+    ("name", "task_name", "code", "message"),
+    [("ridge", "depicting", 0, "words.onnx"), ("tally", "naming", 2, "tally cannot be exported")],
+)
+def test_an_export_through_a_bridge_is_the_base_learners(
+    monkeypatch, capsys, tmp_path, name, task_name, code, message
+):
+    monkeypatch.setattr(Registry, "installed", staticmethod(lambda: REGISTRY))
+    line = ["run", "--learner", name, "--task", task_name, "--out", str(tmp_path)]
+    assert main([*line, "--export", str(tmp_path / "words.onnx")]) == code
+    assert message in capsys.readouterr().err

@@ -4,6 +4,7 @@ import torch
 import transformers
 
 from core import Definitions, Practice, Progress, Question, ShowtellError, Thing
+from core.restoring import score_words
 from plugins.learners.affirming import affirmed
 from plugins.learners.licon.baselines import EntailingSettings
 from plugins.learners.licon.cases import Case
@@ -88,6 +89,23 @@ def test_an_over_long_question_is_refused_or_cut_with_a_warning(start, tmp_path,
     learner.learn(long, context)
     learner.learn(colours(), context)
     assert ["cut short" in warning for warning in context.progress.warnings] == [True]
+
+
+@pytest.mark.parametrize("name", ["roberta-c", "roberta-d"])
+def test_trimming_never_cuts_the_question_itself(start, tmp_path, name):
+    model = str(tiny_models.tiny_bert(tmp_path, positions=32))
+    learner, context = start(name, model=model, epochs=1, trim=True)
+    learner.learn(TOLD, context)
+    learner.learn(colours(), context)
+    with pytest.raises(ShowtellError, match="Shorten it"):
+        learner.answer([prose("red " * 40)], context)
+
+
+def test_words_that_only_answer_questions_are_not_scored(start):
+    learner, context = start("roberta-c")
+    learner.learn(TOLD, context)
+    with pytest.raises(ShowtellError, match="only answers questions"):
+        score_words(context.memory, np.zeros((1, 3), np.float32), ["red"])
 
 
 def test_a_question_before_any_practice_gets_a_clear_refusal(start):
