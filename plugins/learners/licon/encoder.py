@@ -95,7 +95,9 @@ class Encoder(nn.Module):
         fresh = [line for line in dict.fromkeys(lines) if line not in states]
         for batch in like_lengths([len(line.tokens) for line in fresh]):
             some = [fresh[index] for index in batch]
-            states.update(zip(some, self._encode(some, vectors * self.token_size), strict=True))
+            with torch.set_grad_enabled(torch.is_grad_enabled() and not remembers):
+                encoded = self._encode(some, vectors * self.token_size)
+            states.update(zip(some, encoded, strict=True))
         return torch.stack([states[line] for line in lines])
 
     def mean_embeddings(self, texts: Iterable[str]) -> Tensor:

@@ -69,6 +69,17 @@ def test_an_untrained_entailment_model_gives_its_own_verdicts_in_our_order(tmp_p
     assert verdicts == pytest.approx([entailment, neutral, contradiction], abs=1e-6)
 
 
+@pytest.mark.parametrize("name", ["roberta-mnli", "roberta-c", "roberta-d"])
+def test_a_frozen_encoder_trains_its_head_over_several_epochs_of_text(start, tmp_path, name):
+    model = str(tiny_models.tiny_entailment(tmp_path))
+    learner, context = start(name, model=model, frozen=True, epochs=20, fresh_rate=0.01)
+    questions = colours().questions
+    learner.learn(TOLD, context)
+    learner.learn(Practice(questions=questions, answers=np.ones(len(questions), int)), context)
+    yes, no = learner.answer(questions, context).T
+    assert (no - yes).min() > 0.2
+
+
 def test_roberta_mnli_refuses_a_model_that_was_not_trained_on_entailment(start):
     learner, context = start("roberta-mnli")
     with pytest.raises(ShowtellError, match="not trained on entailment"):
