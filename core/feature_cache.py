@@ -72,9 +72,9 @@ class FeatureCache:
         missing = {key: thing for key, thing in zip(keys, objects, strict=True) if key not in known}
         if missing:
             with self.perceiver.progress.bar("Perceiving", len(missing), "objects") as advance:
-                for batch in batched(missing.items(), self.perceiver.batch_size):
-                    known |= self._compute(dict(batch))
-                    advance(len(batch))
+                for fresh in self._fill(missing):
+                    known |= fresh
+                    advance(len(fresh))
         return np.stack([known[key] for key in keys]) if keys else np.empty((0, 0), np.float32)
 
     def stream(self, objects: Iterable[Object]) -> Iterator[Percept | UnreadableObject]:
@@ -116,6 +116,11 @@ class FeatureCache:
         rows = [(key, data, zlib.crc32(key.encode() + data)) for key, data in vectors.items()]
         insert = "INSERT OR REPLACE INTO features VALUES (?, ?, ?)"
         self._using(lambda database: database.executemany(insert, rows))
+
+    def _fill(self, objects: Mapping[str, Object]) -> Iterator[dict[str, Floats]]:
+        """Features by key, a batch at a time, each already saved."""
+        for batch in batched(objects.items(), self.perceiver.batch_size):
+            yield self._compute(dict(batch))
 
     def _compute(self, objects: Mapping[str, Object]) -> dict[str, Floats]:
         given = self.perceiver.perceive(list(objects.values()))

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.cluster.joining import Cluster
 from core import Floats, Perceiver, Progress, Registry, ShowtellError, UnreadableObject
-from core.feature_cache import FeatureCache, batched, content_key
+from core.feature_cache import FeatureCache, batched
 from core.outputs import checked
 from core.perceiver import space_difference
 from core.settings import Choice
@@ -102,7 +102,7 @@ class _Distant(Perceiver):
         return self._sight.engine
 
     def perceive(self, objects: Sequence[Object]) -> Floats:
-        raise ShowtellError("The feature cache was emptied during the sweep. Run it again.")
+        raise NotImplementedError("Only the nodes perceive.")
 
 
 class ClusterCache(FeatureCache):
@@ -112,25 +112,16 @@ class ClusterCache(FeatureCache):
         super().__init__(_Distant(sight, progress), sight.choice.name)
         self._cluster, self._sight = cluster, sight
 
-    def perceive(self, objects: Sequence[Object], keys: Sequence[str] | None = None) -> Floats:
-        keys = [content_key(thing) for thing in objects] if keys is None else keys
-        known = self.load(keys)
-        missing = {key: thing for key, thing in zip(keys, objects, strict=True) if key not in known}
-        if missing:
-            with self.perceiver.progress.bar("Perceiving", len(missing), "objects") as advance:
-                for features in self._perceived(missing):
-                    self.save(features)
-                    advance(len(features))
-        return super().perceive(objects, keys)
-
-    def _perceived(self, objects: Mapping[str, Object]) -> Iterator[dict[str, Floats]]:
+    def _fill(self, objects: Mapping[str, Object]) -> Iterator[dict[str, Floats]]:
         cluster, device = self._cluster, self._sight.device
         running: dict[Any, list[str]] = {}
 
         def collect(leaving: int) -> Iterator[dict[str, Floats]]:
             while len(running) > leaving:
                 for done in cluster.finished(list(running), wait=True):
-                    yield dict(zip(running.pop(done), cluster.outcome(done), strict=True))
+                    fresh = dict(zip(running.pop(done), cluster.outcome(done), strict=True))
+                    self.save(fresh)
+                    yield fresh
 
         for chunk in _chunks(objects, GPU_CHUNK if cluster.gives_gpu(device) else CPU_CHUNK):
             task = cluster.submit(device, perceive, self._sight, list(chunk.values()))
