@@ -1,9 +1,17 @@
 """Starting the learner inside a bridge."""
 
+from typing import Any
+
 import attrs
 
 from core import ConceptLearner, Context, UsageError, Wraps
 from core.types import Json
+
+
+@attrs.frozen
+class BridgeSettings:
+    base: str = "ridge"
+    base_settings: dict[str, Any] = attrs.field(factory=dict)
 
 
 def start_base(

@@ -5,9 +5,7 @@ counter-examples. An option is then scored like any object. Practice questions a
 """
 
 from collections.abc import Sequence
-from typing import Any
 
-import attrs
 import numpy as np
 
 from core import (
@@ -22,17 +20,11 @@ from core import (
 )
 from core.outputs import checked
 from plugins.learners.affirming import affirmed
-from plugins.learners.bridging import start_base
-
-
-@attrs.frozen
-class ExemplarSettings:
-    base: str = "ridge"
-    base_settings: dict[str, Any] = attrs.field(factory=dict)
+from plugins.learners.bridging import BridgeSettings, start_base
 
 
 class Exemplar(ConceptLearner):
-    settings: ExemplarSettings
+    settings: BridgeSettings
 
     def learn(self, lesson: Definitions | Practice, context: Context) -> None:
         base, inner = start_base(self.settings.base, self.settings.base_settings, context)

@@ -1,27 +1,19 @@
 """A bridge for a learner that cannot imagine or edit: it scores the options, and so sees them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
-import attrs
 import numpy as np
 
 from core import ConceptLearner, Context, Examples, Floats, Question, Word
 from core.errors import unknown_name
 from core.outputs import checked
-from plugins.learners.bridging import start_base
-
-
-@attrs.frozen
-class PickSettings:
-    base: str = "ridge"
-    base_settings: dict[str, Any] = attrs.field(factory=dict)
+from plugins.learners.bridging import BridgeSettings, start_base
 
 
 class Pick(ConceptLearner):
     """The words are the base learner's own, so they are stored and exported as they always are."""
 
-    settings: PickSettings
+    settings: BridgeSettings
 
     def learn(self, lesson: Examples, context: Context) -> None:
         base, inner = start_base(self.settings.base, self.settings.base_settings, context, None)
