@@ -25,8 +25,7 @@ def test_every_cell_of_the_licon_study_is_native_and_only_the_papers_is_full(pro
     found = casts("licon", profile)
     assert {each.fit.fit for each in found} == {"native"}
     ablated = [each for each in found if each.settings["learner"].get("gnn") is False]
-    expected = [None] * 3 if profile == "paper" else [3]
-    assert [each.settings["task"]["subset"] for each in ablated] == expected
+    assert [each.job.seed for each in ablated] == ([0, 1, 2] if profile == "paper" else [0])
 
 
 def test_a_studys_data_goes_only_to_the_tasks_that_read_any(tmp_path):

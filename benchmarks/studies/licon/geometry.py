@@ -1,6 +1,6 @@
 """Where `enc` put its concepts: the paper's figures 8 and 16."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +9,41 @@ from matplotlib.patches import Rectangle
 
 from benchmarks.results import Result
 from benchmarks.studies.charts import chart
-from benchmarks.studies.licon.runs import atlases
+from benchmarks.studies.licon.runs import NAMES, SYNTHETIC, Runs, atlases
+from benchmarks.studies.tables import grid
 from core.types import Arrays, Flags, Floats, Ints
 
 CHILDREN_DRAWN = 4
+
+
+def section(runs: Runs, folder: Path) -> Iterator[str]:
+    if ours := {NAMES[task]: run for task in SYNTHETIC if (run := runs.first(task, "enc"))}:
+        draw_boxes(ours, folder / "boxes.png")
+        yield "## Boxes (figure 8)\n\n![Held-out concepts and their parent](boxes.png)"
+        rows = [
+            [
+                name,
+                f"{len(flags := inside(run)):,}",
+                containment([run]),
+                _percent(flags),
+            ]
+            for name, run in ours.items()
+        ]
+        yield grid(["untrained child and its parent", "pairs", "inside", "dimensions inside"], rows)
+    if prose := runs.first("licon-t", "enc"):
+        agreement = draw_topics(prose, folder / "topics.png")
+        yield "## Topics (figure 16)\n\n![Terms by topic](topics.png)"
+        yield (
+            "A validation term's nearest one has the same model-labelled topic "
+            + " and ".join(f"{share:.0%} of the time by {by}" for by, share in agreement.items())
+            + ". `enc` is told each term's topic, so this shows only that it uses it."
+        )
+
+
+def containment(runs: Sequence[Result]) -> str:
+    if not runs[0].settings["learner"]["boxes"]:
+        return ""
+    return _percent(np.concatenate([inside(run).all(axis=1) for run in runs]))
 
 
 def inside(result: Result) -> Flags:
@@ -83,3 +114,7 @@ def _nearest(points: Floats) -> Ints:
     np.fill_diagonal(distances, np.inf)
     nearest: Ints = distances.argmin(axis=1)
     return nearest
+
+
+def _percent(flags: np.ndarray) -> str:
+    return f"{100 * flags.mean():.1f}"

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import attrs
 
@@ -12,6 +13,7 @@ from core import Definitions, Progress, Registry, Stage
 from core.types import Arrays
 
 NAMES = {"licon-a": "Licon-A", "licon-i": "Licon-I", "licon-t": "Licon-T"}
+SYNTHETIC = ("licon-a", "licon-i")
 SWITCHES = {"boxes": "boxes", "gnn": "the GNN", "entailment": "the loss", "geometry": "geometry"}
 """The settings of `enc` that turn a part of it off."""
 
@@ -28,11 +30,18 @@ class Runs:
         """The runs behind tables 2 to 4."""
         return self._on(task) if task == "licon-t" else self.varying("definitions", task)
 
+    def broadest(self, task: str) -> list[Result]:
+        """The main runs that cover the same subsets as the first."""
+        main = self.main(task)
+        return [result for result in main if place_of(result) == place_of(main[0])]
+
     def ablations(self) -> list[Result]:
-        """The runs on Licon-A that belong to no other experiment."""
+        """`enc`'s main runs on Licon-A, then those that belong to no other experiment."""
         settings = ("definitions", "negation", "shots")
         others = [result for setting in settings for result in self.varying(setting, "licon-a")]
-        return [result for result in self._on("licon-a") if result not in others]
+        ablated = [result for result in self._on("licon-a") if result not in others]
+        whole = [result for result in self.broadest("licon-a") if result.learner == "enc"]
+        return ablated and whole + ablated
 
     def first(self, task: str, learner: str) -> Result | None:
         return next((result for result in self.main(task) if result.learner == learner), None)
@@ -53,6 +62,17 @@ def name_of(result: Result) -> str:
     """Its learner, and any part of `enc` that is turned off."""
     off = [part for key, part in SWITCHES.items() if not result.settings["learner"].get(key, True)]
     return f"{result.learner} without {' or '.join(off)}" if off else result.learner
+
+
+def checkpoint_of(runs: Sequence[Result]) -> str:
+    settings = runs[0].settings["learner"]
+    name = Path(settings.get("model", "none")).name
+    return f"{name}, frozen" if settings.get("frozen") else name
+
+
+def place_of(result: Result) -> str:
+    subset = result.settings["task"].get("subset")
+    return NAMES[result.task] + (f"-{subset}" if subset else "")
 
 
 def sentences_of(stages: Sequence[Stage]) -> dict[str, str]:

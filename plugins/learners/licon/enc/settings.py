@@ -9,12 +9,12 @@ from plugins.learners.licon.settings import EncoderSettings
 @attrs.frozen(kw_only=True)
 class EncSettings(EncoderSettings):
     dimensions: int = attrs.field(default=32, validator=ge(1))
-    box_rate: float = attrs.field(default=0.03, validator=gt(0))
+    box_rate: float = attrs.field(default=0.01, validator=gt(0))
     """The learning rate of the boxes, and of the map that places objects among them."""
     boxes: bool = True
     """If false, a concept is a point, so that there is no entailment loss and no geometry."""
     gnn: bool = True
-    entailment: float = attrs.field(default=1.0, validator=ge(0))
+    entailment: float = attrs.field(default=0.1, validator=ge(0))
     """The weight of the entailment loss. 0 turns it off."""
     geometry: bool = True
     """Add verdicts read off the boxes to the encoder's. The paper has only the encoder's."""
