@@ -44,12 +44,13 @@ class Cell:
     keep_words: bool = False
 
 
-def read_plan(path: Path, **overrides: str) -> list[Cell]:
-    """The plan's cells, in order. `overrides` take the place of the plan's own keys."""
+def read_plan(path: Path, profile: Profile | None = None) -> list[Cell]:
+    """The plan's cells, in order. A `profile` takes the place of the plan's own."""
     top = _parse(path)
     tables = top.pop("grid", [{}])
     tables = [tables] if isinstance(tables, Mapping) else tables
     cells: list[Cell] = []
+    overrides = {"profile": profile} if profile else {}
     try:
         if (
             not isinstance(tables, list)

@@ -16,6 +16,7 @@ from core import Registry
 from core.commandline import Commands, add_command
 from core.files import write_whole
 from core.progress import ConsoleProgress
+from core.types import Profile
 
 PLANS = {plan.parent.name: plan for plan in Path(studies.__file__).parent.glob("*/plan.toml")}
 
@@ -28,7 +29,7 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/STUDY-PROFILE")
 
 
-def cells_of(study: str, profile: str, data: Path | None = None) -> list[Cell]:
+def cells_of(study: str, profile: Profile, data: Path | None = None) -> list[Cell]:
     """A profile may have a plan of its own. `data` goes to the tasks that read any."""
     own = PLANS[study].with_stem(f"plan-{profile}")
     tasks = Registry.installed().tasks

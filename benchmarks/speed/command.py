@@ -10,6 +10,7 @@ from pathlib import Path
 
 import attrs
 
+from benchmarks.speed.growth import WORKLOADS, Growth, measure
 from benchmarks.speed.race import Timing, Track, time_race
 from core import UsageError
 from core.commandline import Commands, add_command
@@ -27,7 +28,9 @@ GROUPS = {
 
 def declare(commands: Commands) -> None:
     parser = add_command(commands, "speed", "time the CPU work beside its baselines", _speed)
-    parser.add_argument("--only", choices=list(GROUPS), action="append", help="may be repeated")
+    what = parser.add_mutually_exclusive_group()
+    what.add_argument("--only", choices=list(GROUPS), action="append", help="may be repeated")
+    what.add_argument("--growth", action="store_true", help="compare with ten times the work")
     parser.add_argument("--rounds", type=int, default=5, help="how often each side is timed")
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
 
@@ -35,6 +38,15 @@ def declare(commands: Commands) -> None:
 def _speed(options: argparse.Namespace) -> None:
     if options.rounds < 1:
         raise UsageError(f"--rounds cannot be {options.rounds}. Give 1 or more.")
+    if options.growth:
+        grown = [measure(workload, ConsoleProgress()) for workload in WORKLOADS]
+        records = list(map(attrs.asdict, grown))
+        print(json.dumps(records, indent=1) if options.json else _growth_table(grown))
+    else:
+        _race(options)
+
+
+def _race(options: argparse.Namespace) -> None:
     import torch
 
     threads = torch.get_num_threads()
@@ -70,4 +82,17 @@ def _table(timings: Sequence[Timing]) -> str:
     ]
     alignment = ["left", "left", *["right"] * 4, "left"]
     table: str = tabulate(rows, columns, disable_numparse=True, colalign=alignment)
+    return table
+
+
+def _growth_table(grown: Sequence[Growth]) -> str:
+    from tabulate import tabulate
+
+    def change(pair: tuple[float, float], digits: int) -> str:
+        return f"{pair[0]:,.{digits}f} to {pair[1]:,.{digits}f} ({pair[1] / pair[0]:.1f}×)"
+
+    rows = [
+        [g.work, change(g.sizes, 0), change(g.seconds, 1), change(g.megabytes, 0)] for g in grown
+    ]
+    table: str = tabulate(rows, ["work", "size", "seconds", "peak MB"], disable_numparse=True)
     return table

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from core import Context, Examples, Memory, Registry
+from core import ConceptLearner, Context, Examples, Memory, Registry
 from core.lessons import Lesson
 from core.settings import Choice
 from core.types import Json
@@ -20,22 +20,26 @@ def examples(rows: int, words: int, dim: int) -> Examples:
     )
 
 
+def start(name: str, settings: Json, memory: Memory) -> tuple[ConceptLearner, Context]:
+    context = Context(memory=memory, perceiver=Choice("noise"), space={}, device="cpu")
+    return context.start_learner(name, settings)
+
+
 def learn(name: str, settings: Json, *lessons: Lesson) -> Memory:
     """A new memory, after the lessons."""
     memory = Registry.installed().memories["ram"].create()
-    context = Context(memory=memory, perceiver=Choice("noise"), space={}, device="cpu")
-    learner, context = context.start_learner(name, settings)
+    learner, context = start(name, settings, memory)
     for lesson in lessons:
         learner.learn(lesson, context)
     return memory
 
 
-def write_photos(folder: Path, count: int, seed: int = 0) -> list[Path]:
-    """JPEGs of 640 by 480 pixels."""
+def write_photos(folder: Path, count: int, seed: int = 0, side: int = 640) -> list[Path]:
+    """JPEGs, `side` pixels wide and three quarters as high."""
     folder.mkdir(parents=True, exist_ok=True)
     random = np.random.default_rng(seed)
     paths = [folder / f"{number}.jpg" for number in range(count)]
     for path in paths:
         blotches = Image.fromarray(random.integers(0, 256, (30, 40, 3), np.uint8))
-        blotches.resize((640, 480)).save(path)
+        blotches.resize((side, side * 3 // 4)).save(path)
     return paths

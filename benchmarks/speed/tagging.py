@@ -1,15 +1,14 @@
 """`showtell tag` from the start of its process, against a script of one's own."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from benchmarks.speed.processes import python
 from benchmarks.speed.race import Race, Track
 from benchmarks.speed.stock import write_photos
-from core import Registry, ShowtellError
+from core import Registry
 
 SIZE = 112
 TARGETS = {1: 5.0, 300: 2.0}
@@ -23,8 +22,8 @@ def races(track: Track) -> Iterator[Race]:
         write_photos(taught / word, 10, seed)
     model = Registry.installed().perceivers["siglip"].create().settings.model
     space = [f"--set=perceiver.{own}" for own in (f"size={SIZE}", "fit=squash", "layers=")]
-    _python("-m", "showtell", "teach", words, taught, *space)
-    _python(SCRIPT, "teach", model, SIZE, head, taught)
+    python("-m", "showtell", "teach", words, taught, *space)
+    python(SCRIPT, "teach", model, SIZE, head, taught)
     for count, target in TARGETS.items():
         write_photos(folder := track.folder / str(count), count)
         yield Race(
@@ -33,7 +32,7 @@ def races(track: Track) -> Iterator[Race]:
             target=target,
             items=count,
             ours=partial(_tag, words, folder),
-            theirs=partial(_python, SCRIPT, "tag", model, SIZE, head, folder),
+            theirs=partial(python, SCRIPT, "tag", model, SIZE, head, folder),
         )
 
 
@@ -42,12 +41,4 @@ def _tag(words: Path, folder: Path) -> None:
     for path in folder.iterdir():
         with path.open("ab") as photo:
             photo.write(os.urandom(8))
-    _python("-m", "showtell", "tag", words, folder)
-
-
-def _python(*arguments: object) -> None:
-    command = [sys.executable, *map(str, arguments)]
-    environment = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        raise ShowtellError(f"`{' '.join(command)}` failed: {done.stderr.strip()[-500:]}")
+    python("-m", "showtell", "tag", words, folder)

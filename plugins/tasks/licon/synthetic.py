@@ -23,7 +23,7 @@ VERSION = 1
 class SyntheticSettings:
     subset: int | None = None
     """By default all of them, each learned from nothing."""
-    scale: float = attrs.field(default=1.0, validator=[validators.gt(0), validators.le(20)])
+    scale: float = attrs.field(default=1.0, validator=[validators.gt(0), validators.le(100)])
     """How many concepts there are, against table 1."""
     practice: float = attrs.field(default=1.0, validator=[validators.gt(0), validators.le(100)])
     """How many objects each known concept is practised on, against table 1."""
