@@ -27,6 +27,7 @@ from plugins.learners.specs import RIDGE
 from plugins.memories.specs import RAM
 from plugins.perceivers.table import TABLE
 from plugins.tasks.licon.specs import ATTRIBUTES
+from tests.listening import Listener
 
 YES_NO = (Thing(text="yes"), Thing(text="no"))
 COLOURS, SHAPES = ("red", "green", "blue"), ("cube", "ball")
@@ -198,14 +199,9 @@ def test_an_attribute_that_the_rows_lack_is_named_when_practice_comes():
 
 
 def test_when_not_strict_it_warns_and_goes_on_without_the_word_and_those_resting_on_it():
-    said = []
-
-    class Notes(Progress):
-        def note(self, message):
-            said.append(message)
-
+    said = (listener := Listener()).said
     learner, context = taught(strict=False)
-    context = attrs.evolve(context, progress=Notes())
+    context = attrs.evolve(context, progress=listener)
     sentences = {"odd": "odd is a red bal", "odder": "odder is an odd cube", "fine": "fine is red"}
     learner.learn(Definitions(sentences), context)
     assert len(said) == 2

@@ -10,10 +10,11 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file, save_file
 
-from core import Progress, Registry, ShowtellError, UnreadableObject, UsageError
+from core import Registry, ShowtellError, UnreadableObject, UsageError
 from exports.loader import gpu_present
 from plugins.devices import torch_device
 from plugins.perceivers import image, torch_engine
+from tests.listening import Listener
 from tests.pictures import perceiver, picture
 from tests.tiny_models import tiny_clip, tiny_resnet, tiny_siglip
 
@@ -43,14 +44,6 @@ def siglip_engine(models, tmp_path_factory):
 def exported(siglip_engine, cache):
     """A cache that already holds the tiny SigLIP's export."""
     shutil.copytree(siglip_engine, cache, dirs_exist_ok=True)
-
-
-class Notes(Progress):
-    def __init__(self):
-        self.notes = []
-
-    def note(self, message):
-        self.notes.append(message)
 
 
 def siglip_reference(folder, photos, **options):
@@ -207,9 +200,9 @@ def test_an_export_with_damaged_weights_is_made_again(models, cache):
     expected = perceiver("siglip", models["siglip"]).perceive(PHOTOS)
     (weights,) = cache.glob("engines/*/*.data")
     weights.write_bytes(bytes(weights.stat().st_size))
-    siglip = perceiver("siglip", models["siglip"], progress=(progress := Notes()))
+    siglip = perceiver("siglip", models["siglip"], progress=(progress := Listener()))
     np.testing.assert_allclose(siglip.perceive(PHOTOS), expected, atol=1e-6)
-    assert "was damaged" in progress.notes[0]
+    assert "was damaged" in progress.said[0]
 
 
 @pytest.mark.parametrize(

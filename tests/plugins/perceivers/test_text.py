@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from core import Progress, UnreadableObject
+from core import UnreadableObject
 from plugins.perceivers.text import TEXT
+from tests.listening import Listener
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "red", "blue", "cube", "cone"]
 
@@ -45,13 +46,8 @@ def test_the_end_of_an_over_long_text_still_counts(model):
 
 
 def test_a_language_that_the_model_cannot_read_gets_one_warning(model):
-    said = []
-
-    class Notes(Progress):
-        def note(self, message):
-            said.append(message)
-
-    perceiver = TEXT.create(model[1], progress=Notes())
+    said = (listener := Listener()).said
+    perceiver = TEXT.create(model[1], progress=listener)
     perceiver.perceive(["a red cube"])
     assert not said
     perceiver.perceive(["红色方块"])

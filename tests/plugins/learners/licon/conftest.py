@@ -1,18 +1,11 @@
 import attrs
 import pytest
 
-from core import Context, Progress, Registry
+from core import Context, Registry
 from core.settings import Choice
 from plugins.memories.specs import RAM
 from tests import tiny_models
-
-
-class Listener(Progress):
-    def __init__(self):
-        self.warnings = []
-
-    def warn(self, message):
-        self.warnings.append(message)
+from tests.listening import Listener
 
 
 @pytest.fixture(scope="session")

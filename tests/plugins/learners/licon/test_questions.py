@@ -99,7 +99,7 @@ def test_an_over_long_question_is_refused_or_cut_with_a_warning(start, tmp_path,
     learner, context = start(name, model=model, epochs=1, trim=True)
     learner.learn(long, context)
     learner.learn(colours(), context)
-    assert ["cut short" in warning for warning in context.progress.warnings] == [True]
+    assert ["cut short" in warning for warning in context.progress.said] == [True]
 
 
 @pytest.mark.parametrize("name", ["roberta-c", "roberta-d"])

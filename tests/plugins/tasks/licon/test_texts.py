@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core import Progress, ShowtellError, TaskContext
+from core import ShowtellError, TaskContext
 from plugins.tasks.licon import logiqa
 from plugins.tasks.licon.specs import TEXTS
 from plugins.tasks.licon.topics import term_of, topic_of
+from tests.listening import Listener
 
 REAL = Path(__file__).parents[5] / "shared" / "data" / "logiqa2"
 QUESTION = "According to the above definition, which fits?"
@@ -117,14 +118,6 @@ def test_a_passages_term_and_topic_are_inferred(passage, term, topic):
     assert (term_of(passage), topic_of(passage)) == (term, topic)
 
 
-class Notes(Progress):
-    def __init__(self):
-        self.said = []
-
-    def note(self, message):
-        self.said.append(message)
-
-
 @pytest.fixture
 def mirror(monkeypatch):
     """A loopback server of `files`, whose checksums stand in for the real ones."""
@@ -154,7 +147,7 @@ def mirror(monkeypatch):
 
 
 def test_the_files_are_downloaded_once_with_the_licence_shown_and_again_if_damaged(mirror):
-    context = TaskContext(progress=Notes())
+    context = TaskContext(progress=Listener())
     assert "CC BY-NC-SA" in mirror.task.plan(context)[0]
     assert len(mirror.task.stages(context)[0].exams[0]) == 3
     assert "CC BY-NC-SA" in context.progress.said[0]
