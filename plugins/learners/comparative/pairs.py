@@ -31,18 +31,20 @@ class Pairs:
     def aligned(cls, lesson: Examples, word: str, random: np.random.Generator) -> Self:
         positives, negatives = lesson.positives(word), lesson.negatives(word)
         traits = _traits(lesson, word)
-        kinds = np.unique(traits, axis=0, return_inverse=True)[1].ravel()
+        # Rows sort far faster as bytes than along an axis.
+        kinds = np.unique(traits.view(f"V{traits[0].nbytes}").ravel(), return_inverse=True)[1]
         partners = negatives[np.argsort(kinds[negatives], kind="stable")]
         starts = np.searchsorted(kinds[partners], kinds[positives], side="left")
         counts = np.searchsorted(kinds[partners], kinds[positives], side="right") - starts
 
         lists, filled = [partners], len(partners)
         pool = random.permutation(negatives)[:POOL]
-        pool_traits = traits[pool]
+        pool_traits, nearest = traits[pool], {}
         for lonely in np.flatnonzero(counts == 0):
-            shared = (pool_traits == traits[positives[lonely]]).sum(axis=1)
-            ties = pool[shared == shared.max()]
-            lists.append(random.permutation(ties)[:MOST_TIES])
+            if (kind := kinds[positives[lonely]]) not in nearest:
+                shared = (pool_traits == traits[positives[lonely]]).sum(axis=1)
+                nearest[kind] = pool[shared == shared.max()]
+            lists.append(random.permutation(nearest[kind])[:MOST_TIES])
             starts[lonely], counts[lonely] = filled, len(lists[-1])
             filled += len(lists[-1])
         return cls(positives, np.concatenate(lists), starts, counts)
@@ -73,4 +75,4 @@ def _traits(lesson: Examples, word: str) -> Ints:
         ),
         *(lesson.labels[:, i] for i, other in enumerate(lesson.words) if other not in grouped),
     ]
-    return np.column_stack(columns)
+    return np.ascontiguousarray(np.column_stack(columns))
