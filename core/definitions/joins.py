@@ -43,6 +43,11 @@ def ranked(terminals: Sequence[Terminal], lexicon: Lexicon) -> list[Terminal]:
                 continue
             listing[-1] = True
         elif kind == "LINK":
+            if last == "ATOM" and terminal.text.casefold() in ("if", "when"):
+                raise DefinitionError(
+                    f"'{out[-1].text} {terminal.text} ...' is ambiguous: it may ask for both, or "
+                    "for the first only where the second holds. Say it with 'and', 'or' and 'not'."
+                )
             linked[-1] = True
             if last in ("AND", "OR", "COMMA") and not _opened(out):
                 out[-1] = attrs.evolve(out[-1], kind=f"CLAUSE_{last}")

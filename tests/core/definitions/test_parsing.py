@@ -133,6 +133,8 @@ def cards_where(python):
         ("red or striped ovals", None),
         ("a red card or a green card that is striped", None),
         ("a red one", None),
+        ("red if striped", None),
+        ("red when it is striped", None),
     ],
 )
 def test_english_picks_the_cards_that_a_person_would_or_is_refused_as_ambiguous(english, python):
