@@ -21,6 +21,9 @@ settings.task.definitions = "both"
 [[grid]]
 learners = ["roberta-d"]
 settings.task.shots = 2
+[[grid]]
+learners = ["enc"]
+settings.learner.gnn = false
 """
 
 
@@ -81,5 +84,8 @@ def test_the_write_up_names_its_checkpoint_and_draws_its_figures(tmp_path):
     row = next(line for line in page.splitlines() if line.startswith("| enc"))
     assert "small-bert" in row
     assert f"{100 * swept.results[0].metrics['all']:.1f} (" in row
+    whole, ablated = (r.metrics["all"] for r in swept.results if r.learner == "enc")
+    row = next(line for line in page.splitlines() if line.startswith("| enc without the GNN"))
+    assert f"| {100 * (ablated - whole):+.1f} (no interval from 3 groups)" in row
     drawn = {path.name for path in (tmp_path / "out").glob("*.png")}
     assert drawn == {"data.png", "boxes.png", "few-shot-licon-a.png"}

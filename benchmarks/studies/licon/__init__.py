@@ -12,11 +12,11 @@ from core import Progress
 
 def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
     runs = Runs(swept)
-    seeds = ", ".join(map(str, sorted({result.seed for result in swept.results})))
     yield "# Licon"
     yield (
-        f"Percent right on the reconstruction, under the {swept.results[0].profile} profile, with "
-        f"seed {seeds}. In brackets are 95% intervals, resampled by concept. `t1` is "
+        f"Percent right on the reconstruction, under the {swept.results[0].profile} profile. "
+        "In brackets are 95% intervals, resampled by concept: a score's is the mean of its seeds', "
+        "and a lead or a gain pools them. `t1` is "
         "classification, and `t2` the other questions. `compose` on Licon-A is a rule solver that "
         "checks the data, and not a learning result. `enc`'s geometry is this project's addition, "
         "and on tables and prose it reads percepts that the baselines don't. The like-for-like "

@@ -30,18 +30,18 @@ class Runs:
         """The runs behind tables 2 to 4."""
         return self._on(task) if task == "licon-t" else self.varying("definitions", task)
 
-    def broadest(self, task: str) -> list[Result]:
-        """The main runs that cover the same subsets as the first."""
-        main = self.main(task)
-        return [result for result in main if place_of(result) == place_of(main[0])]
+    def references(self, others: Sequence[Result]) -> list[Result]:
+        """The first main table's runs on the task, and the seeds, that `others` have."""
+        main = self.main(others[0].task) if others else []
+        seeds = {result.seed for result in others}
+        return [r for r in main if r.seed in seeds and place_of(r) == place_of(main[0])]
 
     def ablations(self) -> list[Result]:
         """`enc`'s main runs on Licon-A, then those that belong to no other experiment."""
         settings = ("definitions", "negation", "shots")
         others = [result for setting in settings for result in self.varying(setting, "licon-a")]
         ablated = [result for result in self._on("licon-a") if result not in others]
-        whole = [result for result in self.broadest("licon-a") if result.learner == "enc"]
-        return ablated and whole + ablated
+        return [result for result in self.references(ablated) if result.learner == "enc"] + ablated
 
     def first(self, task: str, learner: str) -> Result | None:
         return next((result for result in self.main(task) if result.learner == learner), None)

@@ -80,6 +80,6 @@ def _table(results: Sequence[Result], metrics: Sequence[str]) -> Table:
         results,
         {metric: Column(results[0].task, metric) for metric in metrics},
         label=lambda result: name_of(result) + (f" with {result.perceiver}" if several else ""),
-        about={"checkpoint": checkpoint_of},
+        about={"checkpoint": checkpoint_of, "seeds": lambda runs: str(len(runs))},
         intervals=True,
     )

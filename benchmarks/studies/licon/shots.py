@@ -15,7 +15,7 @@ def section(runs: Runs, folder: Path) -> Iterator[str]:
     for task in SYNTHETIC:
         if not (results := runs.varying("shots", task)):
             continue
-        zero = _seeing(runs.broadest(task), results[0].perceiver)
+        zero = _seeing(runs.references(results), results[0].perceiver)
         scores: dict[int, list[float]] = {}
         for result in [*(r for r in zero if r.learner == results[0].learner), *results]:
             scores.setdefault(result.settings["task"]["shots"], []).append(_on_first(result))
