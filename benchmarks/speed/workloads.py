@@ -54,16 +54,16 @@ def _teach(lesson: Examples, folder: Path) -> None:
 
 
 def composed_concepts(size: int, folder: Path) -> Callable[[], object]:
-    return _concepts("compose", {}, size)
+    return _concepts(size, 1.0, "compose", {})
 
 
 def boxed_concepts(size: int, folder: Path) -> Callable[[], object]:
-    return _concepts("enc", {"model": SMALL_ENCODER, "epochs": 1, "steps": None}, size)
+    return _concepts(size, 0.1, "enc", {"model": SMALL_ENCODER, "epochs": 1, "steps": None})
 
 
-def _concepts(learner: str, settings: Json, size: int) -> Callable[[], object]:
+def _concepts(size: int, practice: float, learner: str, settings: Json) -> Callable[[], object]:
     """A whole run, with all of the concepts in one hierarchy."""
-    task = {"subset": 3, "scale": size / SUBSET_CONCEPTS, "practice": 0.1, "pairs": 0}
+    task = {"subset": 3, "scale": size / SUBSET_CONCEPTS, "practice": practice, "pairs": 0}
     return partial(
         run, Job(learner=learner, task="licon-a", settings={"task": task, "learner": settings})
     )

@@ -9,6 +9,7 @@ import attrs
 from core.definitions.expressions import (
     ANYTHING,
     And,
+    Compare,
     DefinitionError,
     Expression,
     Is,
@@ -159,4 +160,6 @@ def _check_satisfiable(expression: Expression, lexicon: Lexicon, context: str) -
     reason = f"'{all_of(clash)}' is a contradiction. Change or remove a part"
     if all(isinstance(part, Is) for part in clash):
         reason = f"{' and '.join(map(str, clash))} exclude each other. For either one, write 'or'"
+    elif len(clash) == 1 and isinstance(only := clash[0], Compare) and only.operator == "==":
+        reason = f"no object has been seen whose {only.attribute} is {only.value}"
     raise DefinitionError(f"{context}Nothing can be '{expression}': {reason}.")

@@ -17,6 +17,7 @@ from core.definitions import (
     Not,
     Or,
     Range,
+    check_definition,
     parse_definition,
     parse_query,
     truth,
@@ -390,3 +391,10 @@ def test_evaluating_does_not_import_lark():
         "sys.exit('lark' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_a_value_that_no_object_has_is_named_as_the_fault():
+    odd = {"odd": Compare("color", "==", "mauve")}
+    lexicon = Lexicon(attributes={"color": ["red", "blue"]}, definitions=odd)
+    with pytest.raises(DefinitionError, match="no object has been seen whose color is mauve"):
+        check_definition("odd", lexicon)
