@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from core.definitions.english import EMPTY_NOUNS, KEYWORDS
 from core.definitions.expressions import DefinitionError
 from core.definitions.lexicon import Lexicon
-from core.definitions.spelling import Names, Piece, pieces_of, singular, text_of
+from core.definitions.spelling import Piece, pieces_of, singular, text_of
 
 _ARTICLE = r"(?:(?:an?|the|any|every) )?"
 _NAME = rf"{_ARTICLE}(?P<name>(?:\S+ )+?)"
@@ -50,7 +50,7 @@ def split_definition(sentence: str, lexicon: Lexicon) -> tuple[str, list[Piece],
     name, body, subject = part("name"), part("body"), part("subject")
     word = _word(name, lexicon, plural=bool(found.groupdict().get("plural")))
     nouns = [name[-1].folded] if len(name) > 1 else []
-    if subject and Names(lexicon.known).named(subject):  # "an oval is lucky if it is red"
+    if subject and lexicon.names.named(subject):  # "an oval is lucky if it is red"
         body = [*subject, *pieces_of("that is ("), *body, *pieces_of(")")]
     elif subject:
         nouns.append(subject[0].folded)
@@ -60,7 +60,7 @@ def split_definition(sentence: str, lexicon: Lexicon) -> tuple[str, list[Piece],
 
 def _word(name: Sequence[Piece], lexicon: Lexicon, *, plural: bool) -> str:
     """A known word's own spelling; or else the name in lower case and singular, unless quoted."""
-    if known := Names(lexicon.known).named(name):
+    if known := lexicon.names.named(name):
         return known
     if len(name) == 1 and name[0].quoted and name[0].text:
         return text_of(name)

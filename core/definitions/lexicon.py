@@ -15,6 +15,7 @@ from core.definitions.expressions import (
     substituted,
     words_in,
 )
+from core.definitions.spelling import Names
 
 
 @attrs.frozen
@@ -44,6 +45,11 @@ class Lexicon:
     def known(self) -> list[str]:
         """Every word, shown or defined."""
         return list(dict.fromkeys([*self.words, *self.family_of, *self.definitions]))
+
+    @cached_property
+    def names(self) -> Names:
+        """The known words, indexed once for all the sentences that are read against them."""
+        return Names(self.known)
 
     @cached_property
     def family_of(self) -> dict[str, str]:

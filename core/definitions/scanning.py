@@ -33,8 +33,9 @@ class Scanner:
     def __init__(self, lexicon: Lexicon, defining: str = "", nouns: Collection[str] = ()) -> None:
         self.lexicon = lexicon
         # The word being defined is found too, so that its use is reported as a cycle.
-        self.words = Names([*lexicon.known, defining])
-        self.suggestions = Names(lexicon.known)
+        new = defining and defining not in lexicon.known
+        self.words = Names([*lexicon.known, defining]) if new else lexicon.names
+        self.suggestions = lexicon.names
         self.attributes = Names(lexicon.attributes or ())
         heads = [key[-1] for key in map(key_of, lexicon.definitions) if len(key) > 1]
         self.nouns = Names(map(singular, [*map(str.casefold, [*nouns, *lexicon.nouns]), *heads]))

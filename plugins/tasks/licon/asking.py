@@ -12,6 +12,8 @@ from core import Question, Thing
 from plugins.tasks.licon.concepts import Concept, Siblings, pick, shuffled
 from plugins.tasks.licon.rules import Attribute, Specimen, attributes_of, holds, region
 
+WITNESSES = 6
+
 Use = Literal["practice", "validation", "exam"]
 
 YES, NO = Thing(text="yes"), Thing(text="no")
@@ -82,9 +84,12 @@ class Asker(ABC):
         # Only a parent is likely to be "always", so the other answers are asked of parents too.
         others = sorted(shuffled(known, self.random), key=lambda other: other not in parents)
         having: dict[Thing, list[Concept]] = {ALWAYS: [], NEVER: [], SOMETIMES: []}
+        # Drawn apart from the questions, as they only save work.
+        random = np.random.default_rng(0)
+        members = [region(concept.rule).draw(self.schema, random) for _ in range(WITNESSES)]
         for other in others:
             enough = min(len(having[NEVER]), len(having[SOMETIMES])) >= count
-            if other is not concept and (not enough or _may_include(other, concept)):
+            if other is not concept and (not enough or _may_include(other, concept, members)):
                 having[_relation(concept, other)].append(other)
         turns = itertools.zip_longest(*([(o, a) for o in some] for a, some in having.items()))
         questions = [
@@ -147,8 +152,13 @@ class Asker(ABC):
         return items
 
 
-def _may_include(other: Concept, concept: Concept) -> bool:
-    return set(attributes_of(other.rule)) <= set(attributes_of(concept.rule))
+def _may_include(other: Concept, concept: Concept, members: Sequence[Specimen]) -> bool:
+    """A quick test that nearly every other concept fails, so that few need an exact one."""
+    return all(
+        any(condition.passes[member[condition.attribute]] for condition in clause)
+        for member in members
+        for clause in other.rule
+    ) and set(attributes_of(other.rule)) <= set(attributes_of(concept.rule))
 
 
 def _relation(concept: Concept, other: Concept) -> Thing:
