@@ -56,7 +56,9 @@ def measure(workload: Workload, progress: Progress) -> Growth:
         for size in sizes:
             progress.note(f"Measuring {size:,} {workload.work}.")
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
-                yield child.submit(_lap, workload, size).result()
+                seconds, megabytes = child.submit(_lap, workload, size).result()
+            progress.note(f"That took {seconds:.1f} s and {megabytes:,.0f} MB.")
+            yield seconds, megabytes
 
     seconds, megabytes = zip(*laps(), strict=True)
     return Growth(work=workload.work, sizes=sizes, seconds=seconds, megabytes=megabytes)
@@ -69,7 +71,7 @@ def _lap(workload: Workload, size: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SHOWTELL_CACHE"] = str(Path(scratch, "cache"))
         # A small lap first pays for the imports, which would flatter the ratio.
-        for folder, count in (("warm", max(workload.usual // FACTOR, 2)), ("timed", size)):
+        for folder, count in (("warm", max(workload.usual // FACTOR, 6)), ("timed", size)):
             Path(scratch, folder).mkdir()
             work = prepare(count, Path(scratch, folder))
             start = time.perf_counter()

@@ -5,18 +5,22 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from core import ConceptLearner, Context, Examples, Memory, Registry
+from core import ConceptLearner, Context, Examples, Memory, Registry, label_table
 from core.lessons import Lesson
 from core.settings import Choice
 from core.types import Json
 
 
 def examples(rows: int, words: int, dim: int) -> Examples:
-    """Random features, each of which has one of the words."""
+    """Random features, each of which has a word in each of three families, as in SOLA."""
+    names, random = [f"word {number}" for number in range(words)], np.random.default_rng(0)
+    families = {f"family {number}": names[number::3] for number in range(3)}
+    shown = [random.permutation(np.resize(own, rows)).tolist() for own in families.values()]
     return Examples(
-        words=[f"word {number}" for number in range(words)],
-        labels=np.eye(words)[np.arange(rows) % words],
-        percepts=np.random.default_rng(0).standard_normal((rows, dim), np.float32),
+        words=names,
+        labels=label_table(names, list(zip(*shown, strict=True))),
+        families=families,
+        percepts=random.standard_normal((rows, dim), np.float32),
     )
 
 
