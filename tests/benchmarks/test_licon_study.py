@@ -57,6 +57,11 @@ def test_a_lead_counts_each_subset_once_whatever_its_size():
     assert contrasts.lead([ours], [theirs], "paired") == "+0.0 (no interval from 4 groups)"
 
 
+def test_a_lead_that_is_the_same_on_every_concept_has_no_spread_in_unequal_subsets():
+    ours, theirs = (answers(exam_1=[mark] * 3, exam_2=[mark] * 12) for mark in (1, 0))
+    assert contrasts.lead([ours], [theirs], "exam") == "+100.0 (+100.0 to +100.0)"
+
+
 def test_the_gain_is_paired_less_paired_withheld():
     run = answers(paired_1=[1, 1, 1, 0], paired_withheld_1=[1, 0, 1, 0])
     assert contrasts.gain([run]).startswith("+25.0 (")

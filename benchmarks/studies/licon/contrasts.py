@@ -30,9 +30,13 @@ def _marks(result: Result, exam: str) -> Marks:
     subsets, sizes = np.unique(
         [r["exam"] for r in records], return_inverse=True, return_counts=True
     )[1:]
-    weights = len(records) / len(sizes) / sizes[subsets]
+    values = np.array([record["right"] for record in records], np.float64)
+    if len(set(sizes)) > 1:
+        # A weight on the whole mark would make each resample's mix of subsets look like noise.
+        means = np.bincount(subsets, values) / sizes
+        values = means.mean() + (values - means[subsets]) * sizes.mean() / sizes[subsets]
     groups = np.unique([f"{r['exam']} {r['group']}" for r in records], return_inverse=True)[1]
-    return Marks(weights * [record["right"] for record in records], groups)
+    return Marks(values, groups)
 
 
 def _pooled(pairs: Sequence[tuple[Marks, Marks]]) -> str:
