@@ -30,8 +30,12 @@ def declare(commands: Commands) -> None:
     parser = add_command(commands, "speed", "time the CPU work beside its baselines", _speed)
     what = parser.add_mutually_exclusive_group()
     what.add_argument("--only", choices=list(GROUPS), action="append", help="may be repeated")
-    what.add_argument("--growth", action="store_true", help="compare with ten times the work")
-    parser.add_argument("--rounds", type=int, default=5, help="how often each side is timed")
+    what.add_argument(
+        "--growth", action="store_true", help="run once at the usual size, and at ten times"
+    )
+    parser.add_argument(
+        "--rounds", type=int, default=5, help="how often each side of a race is timed"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
 
 
@@ -39,6 +43,8 @@ def _speed(options: argparse.Namespace) -> None:
     if options.rounds < 1:
         raise UsageError(f"--rounds cannot be {options.rounds}. Give 1 or more.")
     if options.growth:
+        if os.name == "nt":
+            raise UsageError("--growth cannot measure memory on Windows. Leave it out.")
         grown = [measure(workload, ConsoleProgress()) for workload in WORKLOADS]
         records = list(map(attrs.asdict, grown))
         print(json.dumps(records, indent=1) if options.json else _growth_table(grown))

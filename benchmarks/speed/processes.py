@@ -1,5 +1,6 @@
 """Running a command as its user would, and finding how much memory it took."""
 
+import math
 import os
 import subprocess
 import sys
@@ -31,8 +32,12 @@ def python(*arguments: object) -> Peak:
         tempfile.TemporaryFile("w+") as said,
         subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=said) as child,
     ):
-        _, status, usage = os.wait4(child.pid, 0)
+        if hasattr(os, "wait4"):
+            _, status, usage = os.wait4(child.pid, 0)
+            peak = Peak.of(usage)
+        else:  # Windows
+            status, peak = child.wait(), Peak(math.nan)
         if status:
             said.seek(0)
             raise ShowtellError(f"`{' '.join(command)}` failed: {said.read().strip()[-500:]}")
-    return Peak.of(usage)
+    return peak

@@ -43,9 +43,9 @@ def ranked(terminals: Sequence[Terminal], lexicon: Lexicon) -> list[Terminal]:
                 continue
             listing[-1] = True
         elif kind == "LINK":
-            if last == "ATOM" and terminal.text.casefold() in ("if", "when"):
+            if last in ("ATOM", "CLOSE") and terminal.text.casefold() in ("if", "when"):
                 raise DefinitionError(
-                    f"'{out[-1].text} {terminal.text} ...' is ambiguous: it may ask for both, or "
+                    f"'A {terminal.text} B' is ambiguous: it may ask for both, or "
                     "for the first only where the second holds. Say it with 'and', 'or' and 'not'."
                 )
             linked[-1] = True

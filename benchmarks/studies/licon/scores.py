@@ -53,7 +53,7 @@ def prose(results: Sequence[Result]) -> Iterator[str]:
 
 
 def ablations(results: Sequence[Result]) -> Iterator[str]:
-    """The first row is the whole of `enc`."""
+    """Changes are from the first row, which is `enc` as the profile has it."""
     if results:
         yield f"## Ablations on {place_of(results[0])} (table 5)"
         table = _table(results, ("all", "t1", "t2", "paired"))

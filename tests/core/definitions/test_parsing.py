@@ -135,6 +135,7 @@ def cards_where(python):
         ("a red card or a green card that is striped", None),
         ("a red one", None),
         ("red if striped", None),
+        ("(red or green) if striped", None),
         ("red when it is striped", None),
     ],
 )
