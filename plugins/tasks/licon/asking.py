@@ -162,6 +162,11 @@ def _may_include(other: Concept, concept: Concept, members: Sequence[Specimen]) 
 
 
 def _relation(concept: Concept, other: Concept) -> Thing:
+    if (own := concept.allowed) and (theirs := other.allowed):
+        pairs = [(own.get(a, range(len(a.values))), values) for a, values in theirs.items()]
+        if any(values.isdisjoint(mine) for mine, values in pairs):
+            return NEVER
+        return ALWAYS if all(values.issuperset(mine) for mine, values in pairs) else SOMETIMES
     if not set(attributes_of(concept.rule)) & set(attributes_of(other.rule)):
         return SOMETIMES
     if not region(concept.rule + other.rule):

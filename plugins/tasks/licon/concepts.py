@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 import attrs
@@ -19,6 +20,17 @@ class Concept:
     rule: Rule
     """All that makes an object one, with what the parents ask."""
     parents: tuple["Concept", ...] = ()
+
+    @cached_property
+    def allowed(self) -> dict[Attribute, frozenset[int]] | None:
+        """The values that each tested attribute may have. A rule with an "or" has no such form."""
+        if any(len(clause) > 1 for clause in self.rule):
+            return None
+        allowed: dict[Attribute, frozenset[int]] = {}
+        for (condition,) in self.rule:
+            passing = frozenset(np.flatnonzero(condition.passes).tolist())
+            allowed[condition.attribute] = allowed.get(condition.attribute, passing) & passing
+        return allowed
 
 
 Siblings = tuple[Concept, Concept]
