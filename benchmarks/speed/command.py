@@ -7,14 +7,17 @@ import pkgutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import attrs
 
-from benchmarks.speed.growth import WORKLOADS, Growth, measure
 from benchmarks.speed.race import Timing, Track, time_race
 from core import UsageError
 from core.commandline import Commands, add_command
 from core.progress import ConsoleProgress
+
+if TYPE_CHECKING:
+    from benchmarks.speed.growth import Growth
 
 GROUPS = {
     "perceive": "benchmarks.speed.perceiving:races",
@@ -45,6 +48,8 @@ def _speed(options: argparse.Namespace) -> None:
     if options.growth:
         if os.name == "nt":
             raise UsageError("--growth cannot measure memory on Windows. Leave it out.")
+        from benchmarks.speed.growth import WORKLOADS, measure
+
         grown = [measure(workload, ConsoleProgress()) for workload in WORKLOADS]
         records = list(map(attrs.asdict, grown))
         print(json.dumps(records, indent=1) if options.json else _growth_table(grown))
@@ -91,7 +96,7 @@ def _table(timings: Sequence[Timing]) -> str:
     return table
 
 
-def _growth_table(grown: Sequence[Growth]) -> str:
+def _growth_table(grown: Sequence["Growth"]) -> str:
     from tabulate import tabulate
 
     def change(pair: tuple[float, float], digits: int) -> str:
