@@ -26,6 +26,8 @@ def test_every_cell_of_the_licon_study_is_native_and_only_the_papers_is_full(pro
     assert {each.fit.fit for each in found} == {"native"}
     ablated = [each for each in found if each.settings["learner"].get("gnn") is False]
     assert [each.job.seed for each in ablated] == ([0, 1, 2] if profile == "paper" else [0])
+    subsets = {each.settings["task"]["subset"] for each in ablated}
+    assert subsets == {1 if profile == "quick" else None}
 
 
 def test_a_studys_data_goes_only_to_the_tasks_that_read_any(tmp_path):
