@@ -28,6 +28,16 @@ class Marks:
         return Marks(self.values[chosen], groups, runs)
 
 
+def evenly_weighted(parts: Sequence[NDArray[Any]]) -> Sequence[NDArray[Any]]:
+    """The parts' marks, so that their joint mean counts each part once, whatever its size."""
+    if len({len(own) for own in parts}) == 1:
+        return parts
+    # Weighting only the departures from each part's mean keeps a resampled interval right.
+    overall = np.mean([own.mean() for own in parts])
+    size = np.mean([len(own) for own in parts])
+    return [overall + (own - own.mean()) * size / len(own) for own in parts]
+
+
 def _yeses(labels: Any) -> Flags:
     yeses: Flags = np.asarray(labels) == YES
     return yeses

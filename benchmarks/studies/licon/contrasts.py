@@ -1,5 +1,6 @@
 """Differences between two sets of answers to the same questions, with intervals by group."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from benchmarks import metrics
 from benchmarks.results import Result
 from core import Marks
+from core.exams import evenly_weighted
 
 FEWEST_GROUPS = 10
 """Resampling fewer gives an interval that is far too narrow."""
@@ -27,14 +29,9 @@ def gain(runs: Sequence[Result]) -> str:
 def _marks(result: Result, exam: str) -> Marks:
     """Each question's mark, weighted so that every subset counts once, as it does in a table."""
     records = [r for r in result.predictions() if r["exam"].rpartition("_")[0] == exam]
-    subsets, sizes = np.unique(
-        [r["exam"] for r in records], return_inverse=True, return_counts=True
-    )[1:]
-    values = np.array([record["right"] for record in records], np.float64)
-    if len(set(sizes)) > 1:
-        # A weight on the whole mark would make each resample's mix of subsets look like noise.
-        means = np.bincount(subsets, values) / sizes
-        values = means.mean() + (values - means[subsets]) * sizes.mean() / sizes[subsets]
+    subsets = itertools.groupby(records, key=lambda record: record["exam"])
+    parts = [np.array([record["right"] for record in own], np.float64) for _, own in subsets]
+    values = np.concatenate(evenly_weighted(parts))
     groups = np.unique([f"{r['exam']} {r['group']}" for r in records], return_inverse=True)[1]
     return Marks(values, groups)
 

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from core import ChoiceExam, Floats, Marks
+from core.exams import evenly_weighted
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -24,13 +25,8 @@ def mean_over(subsets: Sequence[Marks]) -> Marks:
     subsets = [marks for marks in subsets if len(marks.values)]
     if not subsets:
         return Marks(np.empty(0))
-    groups, values = [], [marks.values for marks in subsets]
+    groups, values = [], evenly_weighted([marks.values for marks in subsets])
     for index, marks in enumerate(subsets):
         assert marks.groups is not None
         groups.append(marks.groups * len(subsets) + index)
-    if len({len(own) for own in values}) > 1:
-        # Weighting only the departures from each subset's mean keeps a resampled interval right.
-        overall = np.mean([own.mean() for own in values])
-        size = np.mean([len(own) for own in values])
-        values = [overall + (own - own.mean()) * size / len(own) for own in values]
     return Marks(np.concatenate(values), np.concatenate(groups))
