@@ -29,6 +29,16 @@ def label_table(words: Sequence[str], described: Iterable[Iterable[str]]) -> NDA
     return _label_table(rows).reshape(len(rows), len(words))
 
 
+@attrs.frozen
+class WordText:
+    """What a text tower may be told of a word."""
+
+    name: str
+    kind: str = ""
+    """What the word is a kind of, such as "flower"."""
+    description: str = ""
+
+
 @attrs.frozen(eq=False, kw_only=True)
 class Examples:
     """Objects, and which words describe them."""
@@ -40,6 +50,8 @@ class Examples:
     """Named groups of words that exclude each other, such as the colours."""
     setting: Ints | None = None
     """[objects] opaque ids, equal where the circumstances (light, view) are equal."""
+    texts: Mapping[str, WordText] = attrs.field(factory=dict)
+    """A word with a text needs no example, if the learner reads texts."""
     objects: Sequence[Object] = ()
     percepts: Floats = attrs.field(factory=lambda: np.empty((0, 0), np.float32))
 
@@ -56,12 +68,17 @@ class Examples:
         members = [word for family in self.families.values() for word in family]
         if len(set(members)) != len(members) or not set(members) <= set(self.words):
             raise ValueError("families hold the lesson's words, each in one family at most")
+        if not set(self.texts) <= set(self.words):
+            raise ValueError("texts are for the lesson's words")
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def family_of(self, word: str) -> str | None:
         return next((name for name, words in self.families.items() if word in words), None)
+
+    def text_of(self, word: str) -> WordText:
+        return self.texts.get(word, WordText(word))
 
     def siblings(self, word: str) -> list[str]:
         """The other words of its family."""

@@ -46,7 +46,16 @@ class TextTower(Protocol):
     """A CLIP-like perceiver, which also puts texts in its space."""
 
     def embed_text(self, texts: Sequence[str]) -> Floats:
-        """float32[texts, dim], to be compared with percepts by cosine."""
+        """float32[texts, dim], to be compared with percepts by cosine.
+
+        Where only a slice of a percept can be compared with text, the other columns are 0.
+        """
+
+
+def text_slice(texts: Floats) -> slice:
+    """The columns of a percept that these answers of `embed_text` are to be compared with."""
+    (used,) = texts.any(axis=0).nonzero()
+    return slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, texts.shape[1])
 
 
 def space_difference(stored: Space, current: Space) -> str:

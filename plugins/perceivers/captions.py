@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from core import Floats, Perceiver
-from core.feature_cache import FeatureCache
 from core.types import Object, Space
 from plugins.perceivers.image import ImagePerceiver
+from showtell_lib.features.cache import FeatureCache
 
 Embed = Callable[[list[str]], Floats]
 
@@ -34,7 +34,9 @@ class _Captions(Perceiver):
 
     def __init__(self, owner: DualEncoder) -> None:
         super().__init__(device=owner.device, progress=owner.progress)
-        self._identity = owner.checkpoint.identity
+        self._identity = dict(owner.checkpoint.identity)
+        if "layers" in self._identity:  # They are the image tower's, and change no text.
+            self._identity["layers"] = ""
         self._load = owner.load_text_tower
 
     @property

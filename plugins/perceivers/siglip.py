@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import attrs
+import numpy as np
 
-from core import Floats, ShowtellError, UsageError
+from core import Floats, UsageError
 from plugins.hub import (
     TOKENIZER,
     WEIGHTS,
@@ -88,12 +89,9 @@ class Siglip(DualEncoder):
             return text_tower(self._files(TOKENIZER).fetch(self.progress), self.device)
 
     def embed_text(self, texts: Sequence[str]) -> Floats:
-        if self.settings.layers:
-            raise ShowtellError(
-                "Texts have no place among features with `layers` appended. Leave that setting "
-                "of siglip empty, or use a learner that needs no text."
-            )
-        return super().embed_text(texts)
+        """Texts compare with the pooled output alone, so they are 0 beside each of `layers`."""
+        pooled = super().embed_text(texts)
+        return np.pad(pooled, ((0, 0), (0, pooled.shape[1] * len(self.settings.layers))))
 
     def _files(self, optional: Sequence[str] = ()) -> ModelFiles:
         required = ("config.json", "preprocessor_config.json", WEIGHTS)

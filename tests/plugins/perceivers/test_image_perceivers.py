@@ -11,6 +11,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 
 from core import Registry, ShowtellError, UnreadableObject, UsageError
+from core.perceiver import text_slice
 from exports.loader import gpu_present
 from plugins.devices import torch_device
 from plugins.perceivers import image, torch_engine
@@ -132,9 +133,13 @@ def test_clip_embeds_texts_as_open_clip_does(models):
     np.testing.assert_allclose(given, expected.detach(), atol=1e-5)
 
 
-def test_texts_are_refused_where_layers_are_appended(models):
-    with pytest.raises(ShowtellError, match="layers"):
-        perceiver("siglip", models["siglip"], layers="1").embed_text(TEXTS)
+def test_texts_compare_with_the_pooled_slice_where_layers_are_appended(models):
+    plain = perceiver("siglip", models["siglip"]).embed_text(TEXTS)
+    layered = perceiver("siglip", models["siglip"], layers="1").embed_text(TEXTS)
+    width = plain.shape[1]
+    assert layered.shape == (len(TEXTS), 2 * width)
+    assert text_slice(layered) == text_slice(plain) == slice(0, width)
+    np.testing.assert_array_equal(layered[:, :width], plain)
 
 
 @pytest.mark.usefixtures("exported")
