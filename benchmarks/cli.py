@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from benchmarks import speed
 from benchmarks.commands import data, draw, listing, matrix, report, run, study, sweep
-from core.commandline import execute, program
+from showtell_lib.commandline import execute, program
 
 DECLARATIONS = (
     run.declare,

@@ -20,9 +20,9 @@ from core import (
 )
 from core.exams import Exam
 from core.lessons import Perceive
-from core.outputs import checked
 from core.questions import perceive_questions
 from core.types import Json
+from core.validation import checked
 
 
 @attrs.frozen(eq=False)

@@ -8,8 +8,9 @@ import attrs
 
 from benchmarks.job import Cast
 from core import Floats, ShowtellError, Stage
-from core.feature_cache import FeatureCache, content_key
+from core.hashing import content_key
 from core.types import Json, Object
+from showtell_lib.features.cache import FeatureCache
 
 
 class Percepts:

@@ -15,8 +15,8 @@ from benchmarks.material import Material, Percepts, gather
 from benchmarks.results import Result
 from core import Context, Entry, HasArtifacts, Marks, Memory, Progress, Registry, Stage
 from core.errors import ShowtellError
-from core.feature_cache import FeatureCache
 from core.types import Json
+from showtell_lib.features.cache import FeatureCache
 
 ORIGIN = ("run", "origin")
 """The namespace and name under which a memory records the job that filled it."""

@@ -14,11 +14,11 @@ from benchmarks.picture_sheet import Sheet
 from benchmarks.runner import ORIGIN
 from core import Context, Editor, Floats, Imaginer, Memory, Progress, Registry, Word, match
 from core.errors import ShowtellError, UsageError, unknown_name
-from core.feature_cache import FeatureCache
 from core.images import read_image
-from core.restoring import restore_learners, restore_perceiver
 from core.task import Illustrator
 from core.types import Device, Pixels
+from showtell_lib.features.cache import FeatureCache
+from showtell_lib.storage.learners import restore_learners, restore_perceiver
 
 TEXT_BASELINES = ("clip-zero-shot", "clip-text-finetune")
 """The learners that the SOLA paper draws beside its own."""

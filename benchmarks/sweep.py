@@ -15,7 +15,7 @@ from benchmarks.runner import run
 from core import Progress, Registry, ShowtellError, UsageError
 from core.errors import first_line
 from core.files import check_writable, replacing, write_whole
-from core.restoring import open_words
+from showtell_lib.storage.learners import open_words
 
 UNFINISHED = "unfinished.jsonl"
 """The file that lists the failed and n/a cells of a folder's latest sweep."""

@@ -11,8 +11,8 @@ from core.context import Context
 from core.graph import Graph
 from core.learner import ConceptLearner
 from core.lessons import Examples
-from core.outputs import checked
 from core.types import Floats
+from core.validation import checked
 
 
 class LinearLearner(ConceptLearner):

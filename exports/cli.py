@@ -4,8 +4,15 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.commandline import Commands, Parser, add_command, add_device_flag, add_set_flag, execute
 from core.progress import ConsoleProgress
+from showtell_lib.commandline import (
+    Commands,
+    Parser,
+    add_command,
+    add_device_flag,
+    add_set_flag,
+    execute,
+)
 
 EXPORT = "write a words file's words as an ONNX model"
 SCORE = "score images with an exported model"
@@ -52,9 +59,9 @@ def _score_flags(parser: Parser) -> None:
 
 
 def _export(options: argparse.Namespace) -> None:
-    from core.restoring import open_words
     from core.settings import parse_assignments
     from exports.writer import export_words
+    from showtell_lib.storage.learners import open_words
 
     settings = parse_assignments(options.set, ["perceiver"])["perceiver"]
     words = None

@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 
 from core import Floats, Graph
-from core.decisions import records
-from core.restoring import score_words
 from core.types import Pixels
 from exports.selection import Selection
+from showtell_lib.decisions import records
+from showtell_lib.storage.learners import score_words
 
 ROWS = 64
 AMPLE_WIDTH = 4099

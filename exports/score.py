@@ -8,9 +8,9 @@ from pathlib import Path
 
 from core import ShowtellError, UnreadableObject, UsageError
 from core.images import read_image
-from core.sources.folders import find_images
 from core.types import Json
 from exports.loader import Model, ModelError
+from showtell_lib.sources.folders import find_images
 
 SHOWN = 3
 """How many raw scores a line of the table has, where the words have no families."""

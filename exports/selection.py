@@ -7,10 +7,10 @@ import attrs
 import numpy as np
 
 from core import ConceptLearner, Exportable, Floats, Graph, Memory, ShowtellError, UsageError, Word
-from core.decisions import Head, load_head
 from core.graph import Signature
-from core.restoring import Restored, restore_learners, score_words
 from exports.loader import Outputs
+from showtell_lib.decisions import Head, load_head
+from showtell_lib.storage.learners import Restored, restore_learners, score_words
 
 
 def require_exportable(learner_class: type[ConceptLearner], name: str) -> None:

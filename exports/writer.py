@@ -15,12 +15,12 @@ from core import Floats, Graph, Memory, Progress, Registry, ShowtellError, Usage
 from core.errors import unknown_name
 from core.files import check_writable, replacing
 from core.graph import ExportablePerceiver, Signature
-from core.restoring import restore_perceiver
 from core.types import Json, Pixels
 from exports.checking import joined, largest_difference, mismatch, settled_rows
 from exports.loader import SEAL, Model, ModelError, Outputs, open_session
 from exports.probes import feature_width, probe_features, probe_photos
 from exports.selection import Selection
+from showtell_lib.storage.learners import restore_perceiver
 
 Input = Literal["features", "images"]
 

@@ -25,8 +25,8 @@ from tabulate import tabulate
 from core import Progress, Registry, TaskContext
 from core.images import read_image
 from core.settings import parse_assignments
-from core.sources import Photo, read_source
 from showtell import Vocabulary
+from showtell_lib.sources import Photo, read_source
 
 Figures = dict[str, float]
 

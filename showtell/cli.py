@@ -5,13 +5,13 @@ import sys
 from collections.abc import Sequence
 
 from benchmarks import cli as benchmarks_cli
-from core.commandline import execute, program
 from exports import cli as exports_cli
-from showtell.commands import changing, looking
+from showtell.commands import edit, query
+from showtell_lib.commandline import execute, program
 
 DECLARATIONS = (
-    changing.declare,
-    looking.declare,
+    edit.declare,
+    query.declare,
     exports_cli.declare,
     *benchmarks_cli.DECLARATIONS,
 )

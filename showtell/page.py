@@ -8,7 +8,7 @@ from pathlib import Path
 from core.errors import UnreadableObject
 from core.files import replacing
 from core.images import read_image
-from showtell.results import Tagged
+from showtell_lib.results import Tagged
 
 MOST_PHOTOS = 2_000
 THUMBNAIL_SIDE = 240

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any, Literal
 
 from core import Progress, UsageError
-from core.decisions.records import Settings
 from core.errors import unknown_name
 from core.progress import ConsoleProgress
-from core.restoring import open_words
-from core.sources import Photo, Source, as_word, read_source
-from core.sources.folders import group_source
 from core.types import Device, Json
-from showtell import answering, checking, editing, history, reviewing, teaching
-from showtell.ledger import FOREIGN, Ledger, read_ledger, with_known_family
-from showtell.results import Checked, Embedded, Found, KnownWord, Reviewed, Tagged, Taught
-from showtell.seeing import Eyes, each_photo, name_of
-from showtell.wordsfile import Snapshot, describe, looking_at, no_words, writing_to
+from showtell_lib.decisions.records import Settings
+from showtell_lib.features.extractor import FeatureExtractor, each_photo, name_of
+from showtell_lib.inference import evaluation, review, tagging
+from showtell_lib.inference.snapshot import Snapshot, describe, looking_at, no_words, writing_to
+from showtell_lib.results import Checked, Embedded, Found, KnownWord, Reviewed, Tagged, Taught
+from showtell_lib.sources import Photo, Source, as_word, read_source
+from showtell_lib.sources.folders import group_source
+from showtell_lib.storage import history
+from showtell_lib.storage.learners import open_words
+from showtell_lib.training import edit, teach
+from showtell_lib.training.labels import FOREIGN, Ledger, read_ledger, with_known_family
 
 Place = str | os.PathLike[str]
 
@@ -41,7 +43,7 @@ class Vocabulary:
         progress: Progress | None = None,
     ) -> None:
         self.path = Path(path)
-        self._eyes = Eyes(
+        self._extractor = FeatureExtractor(
             perceiver, perceiver_settings or {}, device, progress or ConsoleProgress()
         )
 
@@ -60,7 +62,7 @@ class Vocabulary:
         `none` holds photos that have none of the words. Without a source, the other arguments
         apply to `family`, or to every family.
         """
-        wishes = teaching.Wishes(
+        wishes = teach.Wishes(
             learner=learner, settings=learner_settings or {}, strictness=strictness
         )
         ledger = self._ledger()
@@ -79,56 +81,58 @@ class Vocabulary:
         named = (
             os.fspath(source) if isinstance(source, str | os.PathLike) else ", ".join(read.kinds)
         )
-        return teaching.teach(self.path, read, wishes, self._eyes, f"teach {named}")
+        return teach.teach(self.path, read, wishes, self._extractor, f"teach {named}")
 
     def label(self, photo: Any, *words: str) -> Taught:
         """Teach or correct one photo: `red`, `not sale`, `none`, or a new word as `colour=teal`."""
         if len(found := list(each_photo(photo))) != 1:
             raise UsageError(f"`label` takes one photo, not {len(found)}. For more, use `teach`.")
-        told = editing.read_labels(words, self._ledger())
+        told = edit.read_labels(words, self._ledger())
         labels: dict[str, Any] = {family: label for family, (_, label) in told.items()}
         source = Source({name: kind for name, (kind, _) in told.items()}, [Photo(found[0], labels)])
         description = f"label {name_of(found[0])} {' '.join(words)}"
-        wishes = teaching.Wishes(must_learn=False)
-        return teaching.teach(self.path, source, wishes, self._eyes, description)
+        wishes = teach.Wishes(must_learn=False)
+        return teach.teach(self.path, source, wishes, self._extractor, description)
 
     def define(self, sentence: str) -> KnownWord:
         """Add or replace a word that is defined on others. Its `reading` says how it was read."""
         with writing_to(self.path, f"define {sentence.strip()}") as memory:
-            definition = editing.define(memory, sentence, self._eyes)
+            definition = edit.define(memory, sentence, self._extractor)
             return next(known for known in describe(memory) if known.word == definition.word)
 
     def tag(self, photos: Any) -> Iterator[Tagged]:
         """One answer for each photo, in order, as it is ready. An unreadable one has an `error`."""
         snapshot = Snapshot.of(self.path)
         if snapshot.taught is None:
-            self._eyes.progress.warn(
+            self._extractor.progress.warn(
                 f"{self.path} came from a benchmark run, so it has only raw scores. They are not "
                 "probabilities, and every photo gets each family's best word."
             )
-        return answering.tag(snapshot, each_photo(photos), self._eyes, snapshot.taught)
+        return tagging.tag(snapshot, each_photo(photos), self._extractor, snapshot.taught)
 
     def find(self, query: str, photos: Any, *, top: int | None = None) -> Found:
         """The photos that fit a query such as "red and not striped", best first."""
         snapshot = Snapshot.of(self.path)
-        return answering.find(snapshot, query, each_photo(photos), _count(top), self._eyes)
+        return tagging.find(snapshot, query, each_photo(photos), _count(top), self._extractor)
 
     def review(
         self, photos: Any, sheet: Place | None = None, *, top: int | None = None
     ) -> Reviewed:
         """The guesses, least sure first. `sheet` is a CSV, TSV or XLSX file to write them to."""
         if sheet is not None:
-            reviewing.check_sheet_path(Path(sheet))
+            review.check_sheet_path(Path(sheet))
         snapshot = Snapshot.of(self.path)
-        reviewed = reviewing.review(snapshot, each_photo(photos), _count(top), self._eyes)
+        reviewed = review.review(snapshot, each_photo(photos), _count(top), self._extractor)
         if sheet is not None and reviewed.rows:
-            reviewing.write_sheet(reviewed, Path(sheet), self._eyes.progress)
+            review.write_sheet(reviewed, Path(sheet), self._extractor.progress)
         return reviewed
 
     def check(self, source: Place | Mapping[str, Any], *, family: str | None = None) -> Checked:
         """Precision, recall and confusions on labelled photos, which are not learned from."""
         snapshot = Snapshot.of(self.path)
-        return checking.check(snapshot, self._read(source, family, snapshot.ledger), self._eyes)
+        return evaluation.check(
+            snapshot, self._read(source, family, snapshot.ledger), self._extractor
+        )
 
     def words(self) -> list[KnownWord]:
         """The shown words, family by family, and then the defined ones."""
@@ -136,13 +140,13 @@ class Vocabulary:
             known, ledger = history.consistently(memory, lambda m: (describe(m), read_ledger(m)))
         waiting = [w for labels in ledger.values() for w in labels.named if w not in labels.words]
         if waiting:
-            self._eyes.progress.note(f"Waiting for more photos: {', '.join(waiting)}.")
+            self._extractor.progress.note(f"Waiting for more photos: {', '.join(waiting)}.")
         return known
 
     def forget(self, *words: str) -> list[str]:
         """Remove words or families. A word that others are defined on goes only with them."""
         with writing_to(self.path, f"forget {', '.join(words)}") as memory:
-            return editing.forget(memory, words, self._eyes)
+            return edit.forget(memory, words, self._extractor)
 
     def undo(self) -> str:
         """Reverse the last change, and say what it was."""
@@ -152,7 +156,7 @@ class Vocabulary:
 
     def embed(self, photos: Any) -> Embedded:
         """The photos' features in the words' space."""
-        return answering.embed(Snapshot.of(self.path), list(each_photo(photos)), self._eyes)
+        return tagging.embed(Snapshot.of(self.path), list(each_photo(photos)), self._extractor)
 
     def export(
         self,
@@ -167,7 +171,9 @@ class Vocabulary:
         with open_words(self.path) as memory:
             if not memory.words:
                 raise no_words(self.path)
-            export_words(memory, Path(path), input=input, words=words, progress=self._eyes.progress)
+            export_words(
+                memory, Path(path), input=input, words=words, progress=self._extractor.progress
+            )
 
     def _ledger(self) -> Ledger:
         with looking_at(self.path) as memory:
@@ -189,7 +195,7 @@ class Vocabulary:
             headed = not isinstance(source, Mapping) and Path(source).is_file()
             read = with_known_family(read, ledger, headed=headed)
         for warning in read.warnings:
-            self._eyes.progress.warn(warning)
+            self._extractor.progress.warn(warning)
         return read
 
 

@@ -98,7 +98,7 @@ def test_a_score_is_one_at_the_examples_mean_and_minus_one_at_the_others(site):
 
 def test_it_imports_only_public_names():
     public = {"core": core.__all__, "core.testing": core.testing.__all__}
-    ours = ("core", "plugins", "benchmarks", "exports", "showtell")
+    ours = ("core", "plugins", "benchmarks", "exports", "showtell", "showtell_lib")
     used = []
     for path in [*EXAMPLE.glob("showtell_example/*.py"), *EXAMPLE.glob("tests/*.py")]:
         for node in ast.walk(ast.parse(path.read_bytes())):

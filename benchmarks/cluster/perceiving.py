@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.cluster.joining import Cluster
 from core import Floats, Perceiver, Progress, Registry, ShowtellError, UnreadableObject
-from core.feature_cache import FeatureCache, batched
-from core.outputs import checked
 from core.perceiver import space_difference
 from core.settings import Choice
 from core.types import Device, Object, Space
+from core.validation import checked
+from showtell_lib.features.cache import FeatureCache, batched
 
 CPU_CHUNK, GPU_CHUNK = 256, 4096
 """Objects in one task. Ray gives each GPU task a new process, which loads the model again."""

@@ -14,9 +14,9 @@ from benchmarks.material import gather
 from benchmarks.results import Result
 from benchmarks.runner import Run
 from core import Progress, Registry, ShowtellError
-from core.restoring import open_words
 from core.settings import Choice
 from core.types import Json
+from showtell_lib.storage.learners import open_words
 
 
 @attrs.frozen(eq=False)

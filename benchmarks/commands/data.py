@@ -5,9 +5,9 @@ from pathlib import Path
 
 from benchmarks.commands.flags import add_profile_flag, installed_plugins
 from core import TaskContext, UsageError, WritesData
-from core.commandline import Commands, add_command, add_set_flag
 from core.progress import ConsoleProgress
 from core.settings import parse_assignments
+from showtell_lib.commandline import Commands, add_command, add_set_flag
 
 
 def declare(commands: Commands) -> None:

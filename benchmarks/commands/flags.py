@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import get_args
 
 from core import Progress, Registry
-from core.commandline import Parser
 from core.types import Profile
+from showtell_lib.commandline import Parser
 
 
 def add_profile_flag(parser: Parser) -> None:

@@ -5,11 +5,11 @@ import json
 
 from benchmarks.commands.flags import add_profile_flag, installed_plugins
 from core import Registry
-from core.commandline import Commands, add_command
 from core.errors import unknown_name
 from core.progress import ConsoleProgress
 from core.settings import structure, unstructure
 from core.types import Json, Profile
+from showtell_lib.commandline import Commands, add_command
 
 
 def declare(commands: Commands) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from benchmarks.commands.flags import add_profile_flag, installed_plugins
 from core import LearnerSpec, Match, Registry, ShowtellError, TaskSpec, match
-from core.commandline import Commands, add_command
 from core.progress import ConsoleProgress
+from showtell_lib.commandline import Commands, add_command
 
 
 def declare(commands: Commands) -> None:

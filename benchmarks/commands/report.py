@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from core.commandline import Commands, add_command
 from core.progress import ConsoleProgress
+from showtell_lib.commandline import Commands, add_command
 
 
 def declare(commands: Commands) -> None:

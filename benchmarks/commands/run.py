@@ -10,11 +10,11 @@ from benchmarks.job import OWNERS, Job, cast
 from benchmarks.results import Result
 from benchmarks.runner import Run
 from core import Memory, Registry, UsageError
-from core.commandline import Commands, add_command, add_device_flag, add_set_flag
 from core.files import check_writable
 from core.progress import ConsoleProgress
-from core.restoring import FILE_STORE
 from core.settings import Choice, parse_assignments
+from showtell_lib.commandline import Commands, add_command, add_device_flag, add_set_flag
+from showtell_lib.storage.learners import FILE_STORE
 
 
 def declare(commands: Commands) -> None:

@@ -13,10 +13,10 @@ from benchmarks.job import check_data
 from benchmarks.plan import Cell, read_plan
 from benchmarks.sweep import sweep
 from core import Registry
-from core.commandline import Commands, add_command
 from core.files import write_whole
 from core.progress import ConsoleProgress
 from core.types import Profile
+from showtell_lib.commandline import Commands, add_command
 
 PLANS = {plan.parent.name: plan for plan in Path(studies.__file__).parent.glob("*/plan.toml")}
 

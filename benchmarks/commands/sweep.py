@@ -9,8 +9,8 @@ from benchmarks.plan import read_plan
 from benchmarks.results import Result, distinctions
 from benchmarks.sweep import UNFINISHED, Sweep, run_here, sweep
 from core import Progress
-from core.commandline import Commands, add_command
 from core.progress import ConsoleProgress
+from showtell_lib.commandline import Commands, add_command
 
 
 def declare(commands: Commands) -> None:

@@ -13,8 +13,8 @@ import attrs
 
 from benchmarks.speed.race import Timing, Track, time_race
 from core import UsageError
-from core.commandline import Commands, add_command
 from core.progress import ConsoleProgress
+from showtell_lib.commandline import Commands, add_command
 
 if TYPE_CHECKING:
     from benchmarks.speed.growth import Growth

@@ -9,10 +9,10 @@ from benchmarks.runner import run
 from benchmarks.speed.processes import python
 from benchmarks.speed.stock import examples, start, write_photos
 from core import Examples, Registry
-from core.feature_cache import FeatureCache
-from core.restoring import open_words
 from core.types import Json
 from exports import export_words
+from showtell_lib.features.cache import FeatureCache
+from showtell_lib.storage.learners import open_words
 
 ROWS, WORDS, DIM = 6000, 23, 768
 LEARNERS: dict[str, Json] = {

@@ -10,7 +10,7 @@ from core.errors import ShowtellError
 from core.graph import Exportable, Graph
 from core.lessons import YES
 from core.memory import Memory
-from core.restoring import open_words
+from core.registry import Registry
 from core.testing import world
 from core.testing.pupil import ITEMS, Pupil, portable, respond_from_file
 from core.testing.trial import Trial, require, require_refusal, require_same, run_graph
@@ -87,7 +87,7 @@ def a_score_does_not_depend_on_the_other_words_asked(trial: Trial) -> None:
 
 def a_reloaded_memory_gives_the_same_scores(trial: Trial) -> None:
     path = trial.folder / "learned.words"
-    with open_words(path, create=True) as memory:
+    with Registry.installed().memories["sqlite"].create(path=path) as memory:
         live = Pupil.of(trial, memory).teach().respond()
     reloaded = trial.elsewhere(
         respond_from_file, portable(trial.spec), trial.settings, trial.profile, path

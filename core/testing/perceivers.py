@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.errors import UnreadableObject
-from core.feature_cache import content_key
 from core.graph import ExportablePerceiver, Graph
-from core.outputs import checked
+from core.hashing import content_key
 from core.perceiver import Perceiver, TextTower
 from core.testing.trial import Trial, require, require_refusal, require_same, run_graph
 from core.types import Floats, Object, Pixels
+from core.validation import checked
 
 TEXTS = ("a red cube", "a photo of a green cone", "blue", "a blue sphere, a red cone")
 ROWS = tuple({"color": color, "size": n} for n, color in enumerate(("red", "green", "blue", "red")))

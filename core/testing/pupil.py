@@ -12,13 +12,12 @@ from core.context import Context
 from core.learner import ConceptLearner, Editor, Imaginer
 from core.lessons import Lesson
 from core.memory import Memory
-from core.outputs import checked
 from core.registry import Registry
-from core.restoring import open_words
 from core.specs import LearnerSpec, Wraps
 from core.testing import world
 from core.testing.trial import Breach, Trial, require
 from core.types import Floats, Json, Modality, Profile
+from core.validation import checked
 
 ITEMS = range(-1, len(world.KINDS))
 """Every toy, and the last question, which has more options than the rest."""
@@ -92,7 +91,7 @@ class Pupil:
 
 def respond_from_file(fields: Json, settings: Json, profile: Profile, path: str) -> Json:
     """What a learner says with only the memory at `path`."""
-    with open_words(Path(path)) as memory:
+    with Registry.installed().memories["sqlite"].create(path=Path(path), create=False) as memory:
         wraps = fields["wraps"] and Wraps(**fields["wraps"])
         pupil = Pupil(LearnerSpec(**{**fields, "wraps": wraps}), settings, profile, memory)
         return {request: rows.tolist() for request, rows in pupil.respond().items()}

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from core.exams import ChoiceExam, Exam, ScoreExam
-from core.feature_cache import content_key
+from core.hashing import content_key
 from core.lessons import Examples, Practice
 from core.questions import Question, Thing
 from core.registry import Registry

@@ -18,7 +18,7 @@ from core import (
     Question,
     ShowtellError,
 )
-from core.outputs import checked
+from core.validation import checked
 from plugins.learners.affirming import affirmed
 from plugins.learners.bridging import BridgeSettings, start_base
 

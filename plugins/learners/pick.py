@@ -6,7 +6,7 @@ import numpy as np
 
 from core import ConceptLearner, Context, Examples, Floats, Question, Word
 from core.errors import unknown_name
-from core.outputs import checked
+from core.validation import checked
 from plugins.learners.bridging import BridgeSettings, start_base
 
 

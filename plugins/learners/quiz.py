@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from core import ConceptLearner, Context, Entry, Examples, Floats, Practice, Question, Thing
-from core.outputs import checked
 from core.types import Arrays
+from core.validation import checked
 from plugins.learners.bridging import start_base
 from plugins.learners.pick import picked
 

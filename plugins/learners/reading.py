@@ -6,7 +6,8 @@ from typing import TypeAlias
 import attrs
 
 from core import Context, Definitions
-from core.definitions import (
+from core.errors import unknown_name
+from showtell_lib.definitions import (
     Compare,
     DefinitionError,
     Expression,
@@ -19,7 +20,6 @@ from core.definitions import (
     to_json,
     words_in,
 )
-from core.errors import unknown_name
 
 Domains: TypeAlias = Mapping[str, Sequence[str] | Range] | None
 """Each attribute's values, where the objects show them."""

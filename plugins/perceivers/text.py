@@ -11,10 +11,10 @@ import attrs
 import numpy as np
 
 from core import Floats, Perceiver, PerceiverSpec, UnreadableObject
-from core.feature_cache import batched
 from core.types import Object, Space
 from plugins.devices import torch_device
 from plugins.hub import WEIGHTS, ModelFiles, loading, weights_digest
+from showtell_lib.features.cache import batched
 
 TEXT = PerceiverSpec(
     name="text",

@@ -5,8 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core import UsageError
-from core.commandline import Commands, Handler, Parser, add_command, add_device_flag, add_set_flag
 from core.settings import parse_assignments
+from showtell_lib.commandline import (
+    Commands,
+    Handler,
+    Parser,
+    add_command,
+    add_device_flag,
+    add_set_flag,
+)
 
 if TYPE_CHECKING:
     from showtell.vocabulary import Vocabulary

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from showtell.results import KnownWord, Quality, Taught
+    from showtell_lib.results import KnownWord, Quality, Taught
 
 
 def note(message: str) -> None:

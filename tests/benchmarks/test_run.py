@@ -7,8 +7,8 @@ import pytest
 from benchmarks import Job, Result, load_results, run
 from benchmarks.cli import main
 from core import ConceptLearner, LearnerSpec, ShowtellError, Stage, Task
-from core.restoring import open_words
 from plugins.learners.ridge import Ridge
+from showtell_lib.storage.learners import open_words
 from tests import toys
 
 RUN = ["run", "--learner", "ridge", "--task", "toy", "--set", "learner.alpha=1"]

@@ -11,8 +11,8 @@ from benchmarks import load_results
 from benchmarks.cli import main
 from benchmarks.plan import read_plan
 from core import UsageError
-from core.restoring import open_words
 from plugins.learners.ridge import Ridge
+from showtell_lib.storage.learners import open_words
 from tests import toys
 
 PLAN = """

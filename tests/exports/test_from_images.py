@@ -6,12 +6,12 @@ import pytest
 from PIL import Image
 
 from core import Context, Examples, ShowtellError
-from core.restoring import open_words
 from exports import Model, ModelError, export_words
 from exports.cli import export_main, score_main
 from exports.loader import gpu_present
 from plugins.perceivers.image import ImagePerceiver
 from showtell import Vocabulary
+from showtell_lib.storage.learners import open_words
 from tests.pictures import perceiver, picture
 from tests.tiny_models import tiny_clip, tiny_resnet, tiny_siglip
 

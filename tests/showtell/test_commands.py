@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 from PIL import Image
 
-from core.sources import read_source
+from showtell_lib.sources import read_source
 from tests.showtell.swatches import swatch, write_sheet
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.decisions.records import Settings
-from core.restoring import open_words
 from showtell import ShowtellError, Vocabulary
+from showtell_lib.decisions.records import Settings
+from showtell_lib.storage.learners import open_words
 from tests.showtell.swatches import night, swatch, write_sheet, write_swatches
 
 

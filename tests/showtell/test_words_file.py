@@ -14,8 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core import Entry, Registry
-from core.restoring import open_words
-from showtell import ShowtellError, Vocabulary, history, wordsfile
+from showtell import ShowtellError, Vocabulary
+from showtell_lib.inference import snapshot as wordsfile
+from showtell_lib.storage import history
+from showtell_lib.storage.learners import open_words
 from tests.showtell.swatches import night, swatch
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")

@@ -8,7 +8,7 @@ from benchmarks.studies.tables import Column, Table
 from benchmarks.studio import Edit, Studio
 from benchmarks.sweep import Sweep, words_path
 from core import Progress
-from core.restoring import open_words
+from showtell_lib.storage.learners import open_words
 
 FAMILIES = {"colour": "color", "material": "material", "shape": "shape", "all": "all"}
 UNKNOWN, EVERYTHING = {"round2": "unknown"}, {"round2": "everything"}

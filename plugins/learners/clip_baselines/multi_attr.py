@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from core import ConceptLearner, Context, Examples, Floats, Graph
-from core.feature_cache import batched
 from core.types import Arrays
 from plugins.learners.clip_baselines import perceptron
 from plugins.learners.clip_baselines.fitting import FitSettings, fit, yes_no_loss
+from showtell_lib.features.cache import batched
 
 WORDS_AT_ONCE = 32
 

@@ -9,10 +9,10 @@ import numpy as np
 from attrs.validators import ge, gt
 
 from core import ConceptLearner, Context, Examples, Floats, Graph, ShowtellError
-from core.feature_cache import batched
 from core.types import Arrays
 from plugins.learners.comparative.decoder import Meaning
 from plugins.learners.comparative.network import Network
+from showtell_lib.features.cache import batched
 
 WORDS_AT_ONCE = 32
 

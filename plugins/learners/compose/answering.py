@@ -11,10 +11,10 @@ import attrs
 import numpy as np
 
 from core import Floats, Question, ShowtellError, Thing
-from core.definitions import And, Compare, Is, atoms_in, entails, satisfiable, truth
 from core.types import Row
 from plugins.learners.compose.grounding import Grounding
 from plugins.learners.reading import Knowledge
+from showtell_lib.definitions import And, Compare, Is, atoms_in, entails, satisfiable, truth
 
 RARELY = 0.05
 """The share of practice objects that a learner may get wrong, for "always" or "never" to stand."""

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core import Context, Entry, Floats, Practice, Question, ShowtellError, Thing
-from core.definitions import Range
 from core.types import Row
+from showtell_lib.definitions import Range
 
 _ENTRY = "experience"
 

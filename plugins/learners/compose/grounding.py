@@ -25,7 +25,10 @@ from core import (
     Graph,
     ShowtellError,
 )
-from core.definitions import (
+from core.types import Json
+from core.validation import checked
+from plugins.learners.compose.experience import Experience
+from showtell_lib.definitions import (
     ANYTHING,
     NOTHING,
     Compare,
@@ -41,9 +44,6 @@ from core.definitions import (
     substituted,
     words_in,
 )
-from core.outputs import checked
-from core.types import Json
-from plugins.learners.compose.experience import Experience
 
 SUREST = 8.0
 """The most log odds that a typical example gets, as scores on the taught objects flatter."""

@@ -12,13 +12,13 @@ import attrs
 import numpy as np
 
 from core import ConceptLearner, Context, Definitions, Floats, Graph, Practice, Question
-from core.definitions import NOTHING, Expression, Is
 from plugins.learners import reading
 from plugins.learners.bridging import start_base
 from plugins.learners.compose.answering import Answerer, Verdict, grounded
 from plugins.learners.compose.experience import Experience
 from plugins.learners.compose.grounding import Grounding
 from plugins.learners.reading import Knowledge
+from showtell_lib.definitions import NOTHING, Expression, Is
 
 DEFAULT_BASE = "ridge"
 

@@ -1,4 +1,4 @@
-"""The generator's own ground truth. It never uses `core.definitions`, so each checks the other."""
+"""The generator's own ground truth. It never uses the parser, so each checks the other."""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence

@@ -27,8 +27,8 @@ from core import (
 )
 from core.exams import Marks
 from core.files import file_digest
-from core.sources import NONE, Photo, Source, read_source
 from core.types import Flags, Json
+from showtell_lib.sources import NONE, Photo, Source, read_source
 
 FEWEST_TAUGHT = 3
 _COUNT = attrs.validators.optional(attrs.validators.ge(1))

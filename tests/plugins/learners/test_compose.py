@@ -20,13 +20,13 @@ from core import (
     ShowtellError,
     Thing,
 )
-from core.restoring import open_words, score_words
 from core.settings import Choice
 from plugins.learners.compose import COMPOSE
 from plugins.learners.specs import RIDGE
 from plugins.memories.specs import RAM
 from plugins.perceivers.table import TABLE
 from plugins.tasks.licon.specs import ATTRIBUTES
+from showtell_lib.storage.learners import open_words, score_words
 from tests.listening import Listener
 
 YES_NO = (Thing(text="yes"), Thing(text="no"))

@@ -6,9 +6,9 @@ from functools import cached_property
 import attrs
 
 from core import Context, Question
-from core.definitions import And, Is, from_json, words_in
-from core.definitions.expressions import all_of
 from core.types import Json
+from showtell_lib.definitions import And, Is, from_json, words_in
+from showtell_lib.definitions.expressions import all_of
 
 
 @attrs.frozen

@@ -4,13 +4,13 @@ import torch
 import transformers
 
 from core import Definitions, Practice, Progress, Question, ShowtellError, Thing
-from core.restoring import score_words
 from plugins.learners.affirming import affirmed
 from plugins.learners.licon.baselines import EntailingSettings
 from plugins.learners.licon.cases import Case
 from plugins.learners.licon.checkpoints import like_lengths
 from plugins.learners.licon.encoding import Joined
 from plugins.learners.licon.entailment import load_entailment
+from showtell_lib.storage.learners import score_words
 from tests import tiny_models
 
 YES_NO = (Thing(text="yes"), Thing(text="no"))

@@ -204,7 +204,7 @@ def test_exam_images_are_never_practised_or_validated_on():
 def test_the_generator_does_not_import_the_parser():
     program = (
         "import sys, plugins.tasks.licon.attributes, plugins.tasks.licon.images;"
-        "sys.exit('core.definitions' in sys.modules)"
+        "sys.exit('showtell_lib.definitions' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 

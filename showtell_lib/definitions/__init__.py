@@ -1,0 +1,71 @@
+"""Definitions and queries: one expression type, read from English, reasoned over and evaluated.
+
+Lark is imported only when a sentence is parsed.
+"""
+
+from showtell_lib.definitions.evaluation import (
+    probability,
+    probability_to_onnx,
+    truth,
+    truth_to_onnx,
+)
+from showtell_lib.definitions.expressions import (
+    ANYTHING,
+    NOTHING,
+    And,
+    Compare,
+    DefinitionError,
+    Expression,
+    Is,
+    Not,
+    Or,
+    atoms_in,
+    attributes_in,
+    from_json,
+    gated,
+    substituted,
+    to_json,
+    words_in,
+)
+from showtell_lib.definitions.lexicon import Lexicon, Range, dependency_order
+from showtell_lib.definitions.logic import entails, satisfiable
+from showtell_lib.definitions.sentences import (
+    Definition,
+    Query,
+    check_definition,
+    parse_definition,
+    parse_query,
+)
+
+__all__ = [
+    "ANYTHING",
+    "NOTHING",
+    "And",
+    "Compare",
+    "Definition",
+    "DefinitionError",
+    "Expression",
+    "Is",
+    "Lexicon",
+    "Not",
+    "Or",
+    "Query",
+    "Range",
+    "atoms_in",
+    "attributes_in",
+    "check_definition",
+    "dependency_order",
+    "entails",
+    "from_json",
+    "gated",
+    "parse_definition",
+    "parse_query",
+    "probability",
+    "probability_to_onnx",
+    "satisfiable",
+    "substituted",
+    "to_json",
+    "truth",
+    "truth_to_onnx",
+    "words_in",
+]

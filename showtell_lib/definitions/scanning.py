@@ -1,0 +1,237 @@
+"""From pieces of text to terminals: known words, comparisons, general nouns and small words."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+
+import attrs
+
+from showtell_lib.definitions.english import COMPARISONS, EMPTY_NOUNS, KEYWORDS, SUBJECT_NOUNS
+from showtell_lib.definitions.expressions import Atom, Compare, DefinitionError, Is
+from showtell_lib.definitions.lexicon import Lexicon, Range
+from showtell_lib.definitions.spelling import Key, Names, Piece, key_of, singular, text_of
+
+MOST_SCANS = 64
+MISSPELLING = 0.75
+"""How like a known word a noun must be, from 0 to 1, to be taken for a slip."""
+
+_LONGEST_PHRASE = max(map(len, [*KEYWORDS, *COMPARISONS]))
+_EMPTY, _SUBJECT = Names(EMPTY_NOUNS), Names(SUBJECT_NOUNS)
+
+
+@attrs.frozen
+class Terminal:
+    kind: str
+    text: str
+    atom: Atom | None = None
+
+
+Step = tuple[list[Terminal], int]
+"""Terminals, and how many pieces they take."""
+
+
+class Scanner:
+    def __init__(self, lexicon: Lexicon, defining: str = "", nouns: Collection[str] = ()) -> None:
+        self.lexicon = lexicon
+        # The word being defined is found too, so that its use is reported as a cycle.
+        new = defining and defining not in lexicon.known
+        self.words = Names([*lexicon.known, defining]) if new else lexicon.names
+        self.suggestions = lexicon.names
+        self.attributes = Names(lexicon.attributes or ())
+        heads = [key[-1] for key in map(key_of, lexicon.definitions) if len(key) > 1]
+        self.nouns = Names(map(singular, [*map(str.casefold, [*nouns, *lexicon.nouns]), *heads]))
+        self.families = Names(lexicon.families)
+        self.short_names = _short_names(lexicon.definitions)
+
+    def scans(self, pieces: Sequence[Piece]) -> list[list[Terminal]]:
+        """Each way to read the pieces. There are several if a known word is also plain English."""
+        finished, failures = [], []
+        pending: list[tuple[list[Terminal], int]] = [([], 0)]
+        while pending:
+            terminals, at = pending.pop()
+            if at == len(pieces):
+                finished.append(terminals)
+                continue
+            try:
+                steps = self._steps(pieces, at, terminals)
+            except DefinitionError as error:
+                failures.append(error)
+                continue
+            pending += [([*terminals, *more], at + length) for more, length in reversed(steps)]
+            if len(pending) + len(finished) > MOST_SCANS:
+                raise DefinitionError(
+                    "Too many of these words are also plain English. Put them in double quotes."
+                )
+            if len(failures) > MOST_SCANS * len(pieces):
+                break
+        if not finished:
+            raise failures[0]
+        return finished
+
+    def _steps(self, pieces: Sequence[Piece], at: int, earlier: list[Terminal]) -> list[Step]:
+        rest = pieces[at:]
+        keyword = _phrase(KEYWORDS, rest)
+        word = self.words.starting(rest)
+        if not keyword and (comparison := self._comparison(rest, after_word=word is not None)):
+            return [comparison]
+        plain: list[Step] = []
+        if keyword:
+            text = text_of(rest[: keyword[1]])
+            plain = [([Terminal(kind, text) for kind in keyword[0].split()], keyword[1])]
+        if word is None:
+            return plain or [self._noun(pieces, at)]
+        name, length = word
+        taken: Step = ([Terminal("ATOM", text_of(rest[:length]), Is(name))], length)
+        if length > 1:
+            # "black and white" may be one word or two. "light blue" is always the longer one.
+            if not any(_phrase(KEYWORDS, rest[i:length]) for i in range(length)):
+                return [taken]
+            if first := self.words.starting(rest[: length - 1]):
+                plain = [([Terminal("ATOM", first[0], Is(first[0]))], first[1])]
+            return [taken, *plain]
+        if keyword and not self.words.named(rest[:1], inflected=False):
+            return plain
+        if keyword and keyword[0] == "ARTICLE":
+            return plain if rest[1:] and not _phrase(KEYWORDS, rest[1:]) else [taken]
+        if rest[0].folded in ("one", "ones"):
+            return _number_or_noun(rest, earlier, taken)
+        return [taken, *plain]
+
+    def _noun(self, pieces: Sequence[Piece], at: int) -> Step:
+        """A general noun, which is passed over, or a short name. Anything else is unknown."""
+        rest = pieces[at:]
+        if found := self.families.starting(rest) or _EMPTY.starting(rest):
+            return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
+        subject, own = _SUBJECT.starting(rest), self.nouns.starting(rest)
+        slip = self.suggestions.nearest([rest[0].folded], MISSPELLING)
+        if (found := subject or own) and (not slip or (subject and own)):
+            return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
+        if word := self.short_names.get(rest[0].folded):
+            return [Terminal("ATOM", rest[0].text, Is(word))], 1
+        raise self._unknown(pieces, at)
+
+    def _unknown(self, pieces: Sequence[Piece], at: int) -> DefinitionError:
+        end = at + 1
+        while end < len(pieces) and not pieces[end].before and pieces[end].text.isalpha():
+            end += 1
+        written = text_of(pieces[at:end])
+        spans = [pieces[i:j] for i in (at, max(at - 1, 0)) for j in (end, end + 1, end + 2)]
+        near = self.suggestions.nearest([written.casefold()], MISSPELLING)
+        phrases = Names(word for word in self.lexicon.known if len(key_of(word)) > 1)
+        near = near or phrases.nearest([text_of(span).casefold() for span in spans], 0.8)
+        holding = (word for word in self.lexicon.known if written.casefold() in key_of(word))
+        near = near or next(holding, None) or _SUBJECT.nearest([written.casefold()], 0.9)
+        if near := near or self.suggestions.nearest([written.casefold()], 0.6):
+            return DefinitionError(f"Unknown word {written!r}. Did you mean {near!r}?")
+        return DefinitionError(
+            f"Unknown word {written!r}. Teach or define it first; if it is only a general noun, "
+            f"write 'thing'. The known words are: {_listed(self.lexicon.known)}."
+        )
+
+    def _comparison(self, rest: Sequence[Piece], *, after_word: bool) -> Step | None:
+        """ATTRIBUTE [is] OPERATOR VALUE. A known attribute also takes "is [not] VALUE"."""
+        if self.lexicon.attributes is not None and not self.lexicon.attributes:
+            return None
+        known = self.attributes.starting(rest)
+        if known and known[1] < _name_length(rest):
+            known = None
+        if after_word and not known:
+            return None
+        end = known[1] if known else _name_length(rest)
+        at = end + (end < len(rest) and rest[end].folded in ("is", "are"))
+        sign = _phrase(COMPARISONS, rest[at:])
+        if not sign and known and at > end:
+            sign = ("!=", 1) if [p.folded for p in rest[at : at + 1]] == ["not"] else ("==", 0)
+        if not sign or not end:
+            return None
+        name = known[0] if known else text_of(rest[:end]).casefold()
+        at += sign[1]
+        # A value may be a small word, as in "wings equal to no".
+        length = 1 + _name_length(rest[at + 1 :]) if at < len(rest) else 0
+        atom = self._checked(name, sign[0], rest[at : at + length])
+        return [Terminal("ATOM", text_of(rest[: at + length]), atom)], at + length
+
+    def _checked(self, attribute: str, sign: str, written: Sequence[Piece]) -> Compare:
+        if not written:
+            raise DefinitionError(f"{attribute!r} is compared with nothing. Add a value.")
+        text = text_of(written)
+        value = _number(text)
+        domains = self.lexicon.attributes
+        if domains is not None and attribute not in domains:
+            near = self.attributes.nearest([attribute], 0.6)
+            fix = f"Did you mean {near!r}?" if near else f"Choose from: {_listed(domains)}."
+            raise DefinitionError(f"Unknown attribute {attribute!r}. {fix}")
+        domain = domains[attribute] if domains else None
+        if domain is not None and not isinstance(domain, Range):
+            if not (value := Names(domain).named(written) or ""):
+                raise DefinitionError(
+                    f"{attribute!r} is never {text!r}. Choose from: {_listed(domain)}."
+                )
+        elif domain is not None and isinstance(value, str):
+            raise DefinitionError(f"{attribute!r} is a number, and {text!r} is not. Write digits.")
+        if isinstance(value, str) and sign not in ("==", "!="):
+            raise DefinitionError(
+                f"{attribute!r} cannot be greater or less than {text!r}. Write 'equal to'."
+            )
+        return Compare(attribute, sign, value)
+
+
+def _short_names(defined: Collection[str]) -> dict[str, str]:
+    """So that "lucky" stands for "lucky card", unless a "lucky tile" is defined too."""
+    meanings: dict[str, list[str]] = {}
+    for word in defined:
+        if len(key := key_of(word)) == 2:
+            meanings.setdefault(key[0], []).append(word)
+    general = {*EMPTY_NOUNS, *SUBJECT_NOUNS}
+    return {
+        short: word
+        for short, (word, *others) in meanings.items()
+        if not others and key_of(word)[1] in general
+    }
+
+
+def _number_or_noun(rest: Sequence[Piece], earlier: list[Terminal], number: Step) -> list[Step]:
+    """Where "one" is a known word, "the red ones" and "one that is red" still don't count."""
+    noun: Step = ([Terminal("NOUN", rest[0].text)], 1)
+    if rest[0].folded == "ones" or [p.folded for p in rest[1:2]] in (["that"], ["which"]):
+        return [noun]
+    kinds = [terminal.kind for terminal in earlier]
+    while kinds[-2:] == ["ATOM", "ATOM"]:
+        kinds.pop()
+    return [number, noun] if kinds[-2:] == ["ARTICLE", "ATOM"] else [number]
+
+
+def _phrase(table: Mapping[Key, str], pieces: Sequence[Piece]) -> tuple[str, int] | None:
+    """The meaning and length of the longest of the table's phrases that `pieces` start with."""
+    key = tuple(piece.folded for piece in pieces[:_LONGEST_PHRASE])
+    lengths = range(len(key), 0, -1)
+    return next(((table[key[:n]], n) for n in lengths if key[:n] in table), None)
+
+
+def _name_length(pieces: Sequence[Piece]) -> int:
+    """How many pieces make a name such as "number of faces" or "size (number)"."""
+    at = 0
+    while at < len(pieces):
+        if at and [piece.folded for piece in pieces[at : at + 3 : 2]] == ["(", ")"]:
+            at += 3
+        elif pieces[at].folded == "of" or not (
+            _phrase(KEYWORDS, pieces[at:]) or _phrase(COMPARISONS, pieces[at:])
+        ):
+            at += 1
+        else:
+            break
+    return at
+
+
+def _number(text: str) -> str | int | float:
+    try:
+        number = float(text)
+    except ValueError:
+        return text.casefold()
+    if not math.isfinite(number):
+        return text.casefold()
+    return int(number) if number.is_integer() else number
+
+
+def _listed(names: Collection[str]) -> str:
+    more = f" and {len(names) - 20} more" if len(names) > 20 else ""
+    return ", ".join(list(names)[:20]) + more if names else "none"

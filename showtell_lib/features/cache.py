@@ -1,0 +1,149 @@
+"""Features on disk, keyed by an object's content and by the perceiver's space and engine."""
+
+import hashlib
+import itertools
+import json
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import attrs
+import numpy as np
+
+from core.errors import ShowtellError, UnreadableObject
+from core.files import cache_folder, database_failure, is_damage, writing
+from core.hashing import content_key
+from core.perceiver import Perceiver
+from core.types import Floats, Object
+from core.validation import checked
+
+T = TypeVar("T")
+
+
+@attrs.frozen(eq=False)
+class Percept:
+    """One object's content key and features."""
+
+    key: str
+    features: Floats
+
+
+class FeatureCache:
+    """A perceiver that remembers. It is called only for objects that it has never seen.
+
+    Each batch is saved as it is finished, so an interrupted run resumes. Each row carries a
+    checksum, and whatever is found damaged is perceived again.
+    """
+
+    def __init__(self, perceiver: Perceiver, name: str) -> None:
+        self.perceiver = perceiver
+        self.name = name
+
+    @cached_property
+    def path(self) -> Path:
+        identity = json.dumps([dict(self.perceiver.space), self.perceiver.engine], sort_keys=True)
+        digest = hashlib.sha256(f"{self.name} {identity}".encode()).hexdigest()[:24]
+        return cache_folder("features", f"{digest}.sqlite")
+
+    def perceive(self, objects: Sequence[Object], keys: Sequence[str] | None = None) -> Floats:
+        """float32[objects, dim], with a progress bar. `keys` saves reading the files twice."""
+        keys = [content_key(thing) for thing in objects] if keys is None else keys
+        known = self.load(keys)
+        missing = {key: thing for key, thing in zip(keys, objects, strict=True) if key not in known}
+        if missing:
+            with self.perceiver.progress.bar("Perceiving", len(missing), "objects") as advance:
+                for fresh in self._fill(missing):
+                    known |= fresh
+                    advance(len(fresh))
+        return np.stack([known[key] for key in keys]) if keys else np.empty((0, 0), np.float32)
+
+    def stream(self, objects: Iterable[Object]) -> Iterator[Percept | UnreadableObject]:
+        """One outcome for each object, in order. An unreadable one keeps its place."""
+        for batch in batched(objects, self.perceiver.batch_size):
+            keys = [_attempt(content_key, thing) for thing in batch]
+            readable = {
+                k: thing for k, thing in zip(keys, batch, strict=True) if isinstance(k, str)
+            }
+            known = self.load(list(readable))
+            missing = {key: thing for key, thing in readable.items() if key not in known}
+            if missing and isinstance(fresh := _attempt(self._compute, missing), dict):
+                known |= fresh
+            for key, thing in zip(keys, batch, strict=True):
+                if isinstance(key, UnreadableObject):
+                    yield key
+                elif key in known:
+                    yield Percept(key, known[key])
+                else:  # Its batch held an unreadable object, so each is tried alone.
+                    alone = _attempt(self._compute, {key: thing})
+                    yield Percept(key, alone[key]) if isinstance(alone, dict) else alone
+
+    def load(self, keys: Sequence[str]) -> dict[str, Floats]:
+        """The features already saved for any of `keys`."""
+
+        def select(database: sqlite3.Connection) -> dict[str, Floats]:
+            query = "SELECT CAST(vector AS BLOB), checksum FROM features WHERE key = ?"
+            return {
+                key: np.frombuffer(vector, "<f4")
+                for key in keys
+                for vector, checksum in database.execute(query, (key,))
+                if vector and checksum == zlib.crc32(key.encode() + vector)
+            }
+
+        return self._using(select)
+
+    def save(self, features: Mapping[str, Floats]) -> None:
+        vectors = {key: row.astype("<f4").tobytes() for key, row in features.items()}
+        rows = [(key, data, zlib.crc32(key.encode() + data)) for key, data in vectors.items()]
+        insert = "INSERT OR REPLACE INTO features VALUES (?, ?, ?)"
+        self._using(lambda database: database.executemany(insert, rows))
+
+    def _fill(self, objects: Mapping[str, Object]) -> Iterator[dict[str, Floats]]:
+        """Features by key, a batch at a time, each already saved."""
+        for batch in batched(objects.items(), self.perceiver.batch_size):
+            yield self._compute(dict(batch))
+
+    def _compute(self, objects: Mapping[str, Object]) -> dict[str, Floats]:
+        given = self.perceiver.perceive(list(objects.values()))
+        features = checked(given, (len(objects), None), f"The perceiver {self.name}")
+        self.save(fresh := dict(zip(objects, features, strict=True)))
+        return fresh
+
+    def _using(self, action: Callable[[sqlite3.Connection], T], *, repair: bool = True) -> T:
+        path = self.path
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with closing(sqlite3.connect(path, timeout=60)) as database, database:
+                # A power cut may damage the file, which the checksums catch.
+                database.execute("PRAGMA synchronous = OFF")
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, vector, checksum)"
+                )
+                return action(database)
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            if not is_damage(error):
+                raise database_failure(path, error) from error
+            if not repair:
+                raise ShowtellError(f"The feature cache {path} is damaged. Delete it.") from error
+        self.perceiver.progress.warn(f"The feature cache {path} was damaged, and will be refilled.")
+        with writing(path):
+            path.unlink(missing_ok=True)
+        return self._using(action, repair=False)
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Lists of `size` items, of which the last may be shorter."""
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, size)):
+        yield batch
+
+
+def _attempt(action: Callable[..., T], argument: object) -> T | UnreadableObject:
+    try:
+        return action(argument)
+    except UnreadableObject as error:
+        return error

@@ -1,0 +1,110 @@
+"""Comparing a vocabulary's answers with labels."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from core import ShowtellError
+from core.errors import UnreadableObject
+from showtell_lib.decisions import Head
+from showtell_lib.definitions import Is, truth
+from showtell_lib.features.cache import batched
+from showtell_lib.features.extractor import FeatureExtractor, Seen, complaint
+from showtell_lib.inference.snapshot import Snapshot
+from showtell_lib.inference.tagging import tag_seen
+from showtell_lib.results import Checked, Confusion, Quality, Tagged
+from showtell_lib.sources import NONE, Source
+
+BINS = 10
+
+Marked = tuple[Mapping[str, str], Tagged]
+"""A photo's labels by family, and its answers."""
+
+
+def check(snapshot: Snapshot, source: Source, extractor: FeatureExtractor) -> Checked:
+    head, warn = snapshot.head, extractor.progress.warn
+    photos = [photo for photo in source.photos if head.families.keys() & photo.labels.keys()]
+    if not photos:
+        raise ShowtellError(
+            f"The labels are for {', '.join(source.kinds)}, and the words file has "
+            f"{', '.join(head.families)}. Name the columns alike, or use --family."
+        )
+    for name in source.kinds:
+        if name not in head.families:
+            warn(f"{name!r} has not been taught, so it is not checked.")
+        elif new := [word for word in source.words(name) if word not in head.families[name].words]:
+            warn(f"Not taught, so the right answer for them is no word: {', '.join(new)}.")
+    labels, seen, skipped = [], [], []
+    outcomes = extractor.look_at_all([photo.image for photo in photos], snapshot.settings)
+    for photo, outcome in zip(photos, outcomes, strict=True):
+        if isinstance(outcome, UnreadableObject):
+            skipped.append(complaint(outcome, photo.place))
+            warn(skipped[-1])
+        else:
+            labels.append({n: label for n, label in photo.labels.items() if n in head.families})
+            seen.append(outcome)
+    if not seen:
+        raise ShowtellError("No photo could be read, so nothing was checked. Check the paths.")
+    if taught := _count_taught(snapshot, seen):
+        warn(f"{taught:,} of these {len(seen):,} photos were taught, which flatters the figures.")
+    answers = [one for batch in batched(seen, 256) for one in tag_seen(snapshot, batch, head)]
+    return _summary(snapshot, list(zip(labels, answers, strict=True)), skipped)
+
+
+def _count_taught(snapshot: Snapshot, seen: Sequence[Seen]) -> int:
+    keys = {key for labels in snapshot.ledger.values() for key in labels.by_photo}
+    return sum(one.key in keys for one in seen)
+
+
+def _summary(snapshot: Snapshot, marked: Sequence[Marked], skipped: list[str]) -> Checked:
+    head = snapshot.head
+    confusions: Counter[tuple[str, str, str]] = Counter()
+    mistakes, confidences, rights = [], [], []
+    for labels, tagged in marked:
+        missed = []
+        for name, label in labels.items():
+            words, spoken = head.families[name].words, snapshot.ledger[name].spoken
+            answer = next((word for word in words if word in tagged.words), NONE)
+            left_over = 1 - sum(tagged.scores[word] for word in words)
+            confidences.append(tagged.scores[answer] if answer else left_over)
+            rights.append(answer == (label if label in words else NONE))
+            if not rights[-1]:
+                confusions[name, spoken(label), spoken(answer)] += 1
+                missed.append(spoken(label))
+        if missed:
+            mistakes.append((missed, tagged))
+    return Checked(
+        photos=len(marked),
+        all=1 - len(mistakes) / len(marked),
+        unfamiliar=sum(tagged.unfamiliar for _, tagged in marked) / len(marked),
+        calibration_error=calibration_error(confidences, rights),
+        words=dict(_qualities(head, marked)),
+        confusions=[Confusion(*which, count) for which, count in confusions.most_common()],
+        mistakes=mistakes,
+        skipped=skipped,
+    )
+
+
+def _qualities(head: Head, marked: Sequence[Marked]) -> Iterator[tuple[str, Quality]]:
+    """Each word, on the photos that are labelled for all the families that it rests on."""
+    for word in head.words:
+        families = head.families_behind([word])
+        names = {family.name for family in families}
+        if not (rows := [row for row in marked if names <= row[0].keys()]):
+            continue
+        shown = {
+            part: np.array([labels[family.name] == part for labels, _ in rows])
+            for family in families
+            for part in family.words
+        }
+        true = truth(Is(word), head.lexicon, shown)
+        claimed = np.array([word in tagged.words for _, tagged in rows])
+        yield word, Quality.of(*(int(flags.sum()) for flags in (true & claimed, true, claimed)))
+
+
+def calibration_error(confidences: Sequence[float], rights: Sequence[bool]) -> float:
+    """The mean gap between confidence and accuracy, over bins of equal width."""
+    bins = np.clip(np.multiply(confidences, BINS).astype(int), 0, BINS - 1)
+    gaps = np.bincount(bins, np.subtract(confidences, np.array(rights, float)))
+    return float(np.abs(gaps).sum() / len(bins))

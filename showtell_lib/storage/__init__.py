@@ -1,0 +1,4 @@
+"""The words file: its records, its history and its migrations.
+
+May import `core`, `decisions` and `definitions`.
+"""
