@@ -11,7 +11,7 @@ from pathlib import Path
 
 from core import ChoiceExam, Definitions, Examples, Practice, Question, ScoreExam, Stage
 from core.files import file_digest
-from core.hooks import PROJECT
+from core.specs import PROJECT
 from core.types import Object
 
 LIBRARIES = (

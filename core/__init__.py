@@ -1,12 +1,26 @@
-"""What plugins and their hosts agree on. The names here are public; the submodules are not."""
+"""What plugins and their hosts agree on. docs/api.md lists what is public.
 
+It imports no other package of ours, and never torch.
+"""
+
+from core.capabilities import Editor, Explainer, HasArtifacts, Imaginer
 from core.context import Context
-from core.errors import ShowtellError, UnreadableObject, UsageError
-from core.exams import ChoiceExam, Marks, ScoreExam
+from core.errors import ShowtellError, UnreadableObject, UsageError, first_line, unknown_name
+from core.exams import ChoiceExam, Marks, ScoreExam, evenly_weighted
 from core.graph import Exportable, ExportablePerceiver, Graph
-from core.hooks import hookimpl
-from core.learner import ConceptLearner, Editor, Explainer, HasArtifacts, Imaginer
-from core.lessons import NO, UNLABELLED, YES, Definitions, Examples, Lesson, Practice, label_table
+from core.images import read_image
+from core.learner import ConceptLearner
+from core.lessons import (
+    NO,
+    UNLABELLED,
+    YES,
+    Definitions,
+    Examples,
+    Lesson,
+    Practice,
+    WordText,
+    label_table,
+)
 from core.linear import LinearLearner
 from core.matching import Match, match
 from core.memory import Entry, Memory
@@ -14,9 +28,10 @@ from core.perceiver import Perceiver, TextTower
 from core.progress import Progress
 from core.questions import Question, Thing
 from core.registry import Registry
-from core.specs import LearnerSpec, MemorySpec, PerceiverSpec, TaskSpec, Wraps
+from core.specs import LearnerSpec, MemorySpec, PerceiverSpec, TaskSpec, Wraps, hookimpl
 from core.task import Stage, Task, TaskContext, WritesData
 from core.types import Floats
+from core.validation import checked
 from core.words import Word
 
 __all__ = [
@@ -61,9 +76,15 @@ __all__ = [
     "UnreadableObject",
     "UsageError",
     "Word",
+    "WordText",
     "Wraps",
     "WritesData",
+    "checked",
+    "evenly_weighted",
+    "first_line",
     "hookimpl",
     "label_table",
     "match",
+    "read_image",
+    "unknown_name",
 ]

@@ -13,6 +13,8 @@ import platformdirs
 
 from core.errors import ShowtellError
 
+__all__ = ["cache_folder", "database_failure", "file_digest", "is_damage", "write_whole", "writing"]
+
 
 def cache_folder(*parts: str) -> Path:
     """A folder inside `$SHOWTELL_CACHE`, or inside the platform's cache. It is not created."""

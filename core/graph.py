@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from core.context import Context
+
 if TYPE_CHECKING:
     import onnx
-
-    from core.context import Context
 
 OPSET = 18
 IR_VERSION = 9
@@ -20,6 +20,8 @@ Signature = Mapping[str, tuple[DTypeLike, Sequence[int | str]]]
 
 class Graph:
     """Nodes of opset 18 and their constants. A value is a name, which `op` makes unique."""
+
+    opset = OPSET
 
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
@@ -109,7 +111,7 @@ class Graph:
 
 @runtime_checkable
 class Exportable(Protocol):
-    def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: "Context") -> str:
+    def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:
         """Add what `score` does: from `features` [n, dim] to the returned scores [n, words]."""
 
 

@@ -9,7 +9,7 @@ import pluggy
 
 from core import hooks
 from core.errors import ShowtellError, first_line, unknown_name
-from core.specs import LearnerSpec, MemorySpec, PerceiverSpec, Spec, TaskSpec
+from core.specs import PROJECT, LearnerSpec, MemorySpec, PerceiverSpec, Spec, TaskSpec
 
 S = TypeVar("S", bound=Spec[Any])
 
@@ -75,7 +75,7 @@ class Registry:
         # and skips a repeated name without a word.
         return Registry(
             (f"{point.value} (from {point.dist.name if point.dist else point.name})", point.load)
-            for point in entry_points(group=hooks.PROJECT)
+            for point in entry_points(group=PROJECT)
         )
 
     @property
@@ -89,7 +89,7 @@ class Registry:
 
     def _specs_of(self, plugin: object) -> list[tuple[Catalog[Any], Spec[Any]]]:
         # A manager for each plugin keeps one plugin's fault from touching another.
-        manager = pluggy.PluginManager(hooks.PROJECT)
+        manager = pluggy.PluginManager(PROJECT)
         manager.add_hookspecs(hooks)
         manager.register(plugin)
         manager.check_pending()

@@ -8,15 +8,20 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import attrs
+import pluggy
 
 from core.errors import ShowtellError, first_line
-from core.hooks import hookimpl
 from core.learner import ConceptLearner
 from core.memory import Memory
 from core.perceiver import Perceiver
 from core.settings import Configurable, structure
 from core.task import Task
 from core.types import Json, LessonKind, Modality, Profile, Request
+
+PROJECT = "showtell"
+"""The pluggy project, and the entry-point group."""
+
+hookimpl = pluggy.HookimplMarker(PROJECT)
 
 P = TypeVar("P", bound=Configurable)
 

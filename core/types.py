@@ -10,6 +10,19 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+__all__ = [
+    "Arrays",
+    "Device",
+    "Flags",
+    "Floats",
+    "Ints",
+    "Json",
+    "Object",
+    "Pixels",
+    "Row",
+    "Space",
+]
+
 Floats: TypeAlias = NDArray[np.float32]
 Ints: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]

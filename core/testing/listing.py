@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, get_args
 
-from core.hooks import PROJECT
 from core.registry import Registry
 from core.settings import structure, unstructure
+from core.specs import PROJECT
 from core.testing.trial import Breach, Trial, require
 from core.types import Profile
 

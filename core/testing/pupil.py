@@ -8,8 +8,9 @@ from typing import Any
 import attrs
 import numpy as np
 
+from core.capabilities import Editor, Imaginer
 from core.context import Context
-from core.learner import ConceptLearner, Editor, Imaginer
+from core.learner import ConceptLearner
 from core.lessons import Lesson
 from core.memory import Memory
 from core.registry import Registry

@@ -17,8 +17,8 @@ from core import (
     Practice,
     Question,
     ShowtellError,
+    checked,
 )
-from core.validation import checked
 from plugins.learners.affirming import affirmed
 from plugins.learners.bridging import BridgeSettings, start_base
 

@@ -4,9 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from core import ConceptLearner, Context, Examples, Floats, Question, Word
-from core.errors import unknown_name
-from core.validation import checked
+from core import ConceptLearner, Context, Examples, Floats, Question, Word, checked, unknown_name
 from plugins.learners.bridging import BridgeSettings, start_base
 
 

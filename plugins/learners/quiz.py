@@ -7,9 +7,18 @@ from typing import Any
 import attrs
 import numpy as np
 
-from core import ConceptLearner, Context, Entry, Examples, Floats, Practice, Question, Thing
+from core import (
+    ConceptLearner,
+    Context,
+    Entry,
+    Examples,
+    Floats,
+    Practice,
+    Question,
+    Thing,
+    checked,
+)
 from core.types import Arrays
-from core.validation import checked
 from plugins.learners.bridging import start_base
 from plugins.learners.pick import picked
 

@@ -5,8 +5,7 @@ from typing import TypeAlias
 
 import attrs
 
-from core import Context, Definitions
-from core.errors import unknown_name
+from core import Context, Definitions, unknown_name
 from showtell_lib.definitions import (
     Compare,
     DefinitionError,

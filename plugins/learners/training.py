@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from core import Floats
-from core.progress import Advance
 from core.types import Ints
 
 
@@ -26,7 +25,7 @@ def descend(
     parameters: Iterable[Tensor | Group],
     losses: Iterable[Tensor],
     rate: Callable[[int], float],
-    advance: Advance,
+    advance: Callable[[int], object],
 ) -> Floats:
     """Take one Adam step on each of `losses`, which is evaluated lazily. Returns them all.
 

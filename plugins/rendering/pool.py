@@ -17,8 +17,7 @@ from queue import SimpleQueue
 
 import cattrs
 
-from core.errors import ShowtellError, UsageError, first_line
-from core.progress import Progress
+from core import Progress, ShowtellError, UsageError, first_line
 from plugins.rendering.orders import Pass, Picture, Pose, Shot
 
 RESOLUTIONS = range(16, 2049)

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from core.errors import ShowtellError, first_line
+from core import ShowtellError, first_line
 from core.files import write_whole
 from plugins.rendering.darkroom import denoise, expose, tint
 from plugins.rendering.orders import Shot

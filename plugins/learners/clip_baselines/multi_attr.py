@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 
 from core import ConceptLearner, Context, Examples, Floats, Graph
 from core.types import Arrays
 from plugins.learners.clip_baselines import perceptron
 from plugins.learners.clip_baselines.fitting import FitSettings, fit, yes_no_loss
-from showtell_lib.features.cache import batched
 
 WORDS_AT_ONCE = 32
 
@@ -30,7 +30,7 @@ class ClipMultiAttr(ConceptLearner):
     settings: FitSettings
 
     def learn(self, lesson: Examples, context: Context) -> None:
-        for words in batched(lesson.teachable(), WORDS_AT_ONCE):
+        for words in chunked(lesson.teachable(), WORDS_AT_ONCE):
             starts = [self._start(word, lesson.percepts.shape[1], context) for word in words]
             heads = fit(
                 {name: np.stack([start[name] for start in starts]) for name in starts[0]},
@@ -45,7 +45,7 @@ class ClipMultiAttr(ConceptLearner):
                 context.keep(word, own, lesson.family_of(word))
 
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
-        groups = (perceptron.stacked(group, context) for group in batched(words, WORDS_AT_ONCE))
+        groups = (perceptron.stacked(group, context) for group in chunked(words, WORDS_AT_ONCE))
         return np.hstack([forward(heads, percepts) for heads in groups])
 
     def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:

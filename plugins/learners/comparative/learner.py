@@ -7,12 +7,12 @@ from typing import Any
 import attrs
 import numpy as np
 from attrs.validators import ge, gt
+from more_itertools import chunked
 
 from core import ConceptLearner, Context, Examples, Floats, Graph, ShowtellError
 from core.types import Arrays
 from plugins.learners.comparative.decoder import Meaning
 from plugins.learners.comparative.network import Network
-from showtell_lib.features.cache import batched
 
 WORDS_AT_ONCE = 32
 
@@ -40,12 +40,12 @@ class ModularLearner(ConceptLearner):
 
     def learn(self, lesson: Examples, context: Context) -> None:
         learned: dict[str, Arrays] = {}
-        for words in batched(lesson.teachable(), WORDS_AT_ONCE):
+        for words in chunked(lesson.teachable(), WORDS_AT_ONCE):
             learned |= zip(words, self.train(lesson, words, context), strict=True)
         if self.settings.decoders or {"imagine", "edit"} & set(context.asks):
             from plugins.learners.comparative.decoder_training import train_decoders
 
-            for words in batched(learned, WORDS_AT_ONCE):
+            for words in chunked(learned, WORDS_AT_ONCE):
                 decoders = train_decoders(lesson, words, learned, self.settings, context)
                 learned |= {
                     w: {**learned[w], **own} for w, own in zip(words, decoders, strict=True)
@@ -73,7 +73,7 @@ class ModularLearner(ConceptLearner):
         return known
 
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
-        groups = batched(words, WORDS_AT_ONCE)
+        groups = chunked(words, WORDS_AT_ONCE)
         return np.hstack([self._network(group, context).score(percepts) for group in groups])
 
     def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:

@@ -1,6 +1,6 @@
 """The paper's loss and schedule (algorithm 1)."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from core import Context, Examples, Floats
-from core.progress import Advance
 from core.types import Arrays
 from plugins.devices import torch_device
 from plugins.learners.comparative.network import Network
@@ -69,7 +68,10 @@ def train_words(
 
 
 def _train_block(
-    pupils: Sequence[Pupil], features: Tensor, settings: ComparativeSettings, advance: Advance
+    pupils: Sequence[Pupil],
+    features: Tensor,
+    settings: ComparativeSettings,
+    advance: Callable[[int], object],
 ) -> Floats:
     """Train the pupils' modules for one block, and return each one's last loss."""
     start = Network.stack([pupil.module for pupil in pupils])

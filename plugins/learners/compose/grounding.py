@@ -24,9 +24,9 @@ from core import (
     Floats,
     Graph,
     ShowtellError,
+    checked,
 )
 from core.types import Json
-from core.validation import checked
 from plugins.learners.compose.experience import Experience
 from showtell_lib.definitions import (
     ANYTHING,

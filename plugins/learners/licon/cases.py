@@ -9,8 +9,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 import numpy as np
 
-from core import Floats, Question, Thing
-from core.errors import unknown_name
+from core import Floats, Question, Thing, unknown_name
 
 HOLDS, MAY_HOLD, FAILS = range(VERDICTS := 3)
 VERDICT_OF = {"yes": HOLDS, "always": HOLDS, "sometimes": MAY_HOLD, "no": FAILS, "never": FAILS}

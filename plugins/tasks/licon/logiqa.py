@@ -12,8 +12,7 @@ from typing import Literal
 
 import attrs
 
-from core import Progress, ShowtellError
-from core.errors import first_line
+from core import Progress, ShowtellError, first_line
 from core.files import cache_folder, file_digest, write_whole
 
 Language = Literal["en", "zh"]

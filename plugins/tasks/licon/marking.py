@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from core import ChoiceExam, Floats, Marks
-from core.exams import evenly_weighted
+from core import ChoiceExam, Floats, Marks, evenly_weighted
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -8,7 +8,7 @@ from typing import Literal
 from attrs import evolve, field, frozen
 from attrs.validators import in_
 
-from core.errors import unknown_name
+from core import unknown_name
 from plugins.rendering import orders
 
 COLORS = ("brown", "green", "blue", "aqua", "purple", "red", "white", "yellow")

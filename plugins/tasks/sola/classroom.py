@@ -1,6 +1,6 @@
 """What the SOLA tasks share: which images a split has, and how they become lessons and exams."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, TypeAlias
 
@@ -18,8 +18,7 @@ from core import (
     TaskContext,
     label_table,
 )
-from core.lessons import Perceive
-from core.types import Device, Ints, Json, Pixels
+from core.types import Device, Ints, Json, Object, Pixels
 from plugins.tasks.sola import catalog, published, replica
 from plugins.tasks.sola.catalog import FAMILIES, LIGHTS, VIEWS, Item, Split
 
@@ -90,7 +89,11 @@ class SolaTask(Task):
         )
 
     def draw(
-        self, percepts: Floats, perceive: Perceive, context: TaskContext, device: Device
+        self,
+        percepts: Floats,
+        perceive: Callable[[Sequence[Object]], Floats],
+        context: TaskContext,
+        device: Device,
     ) -> Pixels:
         from plugins.tasks.sola.generator import draw
 

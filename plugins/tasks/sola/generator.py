@@ -22,9 +22,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
-from core import Floats, Progress
+from core import Floats, Progress, read_image
 from core.files import cache_folder, write_whole
-from core.images import read_image
 from core.types import Device, Pixels
 from plugins.devices import torch_device
 from plugins.learners.standardising import Standardiser

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from core.errors import ShowtellError
+from core import ShowtellError
 from plugins.tasks.sola import catalog
 from plugins.tasks.sola.catalog import Item, Split
 

@@ -8,9 +8,8 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from core.errors import ShowtellError
+from core import Progress, ShowtellError
 from core.files import cache_folder, write_whole, writing
-from core.progress import Progress
 from core.types import Json
 from plugins.rendering import pool
 from plugins.rendering.orders import PASSES, Pass, Picture, Pose, Triple

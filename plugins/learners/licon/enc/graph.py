@@ -8,7 +8,6 @@ import attrs
 from core import Context, Question
 from core.types import Json
 from showtell_lib.definitions import And, Is, from_json, words_in
-from showtell_lib.definitions.expressions import all_of
 
 
 @attrs.frozen
@@ -55,4 +54,5 @@ def _parsed(notes: Json) -> Node:
     parts = meaning.parts if isinstance(meaning, And) else (meaning,)
     rest = [part for part in parts if not isinstance(part, Is)]
     parents = [part.word for part in parts if isinstance(part, Is)]
-    return Node(parents, str(all_of(rest)) if rest else "", words_in(meaning))
+    cue = And(tuple(rest)) if len(rest) > 1 else rest[0] if rest else ""
+    return Node(parents, str(cue), words_in(meaning))
