@@ -1,6 +1,9 @@
 """Definitions and queries: one expression type, read from English, reasoned over and evaluated.
 
-Lark is imported only when a sentence is parsed.
+May import `core`, and no other folder here. Lark is imported only when a sentence is parsed.
+
+`parser` takes a sentence through `tokenizer`, `sentence_forms`, `terminals`, `precedence` and
+`grammar`, in that order.
 """
 
 from showtell_lib.definitions.evaluation import (
@@ -28,14 +31,14 @@ from showtell_lib.definitions.expressions import (
     words_in,
 )
 from showtell_lib.definitions.lexicon import Lexicon, Range, dependency_order
-from showtell_lib.definitions.logic import entails, satisfiable
-from showtell_lib.definitions.sentences import (
+from showtell_lib.definitions.parser import (
     Definition,
     Query,
     check_definition,
     parse_definition,
     parse_query,
 )
+from showtell_lib.definitions.satisfiability import entails, satisfiable
 
 __all__ = [
     "ANYTHING",

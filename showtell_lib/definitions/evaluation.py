@@ -14,7 +14,7 @@ from core.graph import Graph
 from core.types import Flags, Floats
 from showtell_lib.definitions.expressions import And, Compare, DefinitionError, Expression, Is, Not
 from showtell_lib.definitions.lexicon import Lexicon
-from showtell_lib.definitions.logic import Decision, diagram
+from showtell_lib.definitions.satisfiability import Decision, diagram
 
 V = TypeVar("V")
 

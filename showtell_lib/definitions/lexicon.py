@@ -15,7 +15,7 @@ from showtell_lib.definitions.expressions import (
     substituted,
     words_in,
 )
-from showtell_lib.definitions.spelling import Names
+from showtell_lib.definitions.name_matching import Names
 
 
 @attrs.frozen

@@ -399,3 +399,10 @@ def test_a_value_that_no_object_has_is_named_as_the_fault():
     lexicon = Lexicon(attributes={"color": ["red", "blue"]}, definitions=odd)
     with pytest.raises(DefinitionError, match="no object has been seen whose color is mauve"):
         check_definition("odd", lexicon)
+
+
+def test_the_import_path_of_release_1_still_serves():
+    from core import definitions
+
+    assert definitions.parse_definition is parse_definition
+    assert {"Lexicon", "probability"} <= set(definitions.__all__)

@@ -17,8 +17,8 @@ from showtell_lib.definitions.expressions import (
     words_in,
 )
 from showtell_lib.definitions.lexicon import Lexicon, dependency_order
-from showtell_lib.definitions.logic import entails, satisfiable
-from showtell_lib.definitions.spelling import Piece, pieces_of
+from showtell_lib.definitions.satisfiability import entails, satisfiable
+from showtell_lib.definitions.tokenizer import Token, tokenize
 
 MOST_CHARACTERS = 4_000
 MOST_BRACKETS = 40
@@ -49,7 +49,7 @@ class Definition:
 def parse_query(text: str, lexicon: Lexicon) -> Query:
     """Read "red and not striped". Anything unknown, ambiguous or impossible is an error."""
     _check_size(text)
-    query = _read(pieces_of(text), lexicon)
+    query = _read(tokenize(text), lexicon)
     _check_satisfiable(query.expression, lexicon, "")
     return query
 
@@ -60,7 +60,7 @@ def parse_definition(sentence: str, lexicon: Lexicon) -> Definition:
     Beyond the errors of `parse_query`, it refuses a cycle, and a new meaning for a word that would
     leave a word defined on it impossible. Whether the word may be redefined is up to the caller.
     """
-    from showtell_lib.definitions.forms import split_definition
+    from showtell_lib.definitions.sentence_forms import split_definition
 
     _check_size(sentence)
     word, body, nouns = split_definition(sentence, lexicon)
@@ -90,11 +90,11 @@ def check_definition(word: str, lexicon: Lexicon) -> None:
 
 def _plain_meaning(word: str, sentence: str, lexicon: Lexicon) -> Expression | None:
     """What a new name such as "red oval" says already, which defining it would hide."""
-    quoted = any(piece.quoted and piece.text == word for piece in pieces_of(sentence))
+    quoted = any(token.quoted and token.text == word for token in tokenize(sentence))
     if quoted or word in lexicon.known or " " not in word:
         return None
     try:
-        meaning = _read(pieces_of(word), lexicon).expression
+        meaning = _read(tokenize(word), lexicon).expression
     except DefinitionError:
         return None
     shown = any(part not in lexicon.definitions for part in words_in(meaning))
@@ -119,14 +119,14 @@ def _check_size(text: str) -> None:
 
 
 def _read(
-    pieces: Sequence[Piece], lexicon: Lexicon, defining: str = "", nouns: Sequence[str] = ()
+    tokens: Sequence[Token], lexicon: Lexicon, defining: str = "", nouns: Sequence[str] = ()
 ) -> Query:
-    from showtell_lib.definitions.readings import readings_of
-    from showtell_lib.definitions.scanning import Scanner
+    from showtell_lib.definitions.grammar import readings_of
+    from showtell_lib.definitions.terminals import Scanner
 
     found: list[list[Query]] = []
     failures = []
-    for terminals in Scanner(lexicon, defining, nouns).scans(pieces):
+    for terminals in Scanner(lexicon, defining, nouns).scans(tokens):
         ignored = tuple(dict.fromkeys(t.text.casefold() for t in terminals if t.kind == "NOUN"))
         try:
             found.append([Query(r, ignored) for r in readings_of(terminals, lexicon)])

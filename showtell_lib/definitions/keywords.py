@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from showtell_lib.definitions.spelling import Key, key_of
+from showtell_lib.definitions.tokenizer import Key, key_of
 
 
 def _table(phrases_by_meaning: Mapping[str, str]) -> dict[Key, str]:

@@ -7,8 +7,9 @@ import attrs
 
 from showtell_lib.definitions.expressions import DefinitionError, Expression, Is
 from showtell_lib.definitions.lexicon import Lexicon
-from showtell_lib.definitions.scanning import Terminal
-from showtell_lib.definitions.spelling import Names, pieces_of
+from showtell_lib.definitions.name_matching import Names
+from showtell_lib.definitions.terminals import Terminal
+from showtell_lib.definitions.tokenizer import tokenize
 
 _IN_A_RUN = ("ARTICLE", "NOT", "NON", "NO", "WITHOUT", "ATOM", "NOUN")
 _OPENERS = ("EITHER", "NEITHER", "BOTH")
@@ -143,9 +144,7 @@ def _ends_a_family(earlier: Sequence[Terminal], lexicon: Lexicon) -> bool:
     before = list(itertools.dropwhile(lambda t: t.kind in listing, reversed(earlier)))
     if len(before) == len(earlier) or [t.kind for t in before[:2]] != ["EXCEPT", "NOUN"]:
         return False
-    return (
-        Names([*lexicon.families, "colour", "color"]).named(pieces_of(before[1].text)) is not None
-    )
+    return Names([*lexicon.families, "colour", "color"]).named(tokenize(before[1].text)) is not None
 
 
 def _beside(terminals: Sequence[Terminal], inward: str) -> list[Terminal]:

@@ -24,10 +24,10 @@ from showtell_lib.definitions.expressions import (
     any_of,
     negation,
 )
-from showtell_lib.definitions.joins import are_kin, loosened, ranked
 from showtell_lib.definitions.lexicon import Lexicon
-from showtell_lib.definitions.logic import satisfiable
-from showtell_lib.definitions.scanning import Terminal
+from showtell_lib.definitions.precedence import are_kin, loosened, ranked
+from showtell_lib.definitions.satisfiability import satisfiable
+from showtell_lib.definitions.terminals import Terminal
 
 MOST_READINGS = 16
 

@@ -1,14 +1,16 @@
-"""From pieces of text to terminals: known words, comparisons, general nouns and small words."""
+"""From tokens of text to terminals: known words, comparisons, general nouns and small words."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
 
 import attrs
 
-from showtell_lib.definitions.english import COMPARISONS, EMPTY_NOUNS, KEYWORDS, SUBJECT_NOUNS
 from showtell_lib.definitions.expressions import Atom, Compare, DefinitionError, Is
+from showtell_lib.definitions.keywords import COMPARISONS, EMPTY_NOUNS, KEYWORDS, SUBJECT_NOUNS
 from showtell_lib.definitions.lexicon import Lexicon, Range
-from showtell_lib.definitions.spelling import Key, Names, Piece, key_of, singular, text_of
+from showtell_lib.definitions.name_matching import Names
+from showtell_lib.definitions.plurals import singular
+from showtell_lib.definitions.tokenizer import Key, Token, key_of, text_of
 
 MOST_SCANS = 64
 MISSPELLING = 0.75
@@ -26,7 +28,7 @@ class Terminal:
 
 
 Step = tuple[list[Terminal], int]
-"""Terminals, and how many pieces they take."""
+"""Terminals, and how many tokens they take."""
 
 
 class Scanner:
@@ -42,17 +44,17 @@ class Scanner:
         self.families = Names(lexicon.families)
         self.short_names = _short_names(lexicon.definitions)
 
-    def scans(self, pieces: Sequence[Piece]) -> list[list[Terminal]]:
-        """Each way to read the pieces. There are several if a known word is also plain English."""
+    def scans(self, tokens: Sequence[Token]) -> list[list[Terminal]]:
+        """Each way to read the tokens. There are several if a known word is also plain English."""
         finished, failures = [], []
         pending: list[tuple[list[Terminal], int]] = [([], 0)]
         while pending:
             terminals, at = pending.pop()
-            if at == len(pieces):
+            if at == len(tokens):
                 finished.append(terminals)
                 continue
             try:
-                steps = self._steps(pieces, at, terminals)
+                steps = self._steps(tokens, at, terminals)
             except DefinitionError as error:
                 failures.append(error)
                 continue
@@ -61,14 +63,14 @@ class Scanner:
                 raise DefinitionError(
                     "Too many of these words are also plain English. Put them in double quotes."
                 )
-            if len(failures) > MOST_SCANS * len(pieces):
+            if len(failures) > MOST_SCANS * len(tokens):
                 break
         if not finished:
             raise failures[0]
         return finished
 
-    def _steps(self, pieces: Sequence[Piece], at: int, earlier: list[Terminal]) -> list[Step]:
-        rest = pieces[at:]
+    def _steps(self, tokens: Sequence[Token], at: int, earlier: list[Terminal]) -> list[Step]:
+        rest = tokens[at:]
         keyword = _phrase(KEYWORDS, rest)
         word = self.words.starting(rest)
         if not keyword and (comparison := self._comparison(rest, after_word=word is not None)):
@@ -78,7 +80,7 @@ class Scanner:
             text = text_of(rest[: keyword[1]])
             plain = [([Terminal(kind, text) for kind in keyword[0].split()], keyword[1])]
         if word is None:
-            return plain or [self._noun(pieces, at)]
+            return plain or [self._noun(tokens, at)]
         name, length = word
         taken: Step = ([Terminal("ATOM", text_of(rest[:length]), Is(name))], length)
         if length > 1:
@@ -96,9 +98,9 @@ class Scanner:
             return _number_or_noun(rest, earlier, taken)
         return [taken, *plain]
 
-    def _noun(self, pieces: Sequence[Piece], at: int) -> Step:
+    def _noun(self, tokens: Sequence[Token], at: int) -> Step:
         """A general noun, which is passed over, or a short name. Anything else is unknown."""
-        rest = pieces[at:]
+        rest = tokens[at:]
         if found := self.families.starting(rest) or _EMPTY.starting(rest):
             return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
         subject, own = _SUBJECT.starting(rest), self.nouns.starting(rest)
@@ -107,14 +109,14 @@ class Scanner:
             return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
         if word := self.short_names.get(rest[0].folded):
             return [Terminal("ATOM", rest[0].text, Is(word))], 1
-        raise self._unknown(pieces, at)
+        raise self._unknown(tokens, at)
 
-    def _unknown(self, pieces: Sequence[Piece], at: int) -> DefinitionError:
+    def _unknown(self, tokens: Sequence[Token], at: int) -> DefinitionError:
         end = at + 1
-        while end < len(pieces) and not pieces[end].before and pieces[end].text.isalpha():
+        while end < len(tokens) and not tokens[end].before and tokens[end].text.isalpha():
             end += 1
-        written = text_of(pieces[at:end])
-        spans = [pieces[i:j] for i in (at, max(at - 1, 0)) for j in (end, end + 1, end + 2)]
+        written = text_of(tokens[at:end])
+        spans = [tokens[i:j] for i in (at, max(at - 1, 0)) for j in (end, end + 1, end + 2)]
         near = self.suggestions.nearest([written.casefold()], MISSPELLING)
         phrases = Names(word for word in self.lexicon.known if len(key_of(word)) > 1)
         near = near or phrases.nearest([text_of(span).casefold() for span in spans], 0.8)
@@ -127,7 +129,7 @@ class Scanner:
             f"write 'thing'. The known words are: {_listed(self.lexicon.known)}."
         )
 
-    def _comparison(self, rest: Sequence[Piece], *, after_word: bool) -> Step | None:
+    def _comparison(self, rest: Sequence[Token], *, after_word: bool) -> Step | None:
         """ATTRIBUTE [is] OPERATOR VALUE. A known attribute also takes "is [not] VALUE"."""
         if self.lexicon.attributes is not None and not self.lexicon.attributes:
             return None
@@ -150,7 +152,7 @@ class Scanner:
         atom = self._checked(name, sign[0], rest[at : at + length])
         return [Terminal("ATOM", text_of(rest[: at + length]), atom)], at + length
 
-    def _checked(self, attribute: str, sign: str, written: Sequence[Piece]) -> Compare:
+    def _checked(self, attribute: str, sign: str, written: Sequence[Token]) -> Compare:
         if not written:
             raise DefinitionError(f"{attribute!r} is compared with nothing. Add a value.")
         text = text_of(written)
@@ -189,7 +191,7 @@ def _short_names(defined: Collection[str]) -> dict[str, str]:
     }
 
 
-def _number_or_noun(rest: Sequence[Piece], earlier: list[Terminal], number: Step) -> list[Step]:
+def _number_or_noun(rest: Sequence[Token], earlier: list[Terminal], number: Step) -> list[Step]:
     """Where "one" is a known word, "the red ones" and "one that is red" still don't count."""
     noun: Step = ([Terminal("NOUN", rest[0].text)], 1)
     if rest[0].folded == "ones" or [p.folded for p in rest[1:2]] in (["that"], ["which"]):
@@ -200,21 +202,21 @@ def _number_or_noun(rest: Sequence[Piece], earlier: list[Terminal], number: Step
     return [number, noun] if kinds[-2:] == ["ARTICLE", "ATOM"] else [number]
 
 
-def _phrase(table: Mapping[Key, str], pieces: Sequence[Piece]) -> tuple[str, int] | None:
-    """The meaning and length of the longest of the table's phrases that `pieces` start with."""
-    key = tuple(piece.folded for piece in pieces[:_LONGEST_PHRASE])
+def _phrase(table: Mapping[Key, str], tokens: Sequence[Token]) -> tuple[str, int] | None:
+    """The meaning and length of the longest of the table's phrases that `tokens` start with."""
+    key = tuple(token.folded for token in tokens[:_LONGEST_PHRASE])
     lengths = range(len(key), 0, -1)
     return next(((table[key[:n]], n) for n in lengths if key[:n] in table), None)
 
 
-def _name_length(pieces: Sequence[Piece]) -> int:
-    """How many pieces make a name such as "number of faces" or "size (number)"."""
+def _name_length(tokens: Sequence[Token]) -> int:
+    """How many tokens make a name such as "number of faces" or "size (number)"."""
     at = 0
-    while at < len(pieces):
-        if at and [piece.folded for piece in pieces[at : at + 3 : 2]] == ["(", ")"]:
+    while at < len(tokens):
+        if at and [token.folded for token in tokens[at : at + 3 : 2]] == ["(", ")"]:
             at += 3
-        elif pieces[at].folded == "of" or not (
-            _phrase(KEYWORDS, pieces[at:]) or _phrase(COMPARISONS, pieces[at:])
+        elif tokens[at].folded == "of" or not (
+            _phrase(KEYWORDS, tokens[at:]) or _phrase(COMPARISONS, tokens[at:])
         ):
             at += 1
         else:
