@@ -1,23 +1,50 @@
-"""Labelled photos as people keep them: a sheet, or a folder of folders."""
+"""Labelled photos as people keep them: a sheet, or a folder of folders.
 
-from collections.abc import Mapping
+May import `core` alone.
+"""
+
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from core.errors import ShowtellError
-from showtell_lib.sources.folders import find_images, read_folders
-from showtell_lib.sources.labels import NONE, Kind, Photo, Source, as_word
+from showtell_lib.sources.cells import guarded
+from showtell_lib.sources.folders import find_images, group_source, read_folders
+from showtell_lib.sources.labels import NONE, SURENESS, Kind, Photo, Source, as_word, tidy
+from showtell_lib.sources.options import ReadOptions
 from showtell_lib.sources.sheets import read_sheet
+from showtell_lib.sources.writing import check_sheet_path, write_sheet
 
-__all__ = ["NONE", "Kind", "Photo", "Source", "as_word", "find_images", "read_source"]
+__all__ = [
+    "NONE",
+    "SURENESS",
+    "Kind",
+    "Photo",
+    "ReadOptions",
+    "Source",
+    "as_word",
+    "check_sheet_path",
+    "find_images",
+    "group_source",
+    "guarded",
+    "read_source",
+    "tidy",
+    "write_sheet",
+]
 
 
 def read_source(
-    path: Path, family: str | None = None, known: Mapping[str, Kind] | None = None
+    path: Path,
+    family: str | None = None,
+    known: Mapping[str, Kind] | None = None,
+    *,
+    known_words: Mapping[str, Collection[str]] | None = None,
+    options: ReadOptions | None = None,
 ) -> Source:
-    """The labels at `path`. No image is opened.
+    """The labels at `path`. No image is decoded.
 
     `family` names the family of a folder, or picks one column of a sheet. `known` gives the kinds
-    of families met before, which a short sheet could not show.
+    of families met before, which a short sheet could not show, and `known_words` their words,
+    which a cell may then spell however odd they look.
     """
     family = None if family is None else as_word(family, "The family's name")
     if path.is_dir():

@@ -135,7 +135,7 @@ def filled(rows: Iterable[Row], path: Path) -> list[Row]:
             raise _too_large(path, f"is larger than any spreadsheet, at row {number:,}", limit)
         if not any(written):
             continue
-        cells = [_unguarded(cell.strip()) for cell in written]
+        cells = [unguarded(cell.strip()) for cell in written]
         while cells and not cells[-1]:
             cells.pop()
         if len(cells) > MOST_COLUMNS:
@@ -154,7 +154,7 @@ def guarded(cell: str) -> str:
     return f"'{cell}" if re.match(r"'*\s*[=+\-@]", cell) else cell
 
 
-def _unguarded(cell: str) -> str:
+def unguarded(cell: str) -> str:
     if cell.startswith("'") and guarded(cell[1:]) == cell:
         return cell[1:]
     return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell

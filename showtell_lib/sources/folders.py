@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,9 @@ def names_image(name: str) -> bool:
     return name[name.rfind(".") :].lower() in IMAGE_SUFFIXES
 
 
-def find_images(path: Path) -> Iterator[Path | UnreadableObject]:
+def find_images(
+    path: Path, note: Callable[[str], None] | None = None
+) -> Iterator[Path | UnreadableObject]:
     """`path` itself, or the images under it in order of name, as they are found.
 
     Hidden files and other documents are passed over. What cannot be listed keeps its place.

@@ -15,6 +15,9 @@ NONE = ""
 """The label of a photo that has none of a family's words."""
 
 SAYS_NONE = frozenset({"none", "none of these", "none of the above"})
+SURENESS = "sureness"
+"""The last column of a review sheet, which is not a label."""
+
 LONGEST_WORD = 100
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\u00ad"))
 
@@ -35,6 +38,9 @@ class Source:
     """The families, in order."""
     photos: Sequence[Photo]
     warnings: Sequence[str] = ()
+    """What was left out, or may not be as the user meant."""
+    notes: Sequence[str] = ()
+    """How it was read: where the photos are, and which columns are families."""
 
     def words(self, family: str) -> list[str]:
         if self.kinds[family] != "choice":

@@ -1,0 +1,46 @@
+"""What the user may say about a source, where it could be read in more than one way."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import attrs
+
+
+def _folder(value: str | os.PathLike[str] | None) -> Path | None:
+    return None if value is None else Path(value)
+
+
+def _texts(value: str | Iterable[str]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)
+
+
+def _texts_or_none(value: str | Iterable[str] | None) -> tuple[str, ...] | None:
+    return None if value is None else _texts(value)
+
+
+@attrs.frozen(kw_only=True)
+class ReadOptions:
+    """How to read a source. Each field is the flag of that name; the rest is worked out."""
+
+    images: Path | None = attrs.field(default=None, converter=_folder)
+    """The folder that holds the photos, if it is not the sheet's."""
+    tab: str | None = None
+    """The tab of a workbook."""
+    header: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    """The columns' names, in place of whatever stands above the first photo."""
+    photo_column: str | None = None
+    columns: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    """The only columns to teach, whatever they look like."""
+    ignore: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    """Columns, or folders, to leave out."""
+    choice: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    """Columns in which each cell is one word, as it is written."""
+    tags: tuple[str, ...] = attrs.field(default=(), converter=_texts)
+    """Columns of tags, of which a photo may have any number."""
+    separator: str | None = None
+    """What parts the tags in a cell: any text, "space", or "none" if a cell is one tag."""
+    one_hot: bool | None = None
+    """Whether the yes/no columns are the words of one family."""
+    missing: tuple[str, ...] | None = attrs.field(default=None, converter=_texts_or_none)
+    """The texts that mean "unlabelled", in place of n/a, ? and the like."""

@@ -1,0 +1,84 @@
+"""Writing a sheet of labels that is read back as it was meant."""
+
+import csv
+import itertools
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from core.errors import UsageError
+from core.files import replacing
+from core.progress import Progress
+from showtell_lib.sources.cells import guarded, unguarded
+
+SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+
+def check_sheet_path(path: Path) -> None:
+    if path.suffix.lower() not in SHEET_SUFFIXES:
+        raise UsageError(f"Cannot write a sheet to {path}. End its name in .csv, .tsv or .xlsx.")
+
+
+def write_sheet(
+    header: Sequence[str], rows: Iterable[Sequence[Any]], path: Path, progress: Progress
+) -> None:
+    """Each row is a photo, then texts, then perhaps its sureness as a float.
+
+    Photos are written relative to the sheet. An earlier file at `path` is kept beside it.
+    """
+    check_sheet_path(path)
+    folder = path.parent.resolve()
+    table = [list(header)]
+    table += ([_photo_cell(photo, folder), *map(_cell, rest)] for photo, *rest in rows)
+    with replacing(path) as scratch:
+        if path.is_file():  # It may hold corrections that were never taught.
+            names = (path.with_stem(f"{path.stem}.old{n}") for n in itertools.count(1))
+            kept = shutil.copy2(path, next(name for name in names if not name.exists()))
+            progress.note(f"The earlier {path} is kept as {kept}.")
+        if path.suffix.lower() == ".xlsx":
+            _write_workbook(table, scratch)
+            return
+        # Without the BOM, Excel takes UTF-8 for its own region's encoding.
+        with scratch.open("w", encoding="utf-8-sig", newline="") as file:
+            delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+            csv.writer(file, delimiter=delimiter).writerows(map(guarded, row) for row in table)
+
+
+def _cell(value: object) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+def _photo_cell(photo: Any, folder: Path) -> str:
+    if not isinstance(photo, str | os.PathLike):
+        photo = getattr(photo, "filename", "")  # A PIL image may know its file.
+    if not photo:
+        return "an image"
+    absolute = Path(photo).parent.resolve() / Path(photo).name
+    try:
+        text = Path(os.path.relpath(absolute, folder)).as_posix()
+    except ValueError:  # It is on another drive.
+        text = absolute.as_posix()
+    # A cell loses its outer spaces and cannot hold every byte, but an address can spell any name.
+    if text.isprintable() and text == text.strip() and not text.lower().startswith(("file:", "#")):
+        return text
+    return f"file:{quote(os.fsencode(text))}"
+
+
+def _write_workbook(table: list[list[str]], path: Path) -> None:
+    import openpyxl
+    from openpyxl.cell import WriteOnlyCell
+
+    book = openpyxl.Workbook(write_only=True)
+    tab = book.create_sheet("labels")
+    tab.freeze_panes = "A2"
+    for row in table:
+        # A text cell needs no guard, unless reading it would take something off.
+        texts = (text if unguarded(text) == text else guarded(text) for text in row)
+        cells = [WriteOnlyCell(tab, text) for text in texts]
+        for cell in cells:
+            cell.data_type, cell.number_format = "s", "@"  # Never a formula, a number or a date.
+        tab.append(cells)
+    book.save(path)
