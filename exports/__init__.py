@@ -6,13 +6,22 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from exports.loader import Model, ModelError
+from exports.loader import Model, ModelError, gpu_present, open_session, usable_cores
 
 if TYPE_CHECKING:
     from exports.selection import require_exportable
     from exports.writer import Report, export_words
 
-__all__ = ["Model", "ModelError", "Report", "export_words", "require_exportable"]
+__all__ = [
+    "Model",
+    "ModelError",
+    "Report",
+    "export_words",
+    "gpu_present",
+    "open_session",
+    "require_exportable",
+    "usable_cores",
+]
 
 _HOMES = {"Report": "writer", "export_words": "writer", "require_exportable": "selection"}
 

@@ -7,6 +7,7 @@ import contextlib
 import ctypes
 import io
 import json
+import math
 import os
 import sys
 import warnings
@@ -19,6 +20,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# onnxruntime reads this as it is imported, which is why nothing here imports it sooner.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 SEAL = b"\x72\x11\x0a\x05crc32\x12\x08"
@@ -30,6 +34,8 @@ IMAGES_A_CHUNK = 8
 GPU_FACTOR = 8
 BYTES_A_CHUNK = 2**26
 """Large photos go fewer at a time."""
+
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 Outputs = dict[str, NDArray[Any]]
 
@@ -180,10 +186,10 @@ def open_session(
         raise ModelError(f"Unknown device {device!r}. Choose auto, cpu or cuda.")
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Its errors are raised as well as logged.
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = threads or (int(limit) if limit.isdecimal() else 0)
-    # Idle threads would otherwise spin on, and slow whatever runs between two calls.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    cores = usable_cores()  # Left to itself, onnxruntime counts the whole computer's.
+    options.intra_op_num_threads = threads or (cores if cores != os.cpu_count() else 0)
+    # Idle threads would otherwise spin, and take the time of those that decode photos.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.disable_prepacking", "0" if packed else "1")
 
     def create(*providers: object) -> Any:
@@ -205,6 +211,39 @@ def open_session(
     if no_cuda:
         warnings.warn(f"Running on the CPU, because {no_cuda}.", stacklevel=2)
     return session
+
+
+def usable_cores() -> int:
+    """How many threads to keep busy: within affinity, a container's quota and OMP_NUM_THREADS."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    limits = [len(affinity(0)) if affinity else os.cpu_count() or 1, *_quotas()]
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
+        limits.append(int(asked))
+    return min(limits)
+
+
+def _quotas() -> list[int]:
+    """The CPU limits, in whole cores, of this process's control groups and of those above them."""
+    try:
+        lines = os.fsdecode(OWN_CGROUPS.read_bytes()).splitlines()
+    except OSError:
+        return []
+    quotas = []
+    for _, controllers, group in (line.split(":", 2) for line in lines):
+        if not controllers:
+            root, names = CGROUPS, ["cpu.max"]
+        elif "cpu" in controllers.split(","):
+            root, names = CGROUPS / "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        else:
+            continue
+        inside = Path(group.lstrip("/"))
+        for folder in (inside, *inside.parents):
+            with contextlib.suppress(OSError, ValueError):  # No limit reads "max", or -1.
+                text = " ".join((root / folder / name).read_text() for name in names)
+                quota, period = map(int, text.split())
+                if quota > 0:
+                    quotas.append(math.ceil(quota / period))
+    return quotas
 
 
 @cache

@@ -143,6 +143,8 @@ def _add_perceiver(
             f"These words' perceiver, {spec.name}, {reason}. Export them with --input features."
         )
     perceiver = restore_perceiver(word, "cpu", progress, settings)
+    if hasattr(perceiver, "for_export"):  # Its usual engine may round otherwise than the graph.
+        perceiver = perceiver.for_export()
     assert isinstance(perceiver, ExportablePerceiver)
     percepts = perceiver.to_onnx(graph, "images")
     return percepts, perceiver.perceive([photo for batch in photos for photo in batch])

@@ -3,9 +3,9 @@
 import warnings
 from typing import TYPE_CHECKING
 
-from core.errors import ShowtellError
+from core import ShowtellError
 from core.types import Device
-from exports.loader import gpu_present
+from exports import gpu_present
 
 if TYPE_CHECKING:
     import torch

@@ -2,28 +2,34 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 import attrs
 import numpy as np
+from more_itertools import chunked
 
-from core import Floats, Graph, Perceiver, UsageError
-from core.images import read_image
+from core import Floats, Graph, Perceiver, UsageError, read_image
 from core.types import Object, Pixels, Space
+from exports import usable_cores
 from plugins.devices import wants_cuda
 from plugins.hub import absolute_if_local
-from plugins.perceivers.framing import Filter, Fit, Framing
+from plugins.perceivers import engine_choice, openvino_engine
+from plugins.perceivers.engine_choice import Engine
+from plugins.perceivers.framing import WHITE, Filter, Fit, Framing
 from plugins.perceivers.onnx_engine import OnnxEngine
 
 if TYPE_CHECKING:
     import torch
 
-RUNTIMES = {"int8": "onnxruntime", "bfloat16": "torch"}
-"""The precisions that only one engine offers."""
+RUNTIMES = {"int8": ("onnxruntime", "openvino"), "bfloat16": ("torch", "openvino")}
+"""The precisions that only some engines offer."""
 
 PIXELS_A_CALL = 8 * 112**2
 """How much goes through a network at once on a CPU. More spills out of its caches."""
+PHOTOS_A_CORE = 16
+"""In a batch. Cores idle as one ends, for half a photo's time on average."""
 
 
 @attrs.frozen(kw_only=True)
@@ -37,13 +43,14 @@ class ImageSettings:
     """The side of the square that the network sees. None is the model's own."""
     fit: Fit | None = None
     """How a photo is brought to that square. None is the model's own way."""
-    engine: Literal["auto", "onnxruntime", "torch"] = "auto"
-    precision: Literal["float32", "int8", "bfloat16"] = "float32"
+    engine: Literal["auto", "onnxruntime", "openvino", "torch"] = "auto"
+    precision: Literal["auto", "float32", "int8", "bfloat16"] = "auto"
+    """With both left at `auto`, the fastest pair that keeps this network's features is used."""
 
     def __attrs_post_init__(self) -> None:
-        needed = RUNTIMES.get(self.precision, self.engine)
-        if self.engine not in ("auto", needed):
-            raise ValueError(f"precision={self.precision} needs engine={needed}")
+        able = RUNTIMES.get(self.precision, (self.engine,))
+        if self.engine not in ("auto", *able):
+            raise ValueError(f"precision={self.precision} needs engine={' or '.join(able)}")
 
 
 def check_patches(settings: ImageSettings, patch: int) -> None:
@@ -66,12 +73,21 @@ class Checkpoint:
     filter: Filter
     mean: Sequence[float]
     std: Sequence[float]
+    crop: float = 1.0
+    """The share of the resized photo that the model's own `fit` keeps."""
+    padding: int = WHITE
+    revision: str = ""
+    """The hub's commit."""
 
 
 class ImagePerceiver(Perceiver):
     """Frames each photo, then runs a network. A subclass describes and loads that network."""
 
     settings: ImageSettings
+
+    @cached_property
+    def batch_size(self) -> int:  # type: ignore[override]
+        return max(Perceiver.batch_size, PHOTOS_A_CORE * usable_cores())
 
     @abstractmethod
     def downloads(self) -> Sequence[str]:
@@ -92,39 +108,67 @@ class ImagePerceiver(Perceiver):
     @cached_property
     def framing(self) -> Framing:
         own = self.checkpoint
-        return Framing(self.settings.size or own.size, self.settings.fit or own.fit, own.filter)
+        fit = self.settings.fit or own.fit
+        crop = own.crop if fit == own.fit and fit != "pad" else 1.0
+        padding = own.padding if fit == "pad" else WHITE
+        return Framing(self.settings.size or own.size, fit, own.filter, crop, padding)
 
     @property
     def space(self) -> Space:
-        return {**self._network_identity, "fit": self.framing.fit, "filter": self.framing.filter}
+        framing = self.framing
+        space = {**self._network_identity, "fit": framing.fit, "filter": framing.filter}
+        if framing.crop != 1:
+            space["crop"] = framing.crop
+        if framing.padding != WHITE:
+            space["padding"] = framing.padding
+        if self.checkpoint.revision:
+            space["revision"] = self.checkpoint.revision
+        return space
 
     @property
     def engine(self) -> str:
-        return f"{self._runtime} {self.settings.precision}"
+        return str(self._engine)
 
     def plan(self) -> Sequence[str]:
-        exported = self._runtime == "onnxruntime"
-        steps = list(self.downloads())
-        if exported and (steps or not self._onnx.is_built()):
-            steps.append(f"export {self.settings.model} for onnxruntime, once")
+        steps, asked, name = list(self.downloads()), self._asked, self.settings.model
+        if asked and asked.runtime == "torch":
+            return steps
+        if steps or not self._onnx(asked.precision if asked else "float32").is_built():
+            steps.append(f"export {name} to ONNX, once")
+        elif not asked and not engine_choice.remembered(self._onnx("float32")):
+            steps.append(f"find the fastest engine for {name}, once")
         return steps
 
     def perceive(self, objects: Sequence[Object]) -> Floats:
         if not objects:
             return np.empty((0, 0), np.float32)
-        # A photo is framed as soon as it is read, so only one is ever in memory at its full size.
-        squares = np.stack([self._frame(read_image(thing)) for thing in objects])  # type: ignore[arg-type]
-        step = len(squares) if self._on_gpu else max(1, PIXELS_A_CALL // self.framing.size**2)
-        starts = range(0, len(squares), step)
-        return np.concatenate([self._run(squares[start : start + step]) for start in starts])
+        frame, run, cores = self._frame, self._run, usable_cores()
+
+        def square(thing: Object) -> Pixels:
+            # Framed as soon as it is read, so a thread holds one photo at its full size.
+            return frame(read_image(thing))  # type: ignore[arg-type]
+
+        pool = ThreadPoolExecutor(cores)
+        spread = pool.map if cores > 1 else map
+        try:
+            if self._engine.runtime == "openvino":  # Each core takes a photo all the way.
+                return np.concatenate(list(spread(lambda each: run(square(each)[None]), objects)))
+            step = len(objects) if self._on_gpu else max(1, PIXELS_A_CALL // self.framing.size**2)
+            groups = chunked(spread(square, objects), step)
+            return np.concatenate([run(np.stack(group)) for group in groups])
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def for_export(self, precision: str | None = None) -> Self:
+        """This perceiver, computing as an exported model does: in onnxruntime, on the CPU."""
+        precision = precision or ("int8" if self.settings.precision == "int8" else "float32")
+        settings = attrs.evolve(self.settings, engine="onnxruntime", precision=precision)  # type: ignore[arg-type]
+        return type(self)(settings, device="cpu", progress=self.progress)
 
     def to_onnx(self, graph: Graph, images: str) -> str:
-        """Add the very graphs that `perceive` runs under onnxruntime."""
-        if self.settings.precision == "bfloat16":
-            raise UsageError(
-                "bfloat16 runs only in torch. Export with --set perceiver.precision=float32."
-            )
-        return graph.include(self._onnx.model(), self.framing.to_onnx(graph, images))[0]
+        """Add the very graphs that `for_export` runs."""
+        network = self._onnx(self.settings.precision).model()
+        return graph.include(network, self.framing.to_onnx(graph, images))[0]
 
     @property
     def _network_identity(self) -> Space:
@@ -141,34 +185,57 @@ class ImagePerceiver(Perceiver):
         return wants_cuda(self.device)
 
     @property
-    def _runtime(self) -> str:
+    def _asked(self) -> Engine | None:
+        """The engine, unless it is to be found by trial."""
+        runtime, precision = self.settings.engine, self.settings.precision
+        if runtime != "auto":
+            if precision != "auto":
+                return Engine(runtime, precision)
+            halved = runtime == "openvino" and openvino_engine.has_bfloat16()
+            return Engine(runtime, "bfloat16" if halved else "float32")
+        if precision == "int8":
+            return Engine("onnxruntime", precision)
         # On a GPU, torch brings its own CUDA libraries and has no export to wait for.
-        preferred = "torch" if self._on_gpu else "onnxruntime"
-        chosen = preferred if self.settings.engine == "auto" else self.settings.engine
-        return RUNTIMES.get(self.settings.precision, chosen)
+        if self._on_gpu:
+            return Engine("torch", "float32" if precision == "auto" else precision)
+        if precision == "bfloat16":
+            native = openvino_engine.installed() and openvino_engine.has_bfloat16()
+            return Engine("openvino" if native else "torch", precision)
+        return engine_choice.EXACT if precision == "float32" else None
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return self._asked or engine_choice.fastest(self._onnx("float32"), self._start)
 
     @cached_property
     def _frame(self) -> Callable[[Pixels], Pixels]:
         return self.framing.start()
 
     @cached_property
-    def _onnx(self) -> OnnxEngine:
+    def _run(self) -> Callable[[Pixels], Floats]:
+        return self._start(self._engine)
+
+    def _start(self, engine: Engine) -> Callable[[Pixels], Floats]:
+        if engine.runtime == "torch":
+            from plugins.perceivers import torch_engine
+
+            return torch_engine.start(self._pixel_network(), self.device, engine.precision)
+        export = self._onnx(engine.precision)
+        if engine.runtime == "openvino":
+            return openvino_engine.start(
+                export.built(), export.size, engine.precision, usable_cores()
+            )
+        return export.start(self.device if self._on_gpu else "cpu")
+
+    def _onnx(self, precision: str) -> OnnxEngine:
         return OnnxEngine(
             name=self.settings.model,
             identity=self._network_identity,
             size=self.framing.size,
-            quantised=self.settings.precision == "int8",
+            quantised=precision == "int8",
             load_network=self._pixel_network,
             progress=self.progress,
         )
-
-    @cached_property
-    def _run(self) -> Callable[[Pixels], Floats]:
-        if self._runtime == "onnxruntime":
-            return self._onnx.start(self.device if self._on_gpu else "cpu")
-        from plugins.perceivers import torch_engine
-
-        return torch_engine.start(self._pixel_network(), self.device, self.settings.precision)
 
     def _pixel_network(self) -> "torch.nn.Module":
         from plugins.perceivers.torch_engine import FromPixels

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from core import Floats, Progress, ShowtellError
-from core.errors import first_line
+from core import Floats, Progress, ShowtellError, first_line
 from core.files import cache_folder, write_whole, writing
 from core.types import Device, Pixels, Space
-from exports.loader import ModelError, open_session
+from exports import ModelError, open_session
 from plugins.hub import quiet_libraries, remembered_digest
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ class OnnxEngine:
             if packed not in sessions:
                 sessions.clear()
                 try:
-                    sessions[packed] = open_session(self._built(), device, packed=packed)
+                    sessions[packed] = open_session(self.built(), device, packed=packed)
                 except ModelError as error:
                     raise ShowtellError(f"{error} Or set the perceiver's engine=torch.") from error
             features: Floats = sessions[packed].run(None, {"squares": squares})[0]
@@ -66,13 +65,21 @@ class OnnxEngine:
     def model(self) -> "onnx.ModelProto":
         import onnx
 
-        return onnx.load(self._built())
+        return onnx.load(self.built())
 
     def is_built(self) -> bool:
         try:
             return self._seal.read_bytes() == self._digests()
         except OSError:
             return False
+
+    @property
+    def folder(self) -> Path:
+        return self._path.parent
+
+    @property
+    def disk_size(self) -> int:
+        return sum(file.stat().st_size for file in self.folder.glob(f"{self._path.name}*"))
 
     @property
     def _path(self) -> Path:
@@ -87,7 +94,8 @@ class OnnxEngine:
         files = sorted(self._path.parent.glob(f"{self._path.name}*"))
         return "".join(f"{remembered_digest(file)}  {file.name}\n" for file in files).encode()
 
-    def _built(self) -> Path:
+    def built(self) -> Path:
+        """The graph's file, which is made first if need be."""
         if self.is_built():
             return self._path
         from filelock import FileLock
@@ -114,7 +122,7 @@ class OnnxEngine:
         gc.collect()  # The exporter's graphs are cyclic, and hold the weights.
 
     def _export(self) -> None:
-        self.progress.note(f"Exporting {self.name} for onnxruntime.")
+        self.progress.note(f"Exporting {self.name} to ONNX.")
         from plugins.perceivers.torch_engine import export
 
         network = self.load_network()

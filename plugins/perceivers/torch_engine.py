@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from core.graph import OPSET
+from core import Graph
 from core.types import Device, Floats, Pixels
 from plugins.devices import torch_device
 
@@ -66,7 +66,7 @@ def export(network: nn.Module, size: int, path: Path) -> None:
             (example,),
             input_names=["squares"],
             output_names=["features"],
-            opset_version=OPSET,
+            opset_version=Graph.opset,
             dynamic_shapes=({0: "n"},),
             custom_translation_table={torch.ops.aten.gelu.default: _gelu},
             verbose=False,
