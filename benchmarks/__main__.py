@@ -1,4 +1,4 @@
-from benchmarks.cli import main
+from showtell_lib.startup import launch
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(launch("benchmarks.cli:main"))

@@ -1,3 +1,3 @@
-from exports.cli import export_main
+from showtell_lib.startup import launch
 
-raise SystemExit(export_main())
+raise SystemExit(launch("exports.cli:export_main"))

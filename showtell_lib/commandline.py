@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, get_args
 
 from core.errors import ShowtellError, UsageError, unknown_name
 from core.types import Device
+from showtell_lib.startup import interrupted
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 Handler: TypeAlias = Callable[[argparse.Namespace], int | None]
@@ -80,9 +81,8 @@ def execute(parser: Parser, arguments: Sequence[str] | None = None) -> int:
     except ShowtellError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
-    except KeyboardInterrupt:
-        print("\nInterrupted. Finished work is kept: run it again to go on.", file=sys.stderr)
-        return 130
+    except KeyboardInterrupt as interrupt:
+        return interrupted(interrupt)
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again on its last flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
