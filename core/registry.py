@@ -9,6 +9,7 @@ import pluggy
 
 from core import hooks
 from core.errors import ShowtellError, first_line, unknown_name
+from core.importing import import_target, record_consent, require_consent
 from core.specs import PROJECT, LearnerSpec, MemorySpec, PerceiverSpec, Spec, TaskSpec
 
 S = TypeVar("S", bound=Spec[Any])
@@ -21,6 +22,7 @@ class Catalog(Generic[S]):
         self.spec_class = spec_class
         self._problems = problems
         self._claims: dict[str, list[tuple[str, S]]] = {}
+        self._imported: dict[str, S] = {}
 
     def add(self, spec: S, origin: str) -> None:
         claims = self._claims.setdefault(spec.name, [])
@@ -28,7 +30,22 @@ class Catalog(Generic[S]):
         if len(claims) > 1:
             self._problems.append(self._clash(spec.name))
 
+    def requested(self, name: str) -> S:
+        """The spec of a name that the user gave, which may be `module:Class`.
+
+        This imports it, and lets indexing do so from now on. Index for a name from a stored file.
+        """
+        if ":" in name and name not in self._claims:
+            self._import(name)
+            record_consent(name)
+        return self[name]
+
     def __getitem__(self, name: str) -> S:
+        if ":" in name and name not in self._claims:
+            if name not in self._imported:
+                require_consent(name, self.spec_class.kind)
+                self._import(name)
+            return self._imported[name]
         if name not in self._claims:
             raise unknown_name(self.spec_class.kind, name, self._claims)
         if len(self._claims[name]) > 1:
@@ -37,6 +54,9 @@ class Catalog(Generic[S]):
 
     def __iter__(self) -> Iterator[S]:
         return (claims[0][1] for _, claims in sorted(self._claims.items()) if len(claims) == 1)
+
+    def _import(self, name: str) -> None:
+        self._imported[name] = self.spec_class.of(name, import_target(name, self.spec_class.kind))
 
     def _clash(self, name: str) -> str:
         origins = " and by ".join(origin for origin, _ in self._claims[name])

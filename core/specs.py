@@ -10,13 +10,13 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import attrs
 import pluggy
 
-from core.errors import ShowtellError, first_line
+from core.errors import ShowtellError, UsageError, first_line
 from core.learner import ConceptLearner
 from core.memory import Memory
 from core.perceiver import Perceiver
 from core.settings import Configurable, structure
 from core.task import Task
-from core.types import Json, LessonKind, Modality, Profile, Request
+from core.types import Json, LessonKind, Modality, Profile, Request, Space
 
 PROJECT = "showtell"
 """The pluggy project, and the entry-point group."""
@@ -37,6 +37,26 @@ class Spec(Generic[P]):
     """The class, as `"module:Class"`."""
     profiles: Mapping[Profile, Json] = attrs.field(factory=dict)
     """The settings that differ from the class's defaults under each profile."""
+
+    @classmethod
+    def of(cls, name: str, target: object) -> Self:
+        """The spec of what `name`, a `"module:Class"`, gave: a plugin's class, or its spec."""
+        if isinstance(target, cls):
+            return attrs.evolve(target, name=name)
+        if not (isinstance(target, type) and issubclass(target, cls.contract)):
+            raise UsageError(
+                f"{name} is not a subclass of core.{cls.contract.__name__}, so it cannot be a "
+                f"{cls.kind}."
+            )
+        if missing := sorted(getattr(target, "__abstractmethods__", ())):
+            raise UsageError(f"The {cls.kind} {name} has no {' or '.join(missing)}. Define it.")
+        summary = (target.__doc__ or name).strip().partition("\n")[0]
+        return cls(name=name, summary=summary, target=name, **cls._abilities(target))
+
+    @classmethod
+    def _abilities(cls, target: Any) -> Json:
+        """The fields that can be told from a class."""
+        return {}
 
     def load(self) -> type[P]:
         """Import the class."""
@@ -70,6 +90,24 @@ class PerceiverSpec(Spec[Perceiver]):
 
     takes: Modality = "image"
     embeds_text: bool = False
+    """Whether it has `embed_text`. With some models, it may still have no text tower."""
+
+    def restore(
+        self, settings: Json, space: Space, changes: Json | None = None, **arguments: Any
+    ) -> Perceiver:
+        """The perceiver of words that were stored with `settings` and `space`.
+
+        `changes` are laid over the settings. The caller checks that the space is still the same.
+        """
+        values = {**settings, **(changes or {})}
+        perceiver = self.create(values, **arguments)
+        moved = values.get("model") != settings.get("model")  # A revision is one repository's.
+        perceiver.stored_space = {k: v for k, v in space.items() if not (moved and k == "revision")}
+        return perceiver
+
+    @classmethod
+    def _abilities(cls, target: Any) -> Json:
+        return {"embeds_text": hasattr(target, "embed_text")}
 
     @hookimpl
     def showtell_perceivers(self) -> list[Self]:
@@ -97,6 +135,12 @@ class LearnerSpec(Spec[ConceptLearner]):
     """Whether it uses `context.text`, the perceiver's text tower."""
     wraps: Wraps | None = None
     """Set on a bridge, whose settings then include `base` (a name) and `base_settings`."""
+
+    @classmethod
+    def _abilities(cls, target: Any) -> Json:
+        requests = ("score", "answer", "imagine", "edit")
+        own = (r for r in requests if getattr(target, r, None) != getattr(ConceptLearner, r, None))
+        return {"answers": tuple(own)}
 
     @hookimpl
     def showtell_learners(self) -> list[Self]:
