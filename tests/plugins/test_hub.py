@@ -12,6 +12,7 @@ from plugins import hub
 from plugins.hub import ModelFiles, remembered_digest, weights_digest
 
 TOKENIZER = ("tokenizer.json", "tokenizer_config.json", "vocab.txt")
+FIRST, SECOND = "c" * 40, "d" * 40
 
 
 def point_at(monkeypatch, tmp_path, port):
@@ -31,9 +32,11 @@ class Hub(BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         name = self.path.rpartition("/")[2]
         known = self.path.startswith("/acme/tiny/")
-        content = self.server.files.get(name) if known else None
+        commit = self.path.split("/")[-2].replace("main", self.server.main)
+        files = self.server.files if commit == self.server.main else self.server.older[commit]
+        content = files.get(name) if known else None
         self.send_response(403 if name in self.server.refused else 404 if content is None else 200)
-        self.send_header("X-Repo-Commit", "c" * 40)
+        self.send_header("X-Repo-Commit", commit)
         self.send_header("Content-Length", str(len(content or b"")))
         if content is not None:
             self.send_header("ETag", hashlib.sha1(content).hexdigest())
@@ -53,6 +56,7 @@ class Hub(BaseHTTPRequestHandler):
 def server(monkeypatch, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as served:
         served.requests, served.refused, served.terse = [], set(), False
+        served.main, served.older = FIRST, {}
         served.files = {"config.json": b"{}", "model.safetensors": b"weights"}
         served.files |= {"tokenizer.json": b"[1]", "tokenizer_config.json": b"[2]"}
         point_at(monkeypatch, tmp_path, served.server_port)
@@ -79,6 +83,52 @@ def test_a_download_that_stopped_among_the_optional_files_is_taken_up_again(serv
         files.fetch()
     server.refused = set()
     assert (files.fetch() / "tokenizer_config.json").is_file()
+
+
+def commit_upstream(server):
+    """New weights and a new tokenizer, and another program that then moves the cache's `main`."""
+    from huggingface_hub import hf_hub_download
+
+    server.older[server.main], server.main = server.files, SECOND
+    server.files = {**server.files, "model.safetensors": b"retrained", "tokenizer.json": b"[3]"}
+    return lambda: hf_hub_download("acme/tiny", "config.json")
+
+
+@pytest.mark.parametrize("cached", [True, False])
+@pytest.mark.parametrize("how", ["pinned", "stored", "named"])
+def test_an_upstream_commit_changes_nothing_where_the_revision_is_known(
+    server, monkeypatch, how, cached
+):
+    monkeypatch.setattr(hub, "PINNED", {"acme/tiny": FIRST} if how == "pinned" else {})
+    files = ModelFiles(
+        f"acme/tiny@{FIRST}" if how == "named" else "acme/tiny",
+        stored={"revision": FIRST} if how == "stored" else {},
+    )
+    if cached:
+        files.fetch()
+    commit_upstream(server)()
+    server.requests.clear()
+    assert (files.fetch() / "model.safetensors").read_bytes() == b"weights"
+    assert files.commit(files.fetch()) == FIRST
+    assert bool(server.requests) != cached
+
+
+def test_a_space_without_a_revision_finds_its_weights_among_those_cached(server):
+    stored = {"weights": weights_digest(ModelFiles("acme/tiny").fetch())}
+    commit_upstream(server)()
+    assert ModelFiles("acme/tiny").fetch().name == SECOND
+    assert ModelFiles("acme/tiny", stored=stored).fetch().name == FIRST
+
+
+def test_a_tokenizer_fetched_after_an_upstream_commit_is_the_one_of_the_weights(server):
+    ModelFiles("acme/tiny").fetch()
+    commit_upstream(server)
+    folder = ModelFiles("acme/tiny", optional=TOKENIZER).fetch()
+    assert (folder.name, (folder / "tokenizer.json").read_bytes()) == (FIRST, b"[1]")
+
+
+def test_a_stored_revision_that_is_no_commit_is_not_a_path(server):
+    assert ModelFiles("acme/tiny", stored={"revision": "../.."}).fetch().name == FIRST
 
 
 def test_a_mirrors_plain_404_for_an_optional_file_is_no_failure(server):
