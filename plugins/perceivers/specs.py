@@ -20,3 +20,15 @@ RESNET = PerceiverSpec(
     summary="a ResNet trained on ImageNet, from timm",
     target="plugins.perceivers.resnet:Resnet",
 )
+HF = PerceiverSpec(
+    name="hf",
+    summary="any image model from transformers; by default DINOv2-small",
+    target="plugins.perceivers.hf:Hf",
+    embeds_text=True,
+)
+FEATURES = PerceiverSpec(
+    name="features",
+    summary="arrays of features that you have computed yourself",
+    target="plugins.perceivers.features:Features",
+    takes="array",
+)
