@@ -1,0 +1,116 @@
+"""The steps from a file to pixels, in order, and the reason when one fails."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, UnidentifiedImageError
+from PIL.ExifTags import Base
+from PIL.Image import Transpose
+from PIL.JpegImagePlugin import JpegImageFile
+
+from core.errors import UnreadableObject
+from core.images import bit_depth, colour_profiles, hdr, jpeg, tiff, transparency
+from core.images.formats import DAMAGED, SUFFIXES_BY_FORMAT, TOO_LARGE, Refusal, check_size
+from core.images.pillow_settings import PILLOW_SETTINGS
+from core.types import Pixels
+
+# Naming the formats keeps other documents from Pillow's rarer decoders, such as Ghostscript.
+_PILLOW_FORMATS = [name for name in SUFFIXES_BY_FORMAT if name != "HEIF"]
+_TURNS = {
+    2: Transpose.FLIP_LEFT_RIGHT,
+    3: Transpose.ROTATE_180,
+    4: Transpose.FLIP_TOP_BOTTOM,
+    5: Transpose.TRANSPOSE,
+    6: Transpose.ROTATE_270,
+    7: Transpose.TRANSVERSE,
+    8: Transpose.ROTATE_90,
+}
+
+
+def decode(thing: Path | Image.Image) -> Pixels:
+    name = thing if isinstance(thing, Path) else getattr(thing, "filename", "") or "a PIL image"
+    try:
+        with PILLOW_SETTINGS:
+            if isinstance(thing, Path):
+                return _from_file(thing)
+            check_size(thing.height, thing.width)
+            thing.load()
+            return _shown(thing)
+    except Exception as error:  # Decoders raise errors of many kinds on a damaged file.
+        raise UnreadableObject(name, _reason(error)) from error
+
+
+def from_array(pixels: Pixels) -> Pixels:
+    try:
+        if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,), (4,)):
+            raise Refusal("pixels are uint8[height, width, 3], or grey, or RGBA")
+        check_size(pixels.shape[0], pixels.shape[1])
+    except Refusal as refusal:
+        name = f"an array of {pixels.dtype}{list(pixels.shape)}"
+        raise UnreadableObject(name, str(refusal)) from None
+    return pixels if pixels.shape[2:] == (3,) else _shown(Image.fromarray(pixels))
+
+
+def _from_file(path: Path) -> Pixels:
+    with _open(path) as image:
+        check_size(image.height, image.width)
+        if isinstance(image, JpegImageFile):
+            return _shown(jpeg.loaded(image, path))
+        if tiff.is_misread(image):
+            return _shown(tiff.read_samples(path))
+        deep_colour = bit_depth.has_deep_colour(image)  # Loading forgets it.
+        image.load()
+        code_points = hdr.code_points_in(path, image)
+        if deep_colour and not code_points:
+            bit_depth.rescale_colour(image, path)
+        return _shown(image, code_points)
+
+
+def _open(path: Path) -> Image.Image:
+    try:
+        return Image.open(path, formats=_PILLOW_FORMATS)
+    except UnidentifiedImageError:
+        if tiff.is_tiff(path):
+            return tiff.read_samples(path)
+        import pi_heif
+
+        with path.open("rb") as file:
+            if not pi_heif.is_supported(file.read(16)):
+                raise
+        heif: Image.Image = pi_heif.HeifImageFile(path)
+        return heif
+
+
+def _shown(stored: Image.Image, code_points: hdr.CodePoints | None = None) -> Pixels:
+    """A loaded image's pixels. The image itself is left as it is."""
+    image, alpha = transparency.split(bit_depth.to_eight_bits(stored))
+    if code_points := code_points or hdr.code_points_of(stored.info):
+        image = hdr.to_srgb(image.convert("RGB"), code_points)
+    else:
+        image = colour_profiles.to_srgb(image, stored.info)
+    if alpha is not None:
+        image = transparency.flattened(image, alpha)
+    turn = _turn(stored)
+    return np.asarray(image if turn is None else image.transpose(turn))
+
+
+def _turn(image: Image.Image) -> Transpose | None:
+    # ImageOps.exif_transpose also rewrites the metadata, and fails where that is malformed.
+    try:
+        return _TURNS.get(image.getexif().get(Base.Orientation, 1))
+    except (SyntaxError, ValueError, TypeError, OSError):
+        return None
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, Refusal):
+        return str(error)
+    if isinstance(error, UnidentifiedImageError):
+        return "not an image"
+    if isinstance(error, Image.DecompressionBombError):
+        return TOO_LARGE
+    if isinstance(error, MemoryError):
+        return "too large for the free memory, so scale it down"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    return DAMAGED
