@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test lint install
+.PHONY: run test test-gpu test-wheel lint install
 
 # `make run ARGS="--profile quick"` passes flags on.
 run: $(INSTALLED)
@@ -12,6 +12,16 @@ run: $(INSTALLED)
 # Files run side by side, each on one thread. `ARGS="-n 0"` runs them in turn.
 test: $(INSTALLED)
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# The CUDA tests skip where there is no GPU, so its absence is made an error first.
+test-gpu: $(INSTALLED)
+	@$(BIN)/python -c 'import exports, sys; sys.exit(0 if exports.gpu_present() else "make test-gpu needs an NVIDIA GPU with its driver, and found none.")'
+	$(BIN)/python -m pytest -k "cuda or gpu" $(ARGS)
+	$(BIN)/python -m benchmarks run --learner comparative --task sola-nc --device cuda --json
+	$(BIN)/python -m benchmarks speed
+
+test-wheel: $(INSTALLED)
+	.ci/wheel $(BIN)/python
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
