@@ -58,7 +58,7 @@ def scaled(
         values -= black
         values *= 255 / (white - black)
     values = 255 - values if white_is_zero else values
-    return np.rint(np.nan_to_num(values).clip(0, 255)).astype(np.uint8)
+    return np.asarray(np.rint(np.nan_to_num(values).clip(0, 255)), np.uint8)
 
 
 def _scale(values: Floats, *, floating: bool) -> tuple[float, float]:

@@ -101,9 +101,10 @@ def _light(signal: NDArray[Any], transfer: int) -> NDArray[Any]:
         return np.asarray(ratio ** (8192 / 1305) * 10_000 / _WHITE_NITS)
     if transfer == _HLG:
         upper = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
-        return np.where(signal <= 0.5, signal**2 / 3, upper)
+        return np.asarray(np.where(signal <= 0.5, signal**2 / 3, upper))
     # Viewers show video's ordinary curves as sRGB's.
-    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+    upper = ((signal + 0.055) / 1.055) ** 2.4
+    return np.asarray(np.where(signal <= 0.04045, signal / 12.92, upper))
 
 
 def _to_xyz(primaries: tuple[tuple[float, float], ...]) -> NDArray[Any]:
