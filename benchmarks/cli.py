@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from benchmarks import speed
-from benchmarks.commands import data, draw, listing, matrix, report, run, study, sweep
+from benchmarks.commands import data, draw, list_plugins, matrix, report, run, study, sweep
 from showtell_lib.commandline import execute, program
 
 DECLARATIONS = (
     run.declare,
-    listing.declare,
+    list_plugins.declare,
     sweep.declare,
     study.declare,
     matrix.declare,

@@ -8,17 +8,20 @@ import attrs
 
 from benchmarks import provenance
 from core import (
+    Context,
     Match,
+    Memory,
     Perceiver,
     Progress,
     Registry,
+    ShowtellError,
     Task,
     TaskContext,
     TaskSpec,
     UsageError,
     match,
+    unknown_name,
 )
-from core.errors import ShowtellError, unknown_name
 from core.settings import Choice, unstructure
 from core.types import Device, Json, Profile
 
@@ -47,24 +50,25 @@ class Job:
 
     @classmethod
     def from_identity(cls, identity: Json, device: Device = "auto") -> "Job":
-        """The job that a `Cast.identity` describes."""
+        """The job that a `ResolvedJob.identity` describes."""
         fields = attrs.fields_dict(cls)
         return cls(**{name: identity[name] for name in identity if name in fields}, device=device)
 
 
 @attrs.frozen(eq=False, kw_only=True)
-class Cast:
+class ResolvedJob:
     """A job's plugins, made and checked, with no work done yet."""
 
     job: Job
+    registry: Registry
     task_spec: TaskSpec
     task: Task
     task_context: TaskContext
     perceiver_name: str
     perceiver: Perceiver
     fit: Match
-    sitter: Choice
-    """The learner that meets the task: the job's own, or the bridge around it."""
+    learner: Choice
+    """The learner that is run: the job's own, or the bridge around it."""
     settings: Mapping[str, Json]
     """Every setting of every owner, defaults included."""
 
@@ -85,9 +89,22 @@ class Cast:
             else self.task.provenance(self.task_context).get("version"),
         }
 
+    def context(self, memory: Memory) -> Context:
+        """What the job's learners start from."""
+        job, asks = self.job, self.task_spec.asks
+        fields = {"seed": job.seed, "profile": job.profile, "asks": asks, "registry": self.registry}
+        return Context.of(self.perceiver_name, self.perceiver, memory, **fields)
 
-def cast(job: Job, registry: Registry, progress: Progress) -> Cast:
-    """Find a job's plugins and settings, refusing whatever can be refused before any work."""
+
+def resolve(job: Job, registry: Registry, progress: Progress, stored: bool = False) -> ResolvedJob:
+    """Find a job's plugins and settings, refusing whatever can be refused before any work.
+
+    A `stored` job comes from a file, so a `module:Class` in it is not the user's own request.
+    """
+    if not stored:
+        registry.learners.requested(job.learner)
+        if job.perceiver:
+            registry.perceivers.requested(job.perceiver)
     learner_spec, task_spec = registry.learners[job.learner], registry.tasks[job.task]
     perceiver_spec = registry.perceivers[job.perceiver or task_spec.default_perceiver(job.profile)]
     _check_request(job, task_spec)
@@ -105,27 +122,28 @@ def cast(job: Job, registry: Registry, progress: Progress) -> Cast:
         "task": unstructure(task.settings),
         "perceiver": unstructure(perceiver.settings),
     }
-    sitter = Choice(job.learner, settings["learner"])
+    outer = Choice(job.learner, settings["learner"])
     if fit.bridge:
-        wrapped = {"base": sitter.name, "base_settings": sitter.settings}
+        wrapped = {"base": outer.name, "base_settings": outer.settings}
         if wrapped.keys() & job.settings.get("bridge", {}).keys():
             raise UsageError("A bridge wraps --learner, whose settings are learner.KEY=VALUE.")
         bridge = registry.learners[fit.bridge].create(
             {**job.settings.get("bridge", {}), **wrapped}, job.profile
         )
         settings["bridge"] = unstructure(bridge.settings)
-        sitter = Choice(fit.bridge, settings["bridge"])
+        outer = Choice(fit.bridge, settings["bridge"])
     elif job.settings.get("bridge"):
         raise UsageError(f"{job.learner} takes {job.task} with no bridge. Remove bridge settings.")
-    return Cast(
+    return ResolvedJob(
         job=job,
+        registry=registry,
         task_spec=task_spec,
         task=task,
         task_context=TaskContext(seed=job.seed, data=job.data, progress=progress),
         perceiver_name=perceiver_spec.name,
         perceiver=perceiver,
         fit=fit,
-        sitter=sitter,
+        learner=outer,
         settings=settings,
     )
 

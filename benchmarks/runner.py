@@ -9,12 +9,21 @@ from typing import Any
 import numpy as np
 
 from benchmarks import metrics, provenance
-from benchmarks.examining import Script, examine
-from benchmarks.job import Cast, Job, cast
-from benchmarks.material import Material, Percepts, gather
+from benchmarks.evaluation import Evaluation, evaluate
+from benchmarks.job import Job, ResolvedJob, resolve
 from benchmarks.results import Result
-from core import Context, Entry, HasArtifacts, Marks, Memory, Progress, Registry, Stage
-from core.errors import ShowtellError
+from benchmarks.task_data import Percepts, TaskData, load_task_data
+from core import (
+    Context,
+    Entry,
+    HasArtifacts,
+    Marks,
+    Memory,
+    Progress,
+    Registry,
+    ShowtellError,
+    Stage,
+)
 from core.types import Json
 from showtell_lib.features.cache import FeatureCache
 
@@ -30,68 +39,57 @@ def run(
 ) -> Result:
     """Teach and examine. The words are left in `memory`; the result is not yet saved."""
     registry = registry or Registry.installed()
-    prepared = cast(job, registry, progress or Progress())
-    sitting = Run(prepared, memory or registry.memories["ram"].create(), registry)
-    return sitting.perform(sitting.prepare())
+    resolved = resolve(job, registry, progress or Progress())
+    runner = Run(resolved, memory or registry.memories["ram"].create())
+    return runner.perform(runner.prepare())
 
 
 class Run:
     """One job, from its announcement to its result."""
 
-    def __init__(
-        self, prepared: Cast, memory: Memory, registry: Registry, identity: Json | None = None
-    ) -> None:
+    def __init__(self, resolved: ResolvedJob, memory: Memory, identity: Json | None = None) -> None:
         """`identity` stands in for the job's own, on a machine that cannot see its data."""
-        self.cast = prepared
-        self.identity = identity or prepared.identity
+        self.resolved = resolved
+        self.identity = identity or resolved.identity
         self.memory = memory
-        self.registry = registry
-        self.progress = prepared.task_context.progress
+        self.progress = resolved.task_context.progress
         self.seconds = dict.fromkeys(("data", "perceive", "learn", "exam"), 0.0)
-        self.scripts: dict[str, Script] = {}
+        self.evaluations: dict[str, Evaluation] = {}
         self.artifacts: dict[str, Any] = {}
 
-    def prepare(self) -> Material:
-        """Say what will be done, then gather the material."""
+    def prepare(self) -> TaskData:
+        """Say what will be done, then load and perceive the data."""
         self._check_memory()
         self._announce()
         # Finding the space fetches the weights, so a missing model fails before any rendering.
-        _ = self.cast.perceiver.space
-        return gather(self.cast, FeatureCache(self.cast.perceiver, self.cast.perceiver_name))
+        perceiver = self.resolved.perceiver
+        _ = perceiver.space
+        return load_task_data(self.resolved, FeatureCache(perceiver, self.resolved.perceiver_name))
 
-    def perform(self, material: Material) -> Result:
+    def perform(self, data: TaskData) -> Result:
         """Teach and examine, stage by stage."""
-        prepared, stages = self.cast, material.stages
-        self.seconds |= material.seconds
-        shared = Context.of(
-            prepared.perceiver_name,
-            prepared.perceiver,
-            self.memory,
-            seed=prepared.job.seed,
-            profile=prepared.job.profile,
-            asks=prepared.task_spec.asks,
-            registry=self.registry,
-        )
+        self.seconds |= data.seconds
+        shared = self.resolved.context(self.memory)
         # An earlier run's words go only once all of the new ones are learned.
         earlier = self.memory.namespaces()
         with self.memory.transaction() if earlier else nullcontext():
             for namespace in earlier:
                 self.memory.shelf(namespace).clear()
-            for stage in stages:
-                part = stage.part if material.several_parts else None
-                self._take(stage, shared, material.percepts, part)
-        return self._result(material)
+            for stage in data.stages:
+                part = stage.part if data.several_parts else None
+                self._take(stage, shared, data.percepts, part)
+        return self._result(data)
 
     def _take(self, stage: Stage, shared: Context, percepts: Percepts, part: str | None) -> None:
-        sitter = self.cast.sitter
-        learner, context = shared.start_learner(sitter.name, sitter.settings, nested=part)
+        chosen = self.resolved.learner
+        learner, context = shared.start_learner(chosen.name, chosen.settings, nested=part)
         with self._timing("learn"), self.memory.transaction():
             self.memory.write(*ORIGIN, Entry(self.identity))
             for lesson in stage.lessons:
                 learner.learn(lesson.perceived(percepts), context)
         with self._timing("exam"):
             for exam in stage.exams:
-                self.scripts[exam.name] = examine(exam, learner, context, percepts)
+                self.evaluations[exam.name] = evaluate(exam, learner, context, percepts)
         if isinstance(learner, HasArtifacts):
             for name, array in learner.artifacts(context).items():
                 self.artifacts[name if part is None else f"{part}/{name}"] = np.asarray(array)
@@ -106,35 +104,35 @@ class Run:
             )
 
     def _announce(self) -> None:
-        prepared, job = self.cast, self.cast.job
-        bridge = f", through the bridge {prepared.fit.bridge}" if prepared.fit.bridge else ""
+        resolved, job = self.resolved, self.resolved.job
+        bridge = f", through the bridge {resolved.fit.bridge}" if resolved.fit.bridge else ""
         steps = [
-            *prepared.perceiver.plan(),
-            *prepared.task.plan(prepared.task_context),
-            f"Perceive each {prepared.task_spec.modality} not yet cached, with "
-            f"{prepared.perceiver_name}.",
+            *resolved.perceiver.plan(),
+            *resolved.task.plan(resolved.task_context),
+            f"Perceive each {resolved.task_spec.modality} not yet cached, with "
+            f"{resolved.perceiver_name}.",
             f"Teach {job.learner}{bridge}, and examine it.",
         ]
         self.progress.note(f"{job.learner} on {job.task}, {job.profile} profile, seed {job.seed}:")
         for number, step in enumerate(steps, 1):
             self.progress.note(f"  {number}. {step[0].upper()}{step[1:].rstrip('.')}.")
 
-    def _result(self, material: Material) -> Result:
-        prepared, job, stages = self.cast, self.cast.job, material.stages
+    def _result(self, data: TaskData) -> Result:
+        resolved, job, stages = self.resolved, self.resolved.job, data.stages
         marks = self._marks()
         spreads = {name: metrics.deviation(mark) for name, mark in marks.items()}
         return Result(
             learner=job.learner,
             task=job.task,
-            perceiver=prepared.perceiver_name,
+            perceiver=resolved.perceiver_name,
             profile=job.profile,
             seed=job.seed,
-            bridge=prepared.fit.bridge,
-            settings=prepared.settings,
+            bridge=resolved.fit.bridge,
+            settings=resolved.settings,
             versions=provenance.versions(),
             data={
-                **material.provenance,
-                "fingerprint": provenance.fingerprint(stages, material.percepts.key),
+                **data.provenance,
+                "fingerprint": provenance.fingerprint(stages, data.percepts.key),
             },
             counts={
                 "train": sum(len(lesson) for stage in stages for lesson in stage.lessons),
@@ -145,19 +143,20 @@ class Run:
             deviations={name: spread for name, spread in spreads.items() if spread is not None},
             items={name: len(mark.values) for name, mark in marks.items()},
             seconds={name: round(spent, 2) for name, spent in self.seconds.items()},
-            space=dict(prepared.perceiver.space),
+            space=dict(resolved.perceiver.space),
             device=provenance.device_used(),
             job=provenance.digest(self.identity),
             finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
-            predictions=[record for script in self.scripts.values() for record in script.records],
+            predictions=[record for done in self.evaluations.values() for record in done.records],
             artifacts=self.artifacts,
         )
 
     def _marks(self) -> Mapping[str, Marks]:
-        given = self.cast.task.metrics({name: done.marks for name, done in self.scripts.items()})
+        by_exam = {name: done.marks for name, done in self.evaluations.items()}
+        given = self.resolved.task.metrics(by_exam)
         marks = {name: mark for name, mark in given.items() if len(mark.values)}
         if "all" not in marks:
-            raise ShowtellError(f"The task {self.cast.job.task} has no `all`. Tell its author.")
+            raise ShowtellError(f"The task {self.resolved.job.task} has no `all`. Tell its author.")
         return marks
 
     @contextmanager

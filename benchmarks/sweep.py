@@ -8,12 +8,11 @@ from typing import Literal, TypeAlias
 import attrs
 
 from benchmarks import provenance
-from benchmarks.job import Job, Unfit, cast
+from benchmarks.job import Job, Unfit, resolve
 from benchmarks.plan import Cell
 from benchmarks.results import Result, load_results
 from benchmarks.runner import run
-from core import Progress, Registry, ShowtellError, UsageError
-from core.errors import first_line
+from core import Progress, Registry, ShowtellError, UsageError, first_line
 from core.files import check_writable, replacing, write_whole
 from showtell_lib.storage.learners import open_words
 
@@ -99,7 +98,7 @@ def _checked(cells: Sequence[Cell], progress: Progress) -> tuple[dict[str, Cell]
     unfinished = []
     for cell in cells:
         try:
-            digest = provenance.digest(cast(cell.job, Registry.installed(), progress).identity)
+            digest = provenance.digest(resolve(cell.job, Registry.installed(), progress).identity)
         except Unfit as error:
             unfinished.append(Unfinished(cell.job, "n/a", str(error)))
         except UsageError:

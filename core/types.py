@@ -38,7 +38,7 @@ Object: TypeAlias = Union[Path, "Image", Pixels, str, Row]
 Space: TypeAlias = Mapping[str, str | int | float]
 """All that decides what a feature means: the model, its weights, input size and preprocessing."""
 
-Modality: TypeAlias = Literal["image", "text", "table"]
+Modality: TypeAlias = Literal["image", "text", "table", "array"]
 Device: TypeAlias = Literal["auto", "cpu", "cuda"]
 Profile: TypeAlias = Literal["quick", "standard", "paper"]
 LessonKind: TypeAlias = Literal["examples", "definitions", "practice"]

@@ -1,6 +1,5 @@
 """The package in examples/, built and installed as its author would."""
 
-import ast
 import json
 import os
 import re
@@ -94,19 +93,6 @@ def test_a_score_is_one_at_the_examples_mean_and_minus_one_at_the_others(site):
     scores = learner.score(np.array([[1, 5], [4, 9], [7, 5]], np.float32), ["far"], context)
     np.testing.assert_allclose(scores[:, 0], [-1, 0, 1], atol=1e-5)
     assert Path(sys.modules[type(learner).__module__].__file__).is_relative_to(site)
-
-
-def test_it_imports_only_public_names():
-    public = {"core": core.__all__, "core.testing": core.testing.__all__}
-    ours = ("core", "plugins", "benchmarks", "exports", "showtell", "showtell_lib")
-    used = []
-    for path in [*EXAMPLE.glob("showtell_example/*.py"), *EXAMPLE.glob("tests/*.py")]:
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                used += [(getattr(node, "module", own.name), own.name) for own in node.names]
-    used = [(module, name) for module, name in used if module.split(".")[0] in ours]
-    assert used
-    assert [(module, name) for module, name in used if name not in public.get(module, ())] == []
 
 
 def test_the_tutorial_shows_the_files_as_they_are():

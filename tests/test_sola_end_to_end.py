@@ -11,7 +11,7 @@ from PIL import Image
 from benchmarks import Job, run
 from benchmarks.cli import main
 from benchmarks.commands import study
-from plugins.tasks.sola import generator
+from plugins.tasks.sola import image_generator
 
 SMALL = {"task": {"resolution": 64}, "perceiver": {"size": 64, "engine": "torch"}}
 FLAGS = ["--profile", "quick"]
@@ -75,7 +75,7 @@ def test_shuffled_labels_teach_nothing(headline):
 def test_an_imagined_colour_is_drawn_and_the_generator_is_kept(
     headline, tmp_path, monkeypatch, capsys
 ):
-    monkeypatch.setattr(generator, "STEPS", 250)
+    monkeypatch.setattr(image_generator, "STEPS", 250)
     line = ["imagine", str(headline[1]), "a Red sphere", "blue torus knot", "--beside", ""]
     assert main([*line, "-o", str(tmp_path / "first.png")]) == 0
     sheet = np.asarray(Image.open(tmp_path / "first.png")).astype(float)
@@ -103,7 +103,7 @@ def test_a_drawing_that_makes_no_sense_is_refused(headline, tmp_path, capsys, ar
 
 
 def test_a_study_tabulates_and_draws_its_cells(headline, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(generator, "STEPS", 20)
+    monkeypatch.setattr(image_generator, "STEPS", 20)
     plan = tmp_path / "plan.toml"
     plan.write_text("""
         settings = {task.resolution = 64, perceiver.size = 64, perceiver.engine = "torch"}

@@ -1,4 +1,4 @@
-"""A tiny world with real plugins: each object is a colour and a shape, in some light."""
+"""Toy data for real plugins: each object is a colour and a shape, in some light."""
 
 import itertools
 import zlib

@@ -27,16 +27,16 @@ def declare(commands: Commands) -> None:
 
 
 def _draw(options: argparse.Namespace) -> None:
-    from benchmarks.picture_sheet import check_destination
-    from benchmarks.studio import TEXT_BASELINES, Edit, Studio
+    from benchmarks.image_grid import check_destination
+    from benchmarks.visualisation import TEXT_BASELINES, Edit, Visualiser
 
     check_destination(options.output)
     beside = TEXT_BASELINES if options.beside is None else options.beside.replace(",", " ").split()
     with open_words(options.words) as memory:
-        studio = Studio(memory, ConsoleProgress(), options.device, beside)
+        visualiser = Visualiser(memory, ConsoleProgress(), options.device, beside)
         if options.command == "imagine":
-            sheet = studio.imagine(options.phrases)
+            grid = visualiser.imagine(options.phrases)
         else:
-            sheet = studio.edit([Edit(options.image, options.minus, options.plus)])
-    sheet.save(options.output)
+            grid = visualiser.edit([Edit(options.image, options.minus, options.plus)])
+    grid.save(options.output)
     print(options.output)

@@ -20,7 +20,7 @@ def declare(commands: Commands) -> None:
 def _matrix(options: argparse.Namespace) -> None:
     registry = installed_plugins(ConsoleProgress())
     if options.perceiver:
-        registry.perceivers[options.perceiver]  # A misspelling is an error, not a table of n/a.
+        registry.perceivers.requested(options.perceiver)  # A misspelling is an error, not n/a.
     fits = {
         (learner.name, task.name): _fit(
             learner, task, options.perceiver or task.default_perceiver(options.profile), registry

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.commands.flags import add_out_flag, add_profile_flag, installed_plugins
-from benchmarks.job import OWNERS, Job, cast
+from benchmarks.job import OWNERS, Job, resolve
 from benchmarks.results import Result
 from benchmarks.runner import Run
 from core import Memory, Registry, UsageError
@@ -47,24 +47,24 @@ def _run(options: argparse.Namespace) -> None:
         settings=parse_assignments(options.set, OWNERS),
         device=options.device,
     )
-    prepared = cast(job, registry, progress)
+    resolved = resolve(job, registry, progress)
     check_writable(options.out / "result.json")
     if options.export:
         import exports
         from exports.writer import check_destination
 
-        for name in _keepers(prepared.sitter, registry):
+        for name in _keepers(resolved.learner, registry):
             exports.require_exportable(registry.learners[name].load(), name)
         check_destination(options.export, options.memory)
     with _open_memory(registry, options.store, options.memory) as memory:
-        sitting = Run(prepared, memory, registry)
-        material = sitting.prepare()
-        if options.export and material.several_parts:
+        runner = Run(resolved, memory)
+        data = runner.prepare()
+        if options.export and data.several_parts:
             raise UsageError(
                 f"{job.task} has several parts, each with its own words. To export, choose one "
                 f"in its settings, which `list {job.task}` shows."
             )
-        result = sitting.perform(material)
+        result = runner.perform(data)
         print(
             json.dumps(result.to_json(), indent=1) if options.json else _table(result, options.set)
         )
@@ -73,13 +73,13 @@ def _run(options: argparse.Namespace) -> None:
             progress.note(str(exports.export_words(memory, options.export, progress=progress)))
 
 
-def _keepers(sitter: Choice, registry: Registry) -> list[str]:
+def _keepers(learner: Choice, registry: Registry) -> list[str]:
     """The learners that will keep words. A bridge that only passes lessons on keeps none."""
-    spec = registry.learners[sitter.name]
+    spec = registry.learners[learner.name]
     if not spec.wraps:
         return [spec.name]
     passes_on = {*spec.takes} <= {*spec.wraps.takes}
-    return [name for name in (sitter.settings["base"], not passes_on and spec.name) if name]
+    return [name for name in (learner.settings["base"], not passes_on and spec.name) if name]
 
 
 def _open_memory(registry: Registry, store: str | None, path: Path | None) -> Memory:

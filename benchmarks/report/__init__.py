@@ -1,14 +1,18 @@
-"""A folder of results as one HTML page, as Markdown or as CSV."""
+"""A folder of results as one HTML page, as Markdown or as CSV.
+
+It may import the modules at the top of `benchmarks`, and none of the folders beside it.
+"""
 
 from pathlib import Path
 
-from benchmarks.report import page, plain
+from benchmarks.report import page
 from benchmarks.report.grids import arrange
+from benchmarks.report.markdown_csv import csv_sheet, markdown
 from benchmarks.report.outcomes import read_outcomes
 from core import Progress, ShowtellError, UsageError
 from core.files import check_writable, write_whole
 
-WRITERS = {".html": page.html, ".htm": page.html, ".md": plain.markdown, ".csv": plain.csv_sheet}
+WRITERS = {".html": page.html, ".htm": page.html, ".md": markdown, ".csv": csv_sheet}
 
 
 def write_report(folder: Path, path: Path, progress: Progress) -> None:

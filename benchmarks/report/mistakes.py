@@ -9,12 +9,10 @@ import attrs
 
 from benchmarks.results import Result
 from core import Progress, ShowtellError
+from core.images import IMAGE_SUFFIXES
 from core.types import Json
 
 MOST_MISTAKES = 8
-PICTURE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
-)
 
 
 @attrs.frozen
@@ -83,7 +81,7 @@ def _shown(thing: Any) -> Shown:
         return Shown("; ".join(f"{column}: {cell}" for column, cell in thing.items()))
     if thing is None:
         return Shown("an image that was not saved")
-    if PurePath(thing).suffix.lower() in PICTURE_SUFFIXES:
+    if PurePath(thing).suffix.lower() in IMAGE_SUFFIXES:
         # Only the name is shown: a page is passed around, and a path can say who made it.
         return Shown(PurePath(thing).name, Path(thing))
     return Shown(thing)

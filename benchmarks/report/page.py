@@ -10,11 +10,10 @@ from importlib.resources import files
 from pathlib import Path
 
 from benchmarks.report.grids import Cell, Grid
+from benchmarks.report.markdown_csv import LEGEND, percent, span
 from benchmarks.report.mistakes import worst_mistakes
-from benchmarks.report.plain import LEGEND, percent, span
-from benchmarks.report.published import CAUTION, published_for
-from core import Progress, UnreadableObject
-from core.images import read_image
+from benchmarks.report.published_scores import CAUTION, published_for
+from core import Progress, UnreadableObject, read_image
 
 THUMBNAIL_SIDE = 160
 

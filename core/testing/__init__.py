@@ -6,14 +6,30 @@
 
 A check raises AssertionError, naming the plugin, the rule and the fix. A check of an ability that
 the plugin doesn't claim passes.
+
+Of ours, it may import only `core`.
 """
 
-from core.testing import learners, listing, memories, perceivers, tasks
-from core.testing.trial import Check
+from inspect import isfunction
+from types import ModuleType
 
-LEARNER_CHECKS = tuple(Check("learner", rule) for rule in (*listing.RULES, *learners.RULES))
-PERCEIVER_CHECKS = tuple(Check("perceiver", rule) for rule in (*listing.RULES, *perceivers.RULES))
-MEMORY_CHECKS = tuple(Check("memory", rule) for rule in (*listing.RULES, *memories.RULES))
-TASK_CHECKS = tuple(Check("task", rule) for rule in (*listing.RULES, *tasks.RULES))
+from core.testing import discovery, learners, memories, perceivers, tasks
+from core.testing.check import Check
+
+
+def _checks(kind: str, rules: ModuleType) -> tuple[Check, ...]:
+    """Each public function of `discovery` and of `rules` is a rule."""
+    return tuple(
+        Check(kind, rule)
+        for module in (discovery, rules)
+        for name, rule in vars(module).items()
+        if isfunction(rule) and rule.__module__ == module.__name__ and not name.startswith("_")
+    )
+
+
+LEARNER_CHECKS = _checks("learner", learners)
+PERCEIVER_CHECKS = _checks("perceiver", perceivers)
+MEMORY_CHECKS = _checks("memory", memories)
+TASK_CHECKS = _checks("task", tasks)
 
 __all__ = ["LEARNER_CHECKS", "MEMORY_CHECKS", "PERCEIVER_CHECKS", "TASK_CHECKS"]

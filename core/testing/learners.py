@@ -6,34 +6,28 @@ from typing import Any
 import attrs
 import numpy as np
 
-from core.errors import ShowtellError
-from core.graph import Exportable, Graph
-from core.lessons import YES
-from core.memory import Memory
-from core.registry import Registry
-from core.testing import world
-from core.testing.pupil import ITEMS, Pupil, portable, respond_from_file
-from core.testing.trial import Trial, require, require_refusal, require_same, run_graph
-from core.types import Floats
-from core.words import Word
+from core import YES, Exportable, Floats, Graph, Memory, Registry, ShowtellError, Word
+from core.testing import toy_data
+from core.testing.check import PluginUnderTest, require, require_refusal, require_same, run_graph
+from core.testing.learner_harness import ITEMS, Harness, portable, respond_from_file
 
 
-def it_does_all_that_its_spec_claims(trial: Trial) -> None:
-    Pupil.of(trial).teach().respond()
+def it_does_all_that_its_spec_claims(plugin: PluginUnderTest) -> None:
+    Harness.of(plugin).teach().respond()
 
 
-def each_word_is_kept_in_the_memory(trial: Trial) -> None:
-    pupil = Pupil.of(trial).teach()
-    if "score" in trial.spec.answers:
-        for word in pupil.course.words:
-            require(pupil.context.knows(word), f"{word!r} is not there. Use `context.keep`.")
-            Word.read(pupil.context.memory, word)
+def each_word_is_kept_in_the_memory(plugin: PluginUnderTest) -> None:
+    harness = Harness.of(plugin).teach()
+    if "score" in plugin.spec.answers:
+        for word in harness.curriculum.words:
+            require(harness.context.knows(word), f"{word!r} is not there. Use `context.keep`.")
+            Word.read(harness.context.memory, word)
 
 
-def examples_score_higher_than_counter_examples(trial: Trial) -> None:
-    if _scores_examples(trial):
-        lesson = world.examples()
-        scores = Pupil.of(trial).teach().score(lesson.percepts, lesson.words)
+def examples_score_higher_than_counter_examples(plugin: PluginUnderTest) -> None:
+    if _scores_examples(plugin):
+        lesson = toy_data.examples()
+        scores = Harness.of(plugin).teach().score(lesson.percepts, lesson.words)
         yes, no = scores[lesson.labels == YES].mean(), scores[lesson.labels != YES].mean()
         require(
             yes > no,
@@ -42,55 +36,55 @@ def examples_score_higher_than_counter_examples(trial: Trial) -> None:
         )
 
 
-def it_leaves_what_it_is_given_unchanged(trial: Trial) -> None:
-    pupil = Pupil.of(trial)
-    lessons = pupil.course.lessons()
-    given = [lessons, pupil.percepts, pupil.questions]
+def it_leaves_what_it_is_given_unchanged(plugin: PluginUnderTest) -> None:
+    harness = Harness.of(plugin)
+    lessons = harness.curriculum.lessons()
+    given = [lessons, harness.percepts, harness.questions]
     before = _plain(given)
-    pupil.teach(lessons).respond()
-    if "score" in trial.spec.answers:
-        pupil.score(pupil.percepts, pupil.course.words)
+    harness.teach(lessons).respond()
+    if "score" in plugin.spec.answers:
+        harness.score(harness.percepts, harness.curriculum.words)
     require(_plain(given) == before, "A lesson or a percept changed in place. Work on a copy.")
 
 
-def scoring_leaves_the_memory_unchanged(trial: Trial) -> None:
-    pupil = Pupil.of(trial).teach()
-    before = _contents(pupil.context.memory)
-    first = pupil.respond()
-    require(_contents(pupil.context.memory) == before, "Write to the memory only in `learn`.")
-    _require_alike(pupil.respond(), first, "when asked again", "Turn off dropout and sampling.")
+def scoring_leaves_the_memory_unchanged(plugin: PluginUnderTest) -> None:
+    harness = Harness.of(plugin).teach()
+    before = _contents(harness.context.memory)
+    first = harness.respond()
+    require(_contents(harness.context.memory) == before, "Write to the memory only in `learn`.")
+    _require_alike(harness.respond(), first, "when asked again", "Turn off dropout and sampling.")
 
 
-def batch_size_and_order_do_not_matter(trial: Trial) -> None:
-    pupil = Pupil.of(trial).teach()
+def batch_size_and_order_do_not_matter(plugin: PluginUnderTest) -> None:
+    harness = Harness.of(plugin).teach()
     items = list(ITEMS)
-    whole = pupil.respond(items)
+    whole = harness.respond(items)
     fix = "Compute each row from its own input, with no statistics of the batch."
     for rows, how in ((slice(None, None, -1), "in reverse"), (slice(3, 4), "alone")):
         wanted = {request: given[rows] for request, given in whole.items()}
-        _require_alike(pupil.respond(items[rows]), wanted, f"for items asked {how}", fix)
+        _require_alike(harness.respond(items[rows]), wanted, f"for items asked {how}", fix)
 
 
-def a_score_does_not_depend_on_the_other_words_asked(trial: Trial) -> None:
-    if "score" in trial.spec.answers:
-        pupil = Pupil.of(trial).teach()
-        words = pupil.course.words
-        whole = pupil.score(pupil.percepts, words)
+def a_score_does_not_depend_on_the_other_words_asked(plugin: PluginUnderTest) -> None:
+    if "score" in plugin.spec.answers:
+        harness = Harness.of(plugin).teach()
+        words = harness.curriculum.words
+        whole = harness.score(harness.percepts, words)
         for columns in (slice(None, None, -1), slice(1, 2)):
             require_same(
-                pupil.score(pupil.percepts, words[columns]),
+                harness.score(harness.percepts, words[columns]),
                 whole[:, columns],
                 f"The scores changed when the words were {list(words[columns])}",
                 "Give a column for each word in the order asked, with no softmax over them.",
             )
 
 
-def a_reloaded_memory_gives_the_same_scores(trial: Trial) -> None:
-    path = trial.folder / "learned.words"
+def a_reloaded_memory_gives_the_same_scores(plugin: PluginUnderTest) -> None:
+    path = plugin.folder / "learned.words"
     with Registry.installed().memories["sqlite"].create(path=path) as memory:
-        live = Pupil.of(trial, memory).teach().respond()
-    reloaded = trial.elsewhere(
-        respond_from_file, portable(trial.spec), trial.settings, trial.profile, path
+        live = Harness.of(plugin, memory).teach().respond()
+    reloaded = plugin.in_new_process(
+        respond_from_file, portable(plugin.spec), plugin.settings, plugin.profile, path
     )
     _require_alike(
         {request: np.array(rows, np.float32) for request, rows in reloaded.items()},
@@ -100,51 +94,53 @@ def a_reloaded_memory_gives_the_same_scores(trial: Trial) -> None:
     )
 
 
-def a_seed_repeats(trial: Trial) -> None:
-    first, second = (Pupil.of(trial).teach().respond() for _ in range(2))
+def a_seed_repeats(plugin: PluginUnderTest) -> None:
+    first, second = (Harness.of(plugin).teach().respond() for _ in range(2))
     _require_alike(second, first, "between two runs of one seed", "Draw from `context.random`.")
 
 
-def a_later_lesson_keeps_the_earlier_words(trial: Trial) -> None:
-    if _scores_examples(trial):
-        pupil = Pupil.of(trial).teach([world.examples([family]) for family in world.FAMILIES])
-        lost = [word for word in world.WORDS if not pupil.context.knows(word)]
+def a_later_lesson_keeps_the_earlier_words(plugin: PluginUnderTest) -> None:
+    if _scores_examples(plugin):
+        harness = Harness.of(plugin).teach(
+            [toy_data.examples([family]) for family in toy_data.FAMILIES]
+        )
+        lost = [word for word in toy_data.WORDS if not harness.context.knows(word)]
         require(not lost, f"It lost {lost}. Leave alone the words that a lesson doesn't show.")
-        pupil.score(pupil.percepts, world.WORDS)
+        harness.score(harness.percepts, toy_data.WORDS)
 
 
-def an_unknown_word_is_refused(trial: Trial) -> None:
+def an_unknown_word_is_refused(plugin: PluginUnderTest) -> None:
     # With a text tower, a word can be scored by its name alone.
-    if "score" in trial.spec.answers and not trial.spec.needs_text:
-        pupil = Pupil.of(trial).teach()
+    if "score" in plugin.spec.answers and not plugin.spec.needs_text:
+        harness = Harness.of(plugin).teach()
         require_refusal(
-            lambda: pupil.score(pupil.percepts, ["untaught"]),
+            lambda: harness.score(harness.percepts, ["untaught"]),
             ShowtellError,
             "Scoring a word never taught must raise a ShowtellError, as `context.recall` does.",
         )
 
 
-def its_export_gives_its_scores(trial: Trial) -> None:
-    pupil = Pupil.of(trial)
-    if "score" in trial.spec.answers and isinstance(learner := pupil.learner, Exportable):
-        words = pupil.teach().course.words[:0:-1]
+def its_export_gives_its_scores(plugin: PluginUnderTest) -> None:
+    harness = Harness.of(plugin)
+    if "score" in plugin.spec.answers and isinstance(learner := harness.learner, Exportable):
+        words = harness.teach().curriculum.words[:0:-1]
         graph = Graph()
-        graph.name(learner.to_onnx(graph, "features", words, pupil.context), "scores")
+        graph.name(learner.to_onnx(graph, "features", words, harness.context), "scores")
         model = graph.model(
-            {"features": (np.float32, ["n", world.DIM])},
+            {"features": (np.float32, ["n", toy_data.DIM])},
             {"scores": (np.float32, ["n", len(words)])},
         )
-        for percepts in (pupil.percepts, pupil.percepts[:1]):
+        for percepts in (harness.percepts, harness.percepts[:1]):
             require_same(
                 run_graph(model, features=percepts),
-                pupil.score(percepts, words),
+                harness.score(percepts, words),
                 "The graph's scores differ from `score`'s",
                 "Make `to_onnx` do what `score` does.",
             )
 
 
-def _scores_examples(trial: Trial) -> bool:
-    return "examples" in trial.spec.takes and "score" in trial.spec.answers
+def _scores_examples(plugin: PluginUnderTest) -> bool:
+    return "examples" in plugin.spec.takes and "score" in plugin.spec.answers
 
 
 def _require_alike(
@@ -167,19 +163,3 @@ def _plain(value: Any) -> object:
     if isinstance(value, Mapping):
         return {key: _plain(part) for key, part in value.items()}
     return [_plain(part) for part in value] if isinstance(value, list | tuple) else value
-
-
-RULES = (
-    it_does_all_that_its_spec_claims,
-    each_word_is_kept_in_the_memory,
-    examples_score_higher_than_counter_examples,
-    it_leaves_what_it_is_given_unchanged,
-    scoring_leaves_the_memory_unchanged,
-    batch_size_and_order_do_not_matter,
-    a_score_does_not_depend_on_the_other_words_asked,
-    a_reloaded_memory_gives_the_same_scores,
-    a_seed_repeats,
-    a_later_lesson_keeps_the_earlier_words,
-    an_unknown_word_is_refused,
-    its_export_gives_its_scores,
-)

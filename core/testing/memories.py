@@ -4,9 +4,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from core.errors import ShowtellError
-from core.memory import Entry, Memory
-from core.testing.trial import Trial, require, require_refusal
+from core import Entry, Memory, ShowtellError
+from core.testing.check import PluginUnderTest, require, require_refusal
 
 ODD_NAMES = ("red", "Red", "red ", "红", "a/b", "a_b", 'it\'s "so"', "100%", ".", "1", "01")
 
@@ -15,16 +14,16 @@ class _Abandoned(BaseException):
     """Like Ctrl-C, it is not an `Exception`."""
 
 
-def an_entry_comes_back_as_it_was_written(trial: Trial) -> None:
-    with _open(trial) as memory:
+def an_entry_comes_back_as_it_was_written(plugin: PluginUnderTest) -> None:
+    with _open(plugin) as memory:
         memory.write("words", "red", _rich())
         require(_alike(memory.read("words", "red"), _rich()), "Store what `Entry.encode` gives.")
         for absent in (("words", "blue"), ("state", "red")):
             require(memory.read(*absent) is None, f"Reading {absent}, never written, gives None.")
 
 
-def entries_are_copied_in_and_out(trial: Trial) -> None:
-    with _open(trial) as memory:
+def entries_are_copied_in_and_out(plugin: PluginUnderTest) -> None:
+    with _open(plugin) as memory:
         memory.write("words", "red", written := _rich())
         for entry in (written, memory.words["red"]):
             entry.manifest["notes"].append("changed")
@@ -33,8 +32,8 @@ def entries_are_copied_in_and_out(trial: Trial) -> None:
         require(_alike(memory.words["red"], _rich()), "Changing an entry changed the memory.")
 
 
-def names_keep_the_order_first_written(trial: Trial) -> None:
-    with _open(trial) as memory:
+def names_keep_the_order_first_written(plugin: PluginUnderTest) -> None:
+    with _open(plugin) as memory:
         for number, name in enumerate("bcab"):
             memory.words[name] = Entry({"number": number})
         names = memory.names("words")
@@ -42,8 +41,8 @@ def names_keep_the_order_first_written(trial: Trial) -> None:
         require(memory.words["b"].manifest == {"number": 3}, "A second write replaces the first.")
 
 
-def removing_leaves_the_rest_and_no_empty_namespace(trial: Trial) -> None:
-    with _open(trial) as memory:
+def removing_leaves_the_rest_and_no_empty_namespace(plugin: PluginUnderTest) -> None:
+    with _open(plugin) as memory:
         for namespace in ("words", "state", "base/words"):
             memory.write(namespace, "red", Entry())
         for namespace in ("state", "state", "never used"):
@@ -55,8 +54,8 @@ def removing_leaves_the_rest_and_no_empty_namespace(trial: Trial) -> None:
         )
 
 
-def any_text_is_a_name(trial: Trial) -> None:
-    with _open(trial) as memory:
+def any_text_is_a_name(plugin: PluginUnderTest) -> None:
+    with _open(plugin) as memory:
         for name in ODD_NAMES:
             memory.words[name] = Entry({"name": name})
         found = [(name, entry.manifest["name"]) for name, entry in memory.words.items()]
@@ -66,8 +65,8 @@ def any_text_is_a_name(trial: Trial) -> None:
         )
 
 
-def a_failed_transaction_leaves_no_trace(trial: Trial) -> None:
-    with _open(trial) as memory:
+def a_failed_transaction_leaves_no_trace(plugin: PluginUnderTest) -> None:
+    with _open(plugin) as memory:
         memory.words.update(red=_rich(), green=Entry())
         with suppress(_Abandoned), memory.transaction():
             memory.words.update(red=Entry(), blue=Entry())
@@ -80,8 +79,8 @@ def a_failed_transaction_leaves_no_trace(trial: Trial) -> None:
         )
 
 
-def transactions_nest(trial: Trial) -> None:
-    with _open(trial) as memory:
+def transactions_nest(plugin: PluginUnderTest) -> None:
+    with _open(plugin) as memory:
         with memory.transaction():
             memory.words["outer"] = Entry()
             with suppress(_Abandoned), memory.transaction():
@@ -95,36 +94,36 @@ def transactions_nest(trial: Trial) -> None:
         require(memory.names("words") == ["outer"], "An outer failure undoes the inner writes too.")
 
 
-def two_memories_share_nothing(trial: Trial) -> None:
-    with _open(trial) as first, _open(trial, "other") as second:
+def two_memories_share_nothing(plugin: PluginUnderTest) -> None:
+    with _open(plugin) as first, _open(plugin, "other") as second:
         first.words["red"] = Entry()
         require(not second.namespaces(), "A new memory holds another's entries.")
 
 
-def a_persistent_memory_can_be_opened_again(trial: Trial) -> None:
-    if trial.spec.persistent:
-        with _open(trial) as memory, memory.transaction():
+def a_persistent_memory_can_be_opened_again(plugin: PluginUnderTest) -> None:
+    if plugin.spec.persistent:
+        with _open(plugin) as memory, memory.transaction():
             memory.words.update(red=_rich(), blue=Entry())
-        with _open(trial, create=False) as memory:
+        with _open(plugin, create=False) as memory:
             require(
                 memory.names("words") == ["red", "blue"] and _alike(memory.words["red"], _rich()),
                 "Its entries did not outlast closing it. Keep them at `self.path`.",
             )
 
 
-def a_missing_file_is_refused_and_not_created(trial: Trial) -> None:
+def a_missing_file_is_refused_and_not_created(plugin: PluginUnderTest) -> None:
     def read() -> None:
-        with _open(trial, create=False) as memory:
+        with _open(plugin, create=False) as memory:
             memory.namespaces()
 
-    if trial.spec.persistent:
+    if plugin.spec.persistent:
         require_refusal(read, ShowtellError, "With `create` off, raise a ShowtellError.")
-        require(not any(trial.folder.iterdir()), "With `create` off, it left a file behind.")
+        require(not any(plugin.folder.iterdir()), "With `create` off, it left a file behind.")
 
 
-def _open(trial: Trial, name: str = "memory", *, create: bool = True) -> Memory:
-    path = trial.folder / name if trial.spec.persistent else None
-    memory: Memory = trial.create(path=path, create=create)
+def _open(plugin: PluginUnderTest, name: str = "memory", *, create: bool = True) -> Memory:
+    path = plugin.folder / name if plugin.spec.persistent else None
+    memory: Memory = plugin.create(path=path, create=create)
     return memory
 
 
@@ -146,17 +145,3 @@ def _alike(got: Entry | None, wanted: Entry) -> bool:
         return dict(entry.manifest), arrays
 
     return got is not None and facts(got) == facts(wanted)
-
-
-RULES = (
-    an_entry_comes_back_as_it_was_written,
-    entries_are_copied_in_and_out,
-    names_keep_the_order_first_written,
-    removing_leaves_the_rest_and_no_empty_namespace,
-    any_text_is_a_name,
-    a_failed_transaction_leaves_no_trace,
-    transactions_nest,
-    two_memories_share_nothing,
-    a_persistent_memory_can_be_opened_again,
-    a_missing_file_is_refused_and_not_created,
-)

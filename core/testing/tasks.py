@@ -10,22 +10,30 @@ from typing import Any
 import attrs
 import numpy as np
 
-from core.exams import ChoiceExam, Exam, ScoreExam
+from core import (
+    ChoiceExam,
+    Examples,
+    Floats,
+    Practice,
+    Question,
+    Registry,
+    ScoreExam,
+    Stage,
+    TaskContext,
+    TaskSpec,
+    Thing,
+)
+from core.exams import Exam
 from core.hashing import content_key
-from core.lessons import Examples, Practice
-from core.questions import Question, Thing
-from core.registry import Registry
-from core.specs import TaskSpec
-from core.task import Stage, TaskContext
-from core.testing.trial import Breach, Trial, require
-from core.types import Floats, Json, Object
+from core.testing.check import PluginUnderTest, Violation, require
+from core.types import Json, Object
 
 FEWEST_TO_JUDGE = 20
 """With so many questions, chance all but never puts every answer in one place."""
 
 
-def it_gives_and_asks_what_its_spec_says(trial: Trial) -> None:
-    spec, stages = trial.spec, _stages(trial)
+def it_gives_and_asks_what_its_spec_says(plugin: PluginUnderTest) -> None:
+    spec, stages = plugin.spec, _stages(plugin)
     lessons = [lesson for stage in stages for lesson in stage.lessons]
     exams = _exams(stages)
     for field, declared, found in (
@@ -41,33 +49,35 @@ def it_gives_and_asks_what_its_spec_says(trial: Trial) -> None:
         require(not extra, f"It has {extra}, which its spec's `{field}` leaves out.")
 
 
-def its_perceivers_take_its_objects(trial: Trial) -> None:
-    spec = trial.spec
+def its_perceivers_take_its_objects(plugin: PluginUnderTest) -> None:
+    spec = plugin.spec
     for name in (spec.perceiver, *spec.perceiver_by_profile.values()):
         takes = Registry.installed().perceivers[name].takes
         require(takes == spec.modality, f"{name} perceives {takes}s, not {spec.modality}s.")
 
 
-def it_says_where_its_data_comes_from(trial: Trial) -> None:
-    provenance = trial.create().provenance(TaskContext(data=trial.data))
+def it_says_where_its_data_comes_from(plugin: PluginUnderTest) -> None:
+    provenance = plugin.create().provenance(TaskContext(data=plugin.data))
     require(isinstance(provenance.get("source"), str), "`provenance` must give a `source`.")
     try:
         json.dumps(dict(provenance), allow_nan=False)
     except (TypeError, ValueError) as error:
-        raise Breach(f"`provenance` must be JSON, to be saved with a result ({error}).") from None
+        raise Violation(
+            f"`provenance` must be JSON, to be saved with a result ({error})."
+        ) from None
 
 
-def each_exam_has_items_and_a_name_of_its_own(trial: Trial) -> None:
-    exams = _exams(_stages(trial))
+def each_exam_has_items_and_a_name_of_its_own(plugin: PluginUnderTest) -> None:
+    exams = _exams(_stages(plugin))
     require(exams and all(exams), "It has no exam, or an empty one.")
     names = [exam.name for exam in exams]
     require(len(set(names)) == len(names), f"Its exams are {names}. Give each its own `name`.")
 
 
-def lessons_and_exams_are_disjoint(trial: Trial) -> None:
+def lessons_and_exams_are_disjoint(plugin: PluginUnderTest) -> None:
     """By content, so that a copy under another name is found."""
     taught_by_part: dict[str, set[object]] = defaultdict(set)
-    for stage in _stages(trial):
+    for stage in _stages(plugin):
         taught = taught_by_part[stage.part]
         for lesson in stage.lessons:
             if isinstance(lesson, Examples):
@@ -83,17 +93,17 @@ def lessons_and_exams_are_disjoint(trial: Trial) -> None:
             )
 
 
-def a_seed_repeats(trial: Trial) -> None:
-    arguments = (trial.spec.name, trial.spec.target, _settings(trial), trial.data)
+def a_seed_repeats(plugin: PluginUnderTest) -> None:
+    arguments = (plugin.spec.name, plugin.spec.target, _settings(plugin), plugin.data)
     require(
-        _digest(*arguments) == trial.elsewhere(_digest, *arguments),
+        _digest(*arguments) == plugin.in_new_process(_digest, *arguments),
         "One seed gave other lessons or exams in a new process. Draw from a generator seeded with "
         "`context.seed`, and sort sets and folders before going through them.",
     )
 
 
-def the_answer_is_not_always_in_one_place(trial: Trial) -> None:
-    for exam in _exams(_stages(trial)):
+def the_answer_is_not_always_in_one_place(plugin: PluginUnderTest) -> None:
+    for exam in _exams(_stages(plugin)):
         if isinstance(exam, ChoiceExam) and len(exam) >= FEWEST_TO_JUDGE:
             require(
                 len(set(exam.answers)) > 1,
@@ -101,8 +111,8 @@ def the_answer_is_not_always_in_one_place(trial: Trial) -> None:
             )
 
 
-def the_key_scores_full_marks_and_its_opposite_less(trial: Trial) -> None:
-    task, exams = trial.create(), _exams(_stages(trial))
+def the_key_scores_full_marks_and_its_opposite_less(plugin: PluginUnderTest) -> None:
+    task, exams = plugin.create(), _exams(_stages(plugin))
 
     def headline(sign: int) -> float:
         marks = task.metrics({exam.name: exam.mark(sign * _key(exam)) for exam in exams})
@@ -117,12 +127,12 @@ def the_key_scores_full_marks_and_its_opposite_less(trial: Trial) -> None:
     require(wrong < right, "The wrong answers get full marks for `all` too.")
 
 
-def _stages(trial: Trial) -> list[Stage]:
-    return list(trial.create().stages(TaskContext(data=trial.data)))
+def _stages(plugin: PluginUnderTest) -> list[Stage]:
+    return list(plugin.create().stages(TaskContext(data=plugin.data)))
 
 
-def _settings(trial: Trial) -> Json:
-    return {**trial.spec.profiles.get(trial.profile, {}), **trial.settings}
+def _settings(plugin: PluginUnderTest) -> Json:
+    return {**plugin.spec.profiles.get(plugin.profile, {}), **plugin.settings}
 
 
 def _exams(stages: Sequence[Stage]) -> list[Exam]:
@@ -187,15 +197,3 @@ def _digest(name: str, target: str, settings: Json, data: Path | str | None) -> 
         return known[id(value)]
 
     return json.dumps(stages, default=plain)
-
-
-RULES = (
-    it_gives_and_asks_what_its_spec_says,
-    its_perceivers_take_its_objects,
-    it_says_where_its_data_comes_from,
-    each_exam_has_items_and_a_name_of_its_own,
-    lessons_and_exams_are_disjoint,
-    a_seed_repeats,
-    the_answer_is_not_always_in_one_place,
-    the_key_scores_full_marks_and_its_opposite_less,
-)

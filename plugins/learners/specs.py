@@ -23,21 +23,21 @@ COMPARATIVE_MARGIN = LearnerSpec(
 PICK = LearnerSpec(
     name="pick",
     summary="answers by scoring the options, in place of imagining or editing",
-    target="plugins.learners.pick:Pick",
+    target="plugins.learners.bridges.pick:Pick",
     answers=("imagine", "edit"),
     wraps=Wraps(),
 )
 QUIZ = LearnerSpec(
     name="quiz",
     summary="turns examples into yes-or-no questions, for a learner of questions",
-    target="plugins.learners.quiz:Quiz",
+    target="plugins.learners.bridges.quiz:Quiz",
     answers=("score", "imagine", "edit"),
     wraps=Wraps(takes=("practice",), answers=("answer",)),
 )
 EXEMPLAR = LearnerSpec(
     name="exemplar",
     summary="makes each prose definition its word's one example, for a learner of examples",
-    target="plugins.learners.exemplar:Exemplar",
+    target="plugins.learners.bridges.exemplar:Exemplar",
     takes=("definitions", "practice"),
     answers=("answer",),
     modalities=("text",),

@@ -1,4 +1,6 @@
-"""A path tracer's studio for single objects: eleven shapes, four materials, any colour and size.
+"""Path-traced pictures of single objects: eleven shapes, four materials, any colour and size.
 
-Describe the files with `orders`, and hand them to `pool.render`. Only its workers load Mitsuba.
+Describe the files with `requests`, and hand them to `pool.render`. Only its workers load Mitsuba.
+
+Of ours, it may import only `core`.
 """

@@ -18,7 +18,8 @@ from queue import SimpleQueue
 import cattrs
 
 from core import Progress, ShowtellError, UsageError, first_line
-from plugins.rendering.orders import Pass, Picture, Pose, Shot
+from plugins.rendering.png import is_intact
+from plugins.rendering.requests import Batch, Pass, Picture, Pose
 
 RESOLUTIONS = range(16, 2049)
 
@@ -44,58 +45,63 @@ def check_resolution(resolution: int) -> None:
         )
 
 
-def plan(orders: Iterable[Picture | Pass], resolution: int) -> list[Shot]:
+def missing(requests: Iterable[Picture], resolution: int) -> list[Picture]:
+    """Those whose files are absent or damaged."""
+    return [own for own in dict.fromkeys(requests) if not is_intact(own.path, resolution)]
+
+
+def plan(requests: Iterable[Picture | Pass], resolution: int) -> list[Batch]:
     """Group the files by the trace that they come from."""
     check_resolution(resolution)
     pictures: defaultdict[tuple[Pose, str], list[Picture]] = defaultdict(list)
     passes: defaultdict[Pose, list[Pass]] = defaultdict(list)
-    for order in dict.fromkeys(orders):
-        if isinstance(order, Picture):
-            pictures[order.pose, order.material].append(order)
+    for request in dict.fromkeys(requests):
+        if isinstance(request, Picture):
+            pictures[request.pose, request.material].append(request)
         else:
-            passes[order.pose].append(order)
-    shots = [Shot(resolution, pictures=tuple(group)) for group in pictures.values()]
-    return shots + [Shot(resolution, passes=tuple(group)) for group in passes.values()]
+            passes[request.pose].append(request)
+    batches = [Batch(resolution, pictures=tuple(group)) for group in pictures.values()]
+    return batches + [Batch(resolution, passes=tuple(group)) for group in passes.values()]
 
 
-def estimated_seconds(orders: Iterable[Picture | Pass], resolution: int) -> float:
+def estimated_seconds(requests: Iterable[Picture | Pass], resolution: int) -> float:
     """Roughly how long `render` takes on this machine's cores, if they are recent ones."""
-    shots = plan(orders, resolution)
-    if not shots:
+    batches = plan(requests, resolution)
+    if not batches:
         return 0.0
     work = 0.0
-    for shot in shots:
-        work += 0.05 + 0.003 * shot.files
-        if shot.pictures:
-            pose = shot.pictures[0].pose
+    for batch in batches:
+        work += 0.05 + 0.003 * batch.files
+        if batch.pictures:
+            pose = batch.pictures[0].pose
             work += 0.2 + 0.55 * (pose.size * sum(pose.stretch) / 3) ** 2
-    return 2 + work * (resolution / 128) ** 2 / min(cores(), len(shots))
+    return 2 + work * (resolution / 128) ** 2 / min(cores(), len(batches))
 
 
 def render(
-    orders: Iterable[Picture | Pass],
+    requests: Iterable[Picture | Pass],
     resolution: int,
     progress: Progress,
     label: str = "Rendering",
     workers: int | None = None,
 ) -> None:
-    """Write every file. Its bytes depend only on its own order and the resolution."""
-    shots = plan(orders, resolution)
-    if not shots:
+    """Write every file. Its bytes depend only on its own request and the resolution."""
+    batches = plan(requests, resolution)
+    if not batches:
         return
-    count = min(workers or cores(), len(shots))
+    count = min(workers or cores(), len(batches))
     idle: SimpleQueue[_Worker] = SimpleQueue()
 
-    def take(shot: Shot) -> int:
+    def take(batch: Batch) -> int:
         worker = idle.get()
         try:
-            worker.take(shot)
+            worker.take(batch)
         finally:
             idle.put(worker)
-        return shot.files
+        return batch.files
 
     with ExitStack() as stack:
-        advance = stack.enter_context(progress.bar(label, sum(s.files for s in shots), "images"))
+        advance = stack.enter_context(progress.bar(label, sum(s.files for s in batches), "images"))
         try:
             for _ in range(count):
                 idle.put(stack.enter_context(closing(_Worker())))
@@ -105,9 +111,9 @@ def render(
                 "Free some memory or disk space, and run the command again."
             ) from error
         threads = ThreadPoolExecutor(count)
-        # On an error or Ctrl-C, the shots under way are finished and the rest are dropped.
+        # On an error or Ctrl-C, the batches under way are finished and the rest are dropped.
         stack.callback(threads.shutdown, cancel_futures=True)
-        for done in as_completed([threads.submit(take, shot) for shot in shots]):
+        for done in as_completed([threads.submit(take, batch) for batch in batches]):
             advance(done.result())
 
 
@@ -126,13 +132,13 @@ class _Worker:
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
-    def take(self, shot: Shot) -> None:
-        """Return once the shot's files are written."""
+    def take(self, batch: Batch) -> None:
+        """Return once the batch's files are written."""
         requests, answers = self._process.stdin, self._process.stdout
         assert requests is not None
         assert answers is not None
         with suppress(OSError):  # A dead worker shows below, as a missing answer.
-            requests.write(f"{json.dumps(cattrs.unstructure(shot))}\n".encode())
+            requests.write(f"{json.dumps(cattrs.unstructure(batch))}\n".encode())
             requests.flush()
         answer = answers.readline()
         if not answer:

@@ -7,9 +7,9 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from plugins.rendering import figures
-from plugins.rendering.fields import Field, Floats, Points, ball, carve, length, meet
-from plugins.rendering.orders import Pose
+from plugins.rendering import sdf_shapes
+from plugins.rendering.requests import Pose
+from plugins.rendering.sdf import Field, Floats, Points, ball, carve, length, meet
 
 BEVEL = 0.06
 # Keeps a flat base out of the floor's own plane, where a ray could hit either.
@@ -145,7 +145,7 @@ _BUILDERS: dict[str, Callable[[], Mesh]] = {
     "torus_knot": _torus_knot,
     "gear": lambda: _surface(_gear, 101),
     "sponge": _sponge,
-    "spot": lambda: _surface(figures.cow, 101),
-    "teapot": lambda: _surface(figures.teapot, 101),
-    "suzanne": lambda: _surface(figures.monkey, 101),
+    "spot": lambda: _surface(sdf_shapes.cow, 101),
+    "teapot": lambda: _surface(sdf_shapes.teapot, 101),
+    "suzanne": lambda: _surface(sdf_shapes.monkey, 101),
 }

@@ -1,4 +1,4 @@
-"""A rendering process. It reads one shot a line as JSON, writes its files, and answers in a line.
+"""A rendering process. It reads one batch a line as JSON, writes its files, and answers in a line.
 
 The answer is `null` for success, or else a message for the user.
 """
@@ -19,34 +19,34 @@ from PIL import Image
 
 from core import ShowtellError, first_line
 from core.files import write_whole
-from plugins.rendering.darkroom import denoise, expose, tint
-from plugins.rendering.orders import Shot
-from plugins.rendering.studio import Studio
+from plugins.rendering.postprocess import denoise, expose, tint
+from plugins.rendering.requests import Batch
+from plugins.rendering.scene import Scene
 
 Pixels = NDArray[np.unsignedinteger]
 
 
-def develop(shot: Shot) -> Iterator[tuple[Path, Pixels]]:
-    """Trace the shot, and yield each of its files' pixels."""
-    if shot.pictures:
-        first = shot.pictures[0]
-        studio = Studio(first.pose, shot.resolution)
-        tinted = cache(partial(tint, denoise(studio.radiance(first.material), studio.geometry)))
-        for picture in shot.pictures:
+def render_batch(batch: Batch) -> Iterator[tuple[Path, Pixels]]:
+    """Trace the batch, and yield each of its files' pixels."""
+    if batch.pictures:
+        first = batch.pictures[0]
+        scene = Scene(first.pose, batch.resolution)
+        tinted = cache(partial(tint, denoise(scene.radiance(first.material), scene.geometry)))
+        for picture in batch.pictures:
             yield picture.path, expose(tinted(picture.color), picture.brightness)
-    if shot.passes:
-        passes = _passes(Studio(shot.passes[0].pose, shot.resolution))
-        for order in shot.passes:
-            yield order.path, passes[order.kind]
+    if batch.passes:
+        passes = _passes(Scene(batch.passes[0].pose, batch.resolution))
+        for request in batch.passes:
+            yield request.path, passes[request.kind]
 
 
-def _passes(studio: Studio) -> dict[str, Pixels]:
-    position, on_object = studio.geometry.position, studio.geometry.on_object
-    low, high = studio.mesh.vertices.min(axis=0), studio.mesh.vertices.max(axis=0)
+def _passes(scene: Scene) -> dict[str, Pixels]:
+    position, on_object = scene.geometry.position, scene.geometry.on_object
+    low, high = scene.mesh.vertices.min(axis=0), scene.mesh.vertices.max(axis=0)
     in_box = np.clip((position - low) / (high - low), 0, 1)
     return {
-        "depth": np.rint(1000 * np.linalg.norm(position - studio.eye, axis=-1)).astype(np.uint16),
-        "normal": np.rint(127.5 * (studio.geometry.normal + 1)).astype(np.uint8),
+        "depth": np.rint(1000 * np.linalg.norm(position - scene.eye, axis=-1)).astype(np.uint16),
+        "normal": np.rint(127.5 * (scene.geometry.normal + 1)).astype(np.uint8),
         "segmentation": on_object[..., 0].astype(np.uint8),
         "object_coordinates": np.rint(255 * in_box * on_object).astype(np.uint8),
     }
@@ -54,7 +54,7 @@ def _passes(studio: Studio) -> dict[str, Pixels]:
 
 def _attempt(request: str) -> str | None:
     try:
-        for path, pixels in develop(cattrs.structure(json.loads(request), Shot)):
+        for path, pixels in render_batch(cattrs.structure(json.loads(request), Batch)):
             encoded = io.BytesIO()
             Image.fromarray(pixels).save(encoded, "PNG", compress_level=3)
             write_whole(path, encoded.getvalue())

@@ -1,1 +1,4 @@
-"""Tasks: lessons and exams."""
+"""Tasks: lessons and exams.
+
+They may import the public API, `plugins.rendering`, `plugins.devices` and `plugins.learners`.
+"""

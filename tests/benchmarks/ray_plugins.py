@@ -13,7 +13,7 @@ from core import LearnerSpec, Perceiver, PerceiverSpec
 from core.images import read_image
 from plugins.learners.ridge import Ridge
 
-EYE = PerceiverSpec(name="eye", summary="", target=f"{__name__}:Eye")
+PIXELS = PerceiverSpec(name="pixels", summary="", target=f"{__name__}:PixelPerceiver")
 MORTAL = LearnerSpec(name="mortal", summary="", target=f"{__name__}:Mortal")
 
 
@@ -26,7 +26,7 @@ def note(event, **facts):
     return log.read_text().count(json.dumps(event))
 
 
-class Eye(Perceiver):
+class PixelPerceiver(Perceiver):
     batch_size = 1000
 
     @property

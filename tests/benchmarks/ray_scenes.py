@@ -16,7 +16,7 @@ from pathlib import Path
 
 # The driver mounts its photos where no other process can see them.
 DRIVER = 'mount -t tmpfs none photos && cp -r originals/. photos && exec "$@"'
-PHOTOS = "tasks = 'photos'\ndata = 'photos/cards'\nperceivers = 'eye'\n"
+PHOTOS = "tasks = 'photos'\ndata = 'photos/cards'\nperceivers = 'pixels'\n"
 SEVERAL = """device = 'cpu'
 [[grid]]
 learners = ['ridge', 'lda']

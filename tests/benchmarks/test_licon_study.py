@@ -6,7 +6,7 @@ import pytest
 from benchmarks import Result
 from benchmarks.plan import read_plan
 from benchmarks.studies import licon
-from benchmarks.studies.licon import contrasts, corpus, geometry
+from benchmarks.studies.licon import data_statistics, differences, geometry
 from benchmarks.sweep import sweep
 from core import Progress
 from tests import tiny_models
@@ -44,27 +44,27 @@ def answers(**exams):
 
 
 def test_reading_ease_is_fleschs_formula():
-    assert corpus.reading_ease("The cat sat. It was red.") == pytest.approx(
+    assert data_statistics.reading_ease("The cat sat. It was red.") == pytest.approx(
         206.835 - 1.015 * 3 - 84.6
     )
-    assert corpus.reading_ease("Administrative litigation presupposes jurisdiction.") < 0
+    assert data_statistics.reading_ease("Administrative litigation presupposes jurisdiction.") < 0
 
 
 def test_a_lead_counts_each_subset_once_whatever_its_size():
     ours = answers(exam_1=[1, 1], exam_2=[1] * 8, paired_1=[0] * 4)
     theirs = answers(exam_1=[0, 0], exam_2=[1] * 8, paired_1=[0] * 4)
-    assert contrasts.lead([ours], [theirs], "exam").startswith("+50.0 (")
-    assert contrasts.lead([ours], [theirs], "paired") == "+0.0 (no interval from 4 groups)"
+    assert differences.lead([ours], [theirs], "exam").startswith("+50.0 (")
+    assert differences.lead([ours], [theirs], "paired") == "+0.0 (no interval from 4 groups)"
 
 
 def test_a_lead_that_is_the_same_on_every_concept_has_no_spread_in_unequal_subsets():
     ours, theirs = (answers(exam_1=[mark] * 3, exam_2=[mark] * 12) for mark in (1, 0))
-    assert contrasts.lead([ours], [theirs], "exam") == "+100.0 (+100.0 to +100.0)"
+    assert differences.lead([ours], [theirs], "exam") == "+100.0 (+100.0 to +100.0)"
 
 
 def test_the_gain_is_paired_less_paired_withheld():
     run = answers(paired_1=[1, 1, 1, 0], paired_withheld_1=[1, 0, 1, 0])
-    assert contrasts.gain([run]).startswith("+25.0 (")
+    assert differences.gain([run]).startswith("+25.0 (")
 
 
 def test_containment_is_measured_on_held_out_children_alone():

@@ -16,7 +16,7 @@ from PIL import Image
 
 from benchmarks import load_results
 from benchmarks.cli import main
-from benchmarks.cluster.joining import Cluster
+from benchmarks.cluster.connection import Cluster
 from core import ShowtellError
 from showtell_lib.storage.learners import open_words
 from tests import toys
@@ -51,7 +51,7 @@ def stage(tmp_path_factory):
     (folder / "photos").mkdir()
     (record := folder / "site" / "mortals-1.dist-info").mkdir(parents=True)
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: mortals\nVersion: 1\n")
-    points = (f"{name} = tests.benchmarks.ray_plugins:{name}" for name in ("EYE", "MORTAL"))
+    points = (f"{name} = tests.benchmarks.ray_plugins:{name}" for name in ("PIXELS", "MORTAL"))
     (record / "entry_points.txt").write_text("\n".join(["[showtell]", *points]))
     path = os.pathsep.join(map(str, (folder / "site", Path(__file__).parents[2])))
     # Ray writes to the home folder too, and a socket's path holds only about 100 characters.

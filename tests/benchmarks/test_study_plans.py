@@ -1,19 +1,21 @@
 import pytest
 
 from benchmarks.commands.study import cells_of
-from benchmarks.job import cast
+from benchmarks.job import resolve
 from core import Progress, Registry
 
 PROFILES = pytest.mark.parametrize("profile", ["quick", "standard", "paper"])
 
 
-def casts(study, profile):
-    return [cast(cell.job, Registry.installed(), Progress()) for cell in cells_of(study, profile)]
+def resolved_jobs(study, profile):
+    return [
+        resolve(cell.job, Registry.installed(), Progress()) for cell in cells_of(study, profile)
+    ]
 
 
 @PROFILES
 def test_every_cell_of_the_sola_study_fits_under_each_profile(profile):
-    found = casts("sola", profile)
+    found = resolved_jobs("sola", profile)
     assert {(each.job.learner, each.fit.bridge) for each in found if each.fit.bridge} == {
         ("ridge", "pick")
     }
@@ -22,7 +24,7 @@ def test_every_cell_of_the_sola_study_fits_under_each_profile(profile):
 
 @PROFILES
 def test_every_cell_of_the_licon_study_is_native_and_only_the_papers_is_full(profile):
-    found = casts("licon", profile)
+    found = resolved_jobs("licon", profile)
     assert {each.fit.fit for each in found} == {"native"}
     ablated = [each for each in found if each.settings["learner"].get("gnn") is False]
     assert [each.job.seed for each in ablated] == ([0, 1, 2] if profile == "paper" else [0])

@@ -1,11 +1,16 @@
-"""The experiments of the Licon paper (Yu et al., 2023)."""
+"""The outline of the page on the Licon paper (Yu et al., 2023). Each section has a module."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.results import Result
-from benchmarks.studies.licon import corpus, geometry, scores, shots, worked
-from benchmarks.studies.licon.runs import NAMES, SYNTHETIC, Runs
+from benchmarks.studies.licon import (
+    data_statistics,
+    few_shot,
+    geometry,
+    score_tables,
+    worked_examples,
+)
+from benchmarks.studies.licon.runs import SYNTHETIC, Runs
 from benchmarks.sweep import Sweep
 from core import Progress
 
@@ -22,23 +27,12 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
         "and on tables and prose it reads percepts that the baselines don't. The like-for-like "
         "comparison is with `enc` without geometry."
     )
-    yield from _data(runs, folder)
+    yield from data_statistics.section(runs, folder)
     for number, task in enumerate(SYNTHETIC, 2):
-        yield from scores.synthetic(runs.main(task), number)
-    yield from scores.prose(runs.main("licon-t"))
-    yield from scores.ablations(runs.ablations())
-    yield from scores.negation(runs.varying("negation", "licon-a"))
-    yield from shots.section(runs, folder)
+        yield from score_tables.synthetic(runs.main(task), number)
+    yield from score_tables.prose(runs.main("licon-t"))
+    yield from score_tables.ablations(runs.ablations())
+    yield from score_tables.negation(runs.varying("negation", "licon-a"))
+    yield from few_shot.section(runs, folder)
     yield from geometry.section(runs, folder)
-    yield from worked.cases(runs, ("enc", *scores.RIVALS))
-
-
-def _data(runs: Runs, folder: Path) -> Iterator[str]:
-    firsts: dict[str, Result] = {}
-    for result in (result for task in NAMES for result in runs.main(task)):
-        language = result.settings["task"].get("language")
-        firsts.setdefault(NAMES[result.task] + (f", {language}" if language else ""), result)
-    if data := {name: runs.stages(result) for name, result in firsts.items()}:
-        corpus.draw(data, folder / "data.png")
-        yield f"## The data (table 1 and figure 5)\n\n{corpus.table(data)}"
-        yield "![Reading ease and topics](data.png)"
+    yield from worked_examples.cases(runs, ("enc", *score_tables.RIVALS))

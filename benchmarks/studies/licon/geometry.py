@@ -9,9 +9,10 @@ from matplotlib.patches import Rectangle
 
 from benchmarks.results import Result
 from benchmarks.studies.charts import chart
-from benchmarks.studies.licon.runs import NAMES, SYNTHETIC, Runs, atlases
+from benchmarks.studies.licon.runs import NAMES, SYNTHETIC, Runs, box_embeddings
 from benchmarks.studies.tables import grid
-from core.types import Arrays, Flags, Floats, Ints
+from core import Floats
+from core.types import Arrays, Flags, Ints
 
 CHILDREN_DRAWN = 4
 
@@ -49,9 +50,9 @@ def containment(runs: Sequence[Result]) -> str:
 def inside(result: Result) -> Flags:
     """[links from a parent to a held-out child, dimensions]: whether the child is within it."""
     found = []
-    for _, atlas in atlases(result):
-        parents, children = _held_out_links(atlas)
-        centres, offsets = atlas["centres"], atlas["offsets"]
+    for _, arrays in box_embeddings(result):
+        parents, children = _held_out_links(arrays)
+        centres, offsets = arrays["centres"], arrays["offsets"]
         reach = np.abs(centres[children] - centres[parents]) + offsets[children]
         found.append(reach <= offsets[parents])
     return np.concatenate(found)
@@ -62,11 +63,11 @@ def draw_boxes(results: Mapping[str, Result], path: Path) -> None:
     with chart(path) as figure:
         panels = figure.subplots(1, len(results), squeeze=False)[0]
         for axes, (title, result) in zip(panels, results.items(), strict=True):
-            names, atlas = next(atlases(result))
-            parents, children = _held_out_links(atlas)
+            names, arrays = next(box_embeddings(result))
+            parents, children = _held_out_links(arrays)
             parent = np.bincount(parents).argmax()
             for number, row in enumerate([parent, *children[parents == parent][:CHILDREN_DRAWN]]):
-                centre, offset = atlas["centres"][row, :2], atlas["offsets"][row, :2]
+                centre, offset = arrays["centres"][row, :2], arrays["offsets"][row, :2]
                 box = Rectangle(tuple(centre - offset), *2 * offset, fill=False)
                 if number:
                     box.set(edgecolor=f"C{number}", label=names[row])
@@ -80,9 +81,9 @@ def draw_boxes(results: Mapping[str, Result], path: Path) -> None:
 
 def draw_topics(result: Result, path: Path) -> dict[str, float]:
     """Validation terms by topic. Returns how often a term's nearest term has its topic."""
-    names, atlas = next(atlases(result))
-    topics, terms = _held_out_links(atlas)
-    views = {"word embeddings": atlas["cues"][terms], "enc's centres": atlas["centres"][terms]}
+    names, arrays = next(box_embeddings(result))
+    topics, terms = _held_out_links(arrays)
+    views = {"word embeddings": arrays["cues"][terms], "enc's centres": arrays["centres"][terms]}
     with chart(path, height=3.8) as figure:
         panels = figure.subplots(1, 2)
         for axes, (title, points) in zip(panels, views.items(), strict=True):
@@ -93,9 +94,9 @@ def draw_topics(result: Result, path: Path) -> dict[str, float]:
     return {name: float(np.mean(topics[_nearest(p)] == topics)) for name, p in views.items()}
 
 
-def _held_out_links(atlas: Arrays) -> Ints:
-    edges = atlas["edges"]
-    links: Ints = edges[:, ~atlas["practised"][edges[1]]]
+def _held_out_links(arrays: Arrays) -> Ints:
+    edges = arrays["edges"]
+    links: Ints = edges[:, ~arrays["practised"][edges[1]]]
     return links
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from benchmarks.job import Job, cast
+from benchmarks.job import Job, resolve
 from benchmarks.results import Result
 from benchmarks.sweep import Sweep
 from core import Definitions, Progress, Registry, Stage
@@ -48,8 +48,8 @@ class Runs:
 
     def stages(self, result: Result) -> list[Stage]:
         """What a run was taught and asked, made again."""
-        prepared = cast(self._job(result), Registry.installed(), Progress())
-        return list(prepared.task.stages(prepared.task_context))
+        resolved = resolve(self._job(result), Registry.installed(), Progress())
+        return list(resolved.task.stages(resolved.task_context))
 
     def _on(self, task: str) -> list[Result]:
         return [result for result in self.swept.results if result.task == task]
@@ -81,7 +81,7 @@ def sentences_of(stages: Sequence[Stage]) -> dict[str, str]:
     return {word: sentence for sentences in told for word, sentence in sentences.items()}
 
 
-def atlases(result: Result) -> Iterator[tuple[list[str], Arrays]]:
+def box_embeddings(result: Result) -> Iterator[tuple[list[str], Arrays]]:
     """For each subset, the names of `enc`'s concepts, and its arrays about them."""
     arrays = result.artifacts()
     for prefix in sorted(name.removesuffix("names") for name in arrays if name.endswith("names")):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from benchmarks.results import Result
 from benchmarks.studies.tables import Column, Table
-from benchmarks.studio import Edit, Studio
 from benchmarks.sweep import Sweep, words_path
+from benchmarks.visualisation import Edit, Visualiser
 from core import Progress
 from showtell_lib.storage.learners import open_words
 
@@ -104,10 +104,10 @@ def _drawings(results: Sequence[Result], folder: Path, progress: Progress) -> It
     if not kept:
         return
     with open_words(kept[0]) as memory:
-        studio = Studio(memory, progress)
-        studio.imagine(HELD_OUT_PHRASES).save(folder / "imagine.png")
+        visualiser = Visualiser(memory, progress)
+        visualiser.imagine(HELD_OUT_PHRASES).save(folder / "imagine.png")
         yield "## Imagined objects (figure 8)\n\n![Imagined objects](imagine.png)"
-        starts = [(studio.picture(words), minus, plus) for words, minus, plus in EDITS]
+        starts = [(visualiser.picture(words), minus, plus) for words, minus, plus in EDITS]
         if edits := [Edit(image, minus, plus) for image, minus, plus in starts if image]:
-            studio.edit(edits).save(folder / "edit.png")
+            visualiser.edit(edits).save(folder / "edit.png")
             yield "## Edited objects (figure 9)\n\n![Edited objects](edit.png)"

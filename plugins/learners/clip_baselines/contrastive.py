@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 import attrs
 
 from core import UNLABELLED, YES, ConceptLearner, Context, Entry, Examples, Floats, Graph
-from plugins.learners.clip_baselines import cosine, perceptron
-from plugins.learners.clip_baselines.fitting import FitSettings, Weights, fit
+from plugins.learners.clip_baselines import cosine, mlp
+from plugins.learners.clip_baselines.training import FitSettings, Weights, fit
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -33,7 +33,7 @@ class ClipContrastive(ConceptLearner):
         prompts = cosine.embed_words(words, self.settings.prompt, context)
 
         def loss(weights: Weights, percepts: "Tensor", labels: "Tensor") -> "Tensor":
-            projected: Tensor = perceptron.forward(weights, percepts)
+            projected: Tensor = mlp.forward(weights, percepts)
             similarity = (
                 projected / projected.norm(dim=1, keepdim=True) @ percepts.new_tensor(prompts).T
             )
@@ -47,7 +47,7 @@ class ClipContrastive(ConceptLearner):
         start = (
             state[context.learner.name].arrays
             if context.learner.name in state
-            else perceptron.fresh(dim, self.settings.hidden, dim, context.random("head"))
+            else mlp.fresh(dim, self.settings.hidden, dim, context.random("head"))
         )
         head = fit(start, loss, lesson, words, self.settings, context)
         state[context.learner.name] = Entry({}, head)
@@ -55,12 +55,12 @@ class ClipContrastive(ConceptLearner):
             context.keep(word, {"prompt": prompt}, lesson.family_of(word))
 
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
-        prompts = perceptron.stacked(words, context)["prompt"]
+        prompts = mlp.stacked(words, context)["prompt"]
         head = context.memory.state[context.learner.name].arrays
-        return cosine.cosines(perceptron.forward(head, percepts), prompts)
+        return cosine.cosines(mlp.forward(head, percepts), prompts)
 
     def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:
-        prompts = perceptron.stacked(words, context)["prompt"]
+        prompts = mlp.stacked(words, context)["prompt"]
         head = context.memory.state[context.learner.name].arrays
-        projected = perceptron.forward_to_onnx(graph, head, features)
+        projected = mlp.forward_to_onnx(graph, head, features)
         return cosine.cosines_to_onnx(graph, projected, prompts)

@@ -10,9 +10,9 @@ import numpy as np
 
 from core import ConceptLearner, Context, Entry, Examples, Floats, Graph
 from core.types import Arrays
-from plugins.learners.clip_baselines import perceptron
-from plugins.learners.clip_baselines.fitting import FitSettings, fit, yes_no_loss
-from plugins.learners.clip_baselines.perceptron import HIDDEN, OUTPUT, forward
+from plugins.learners.clip_baselines import mlp
+from plugins.learners.clip_baselines.mlp import HIDDEN, OUTPUT, forward
+from plugins.learners.clip_baselines.training import FitSettings, fit, yes_no_loss
 
 
 class ClipLinear(ConceptLearner):
@@ -23,9 +23,7 @@ class ClipLinear(ConceptLearner):
             return
         shared = context.memory.state.get(context.learner.name, Entry()).arrays
         hidden = len(shared["hidden_bias"]) if shared else self.settings.hidden
-        start = perceptron.fresh(
-            lesson.percepts.shape[1], hidden, len(words), context.random("head")
-        )
+        start = mlp.fresh(lesson.percepts.shape[1], hidden, len(words), context.random("head"))
         start |= self._head(words, context) if all(map(context.knows, words)) else shared
         head = fit(
             start,
@@ -45,8 +43,8 @@ class ClipLinear(ConceptLearner):
         return logits
 
     def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:
-        return perceptron.forward_to_onnx(graph, self._head(words, context), features)
+        return mlp.forward_to_onnx(graph, self._head(words, context), features)
 
     def _head(self, words: Sequence[str], context: Context) -> Arrays:
-        outputs = perceptron.stacked(words, context)
+        outputs = mlp.stacked(words, context)
         return {**context.memory.state[context.learner.name].arrays, **outputs}

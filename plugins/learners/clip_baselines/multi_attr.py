@@ -12,8 +12,8 @@ from more_itertools import chunked
 
 from core import ConceptLearner, Context, Examples, Floats, Graph
 from core.types import Arrays
-from plugins.learners.clip_baselines import perceptron
-from plugins.learners.clip_baselines.fitting import FitSettings, fit, yes_no_loss
+from plugins.learners.clip_baselines import mlp
+from plugins.learners.clip_baselines.training import FitSettings, fit, yes_no_loss
 
 WORDS_AT_ONCE = 32
 
@@ -45,11 +45,11 @@ class ClipMultiAttr(ConceptLearner):
                 context.keep(word, own, lesson.family_of(word))
 
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
-        groups = (perceptron.stacked(group, context) for group in chunked(words, WORDS_AT_ONCE))
+        groups = (mlp.stacked(group, context) for group in chunked(words, WORDS_AT_ONCE))
         return np.hstack([forward(heads, percepts) for heads in groups])
 
     def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:
-        heads = perceptron.stacked(words, context)
+        heads = mlp.stacked(words, context)
         count, hidden, dim = heads["hidden_weight"].shape
         first = heads["hidden_weight"].reshape(-1, dim), heads["hidden_bias"].ravel()
         active = graph.op("Relu", graph.op("Gemm", features, *first, transB=1))
@@ -61,4 +61,4 @@ class ClipMultiAttr(ConceptLearner):
     def _start(self, word: str, dim: int, context: Context) -> Arrays:
         if context.knows(word):
             return context.recall(word).arrays
-        return perceptron.fresh(dim, self.settings.hidden, 1, context.random("head", word))
+        return mlp.fresh(dim, self.settings.hidden, 1, context.random("head", word))

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import attrs
 
 from core import YES, Context, Examples
-from plugins.learners.clip_baselines import cosine, perceptron
-from plugins.learners.clip_baselines.fitting import FitSettings, Weights, fit
-from plugins.learners.clip_baselines.text_words import TextSettings, TextWords
-from plugins.learners.standardising import Standardiser
+from plugins.learners.clip_baselines import cosine, mlp
+from plugins.learners.clip_baselines.text_baseline import TextBaseline, TextSettings
+from plugins.learners.clip_baselines.training import FitSettings, Weights, fit
+from plugins.learners.standardisation import Standardiser
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -24,7 +24,7 @@ class TextFinetuneSettings(TextSettings, FitSettings):
     hidden: int = attrs.field(default=66, validator=attrs.validators.ge(1))
 
 
-class ClipTextFinetune(TextWords):
+class ClipTextFinetune(TextBaseline):
     settings: TextFinetuneSettings
 
     def learn(self, lesson: Examples, context: Context) -> None:
@@ -32,18 +32,16 @@ class ClipTextFinetune(TextWords):
             return
         prompts = cosine.embed_words(words, self.settings.prompt, context)
         prompts = Standardiser.fit(prompts).apply(prompts)
-        backdrop = lesson.percepts.mean(axis=0)
+        mean_percept = lesson.percepts.mean(axis=0)
 
         def loss(weights: Weights, percepts: "Tensor", labels: "Tensor") -> "Tensor":
-            effects: Tensor = perceptron.forward(weights, percepts.new_tensor(prompts))
+            effects: Tensor = mlp.forward(weights, percepts.new_tensor(prompts))
             # |effect − offset|², less the offset's own length, which no weight can change.
-            offsets = percepts - percepts.new_tensor(backdrop)
+            offsets = percepts - percepts.new_tensor(mean_percept)
             errors = effects.square().sum(dim=1) - 2 * offsets @ effects.T
             return (errors * (labels == YES)).mean()
 
-        dim = len(backdrop)
-        start = perceptron.fresh(dim, self.settings.hidden, dim, context.random("head"))
-        effects = perceptron.forward(
-            fit(start, loss, lesson, words, self.settings, context), prompts
-        )
-        self.keep(lesson, words, backdrop + effects, effects, context)
+        dim = len(mean_percept)
+        start = mlp.fresh(dim, self.settings.hidden, dim, context.random("head"))
+        effects = mlp.forward(fit(start, loss, lesson, words, self.settings, context), prompts)
+        self.keep(lesson, words, mean_percept + effects, effects, context)

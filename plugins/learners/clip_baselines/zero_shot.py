@@ -8,10 +8,10 @@ import numpy as np
 
 from core import Context, Examples
 from plugins.learners.clip_baselines import cosine
-from plugins.learners.clip_baselines.text_words import TextWords
+from plugins.learners.clip_baselines.text_baseline import TextBaseline
 
 
-class ClipZeroShot(TextWords):
+class ClipZeroShot(TextBaseline):
     def learn(self, lesson: Examples, context: Context) -> None:
         prompts = cosine.embed_words(lesson.words, self.settings.prompt, context)
         spread = np.linalg.norm(lesson.percepts - lesson.percepts.mean(axis=0), axis=1).mean()

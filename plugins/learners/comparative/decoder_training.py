@@ -14,9 +14,9 @@ from torch import Tensor
 from core import Context, Examples, Floats
 from core.types import Arrays
 from plugins.devices import torch_device
-from plugins.learners.comparative.decoder import BACKDROP, HIDDEN_WIDTHS, LAYERS
-from plugins.learners.comparative.learner import ModuleSettings
+from plugins.learners.comparative.decoder import HIDDEN_WIDTHS, LAYERS, MEAN_PERCEPT
 from plugins.learners.comparative.pairs import Pairs, family_members
+from plugins.learners.comparative.settings import ModuleSettings
 from plugins.learners.layers import fresh_layer
 from plugins.learners.training import array, constant, descend, trainable
 
@@ -62,9 +62,9 @@ def train_decoders(
     with context.progress.bar("Training decoders", settings.decoder_steps, "steps") as advance:
         descend(itertools.chain(*trained), losses(), constant(settings.decoder_rate), advance)
     named = dict(zip(itertools.chain(*LAYERS), map(array, itertools.chain(*trained)), strict=True))
-    backdrop = lesson.percepts.mean(axis=0)
+    mean_percept = lesson.percepts.mean(axis=0)
     return [
-        {BACKDROP: backdrop, **{name: values[index] for name, values in named.items()}}
+        {MEAN_PERCEPT: mean_percept, **{name: values[index] for name, values in named.items()}}
         for index in range(len(words))
     ]
 

@@ -4,29 +4,15 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-import attrs
 import numpy as np
-from attrs.validators import ge, gt
 from more_itertools import chunked
 
 from core import ConceptLearner, Context, Examples, Floats, Graph, ShowtellError
 from core.types import Arrays
-from plugins.learners.comparative.decoder import Meaning
+from plugins.learners.comparative.decoder import DecodedWord
 from plugins.learners.comparative.network import Network
 
 WORDS_AT_ONCE = 32
-
-
-@attrs.frozen
-class ModuleSettings:
-    hidden: int = attrs.field(default=128, validator=ge(1))
-    latent: int = attrs.field(default=16, validator=ge(1))
-    batch: int = attrs.field(default=128, validator=ge(2))
-    """The size of the similarity batch, and of the difference batch."""
-    decoders: bool = False
-    """Train decoders even where the task doesn't ask, so that the words can be drawn."""
-    decoder_steps: int = attrs.field(default=500, validator=ge(1))
-    decoder_rate: float = attrs.field(default=1e-3, validator=gt(0))
 
 
 class ModularLearner(ConceptLearner):
@@ -80,20 +66,18 @@ class ModularLearner(ConceptLearner):
         return self._network(words, context).to_onnx(graph, features)
 
     def imagine(self, phrases: Sequence[Sequence[str]], context: Context) -> Floats:
-        meanings = {word: Meaning.of(word, context) for word in set().union(*phrases)}
+        decoded = {word: DecodedWord.of(word, context) for word in set().union(*phrases)}
         return np.stack(
-            [Meaning.compose([meanings[word] for word in phrase]) for phrase in phrases]
+            [DecodedWord.compose([decoded[word] for word in phrase]) for phrase in phrases]
         )
 
     def edit(
         self, percepts: Floats, minus: Sequence[str], plus: Sequence[str], context: Context
     ) -> Floats:
         """Equation 3: e ⊙ (1 − filter of minus) + Dec(Rep of plus)."""
-        meanings = {word: Meaning.of(word, context) for word in {*minus, *plus}}
-        masks = np.stack([meanings[word].mask for word in minus])
-        edited: Floats = percepts * (1 - masks) + np.stack(
-            [meanings[word].decoded for word in plus]
-        )
+        decoded = {word: DecodedWord.of(word, context) for word in {*minus, *plus}}
+        masks = np.stack([decoded[word].mask for word in minus])
+        edited: Floats = percepts * (1 - masks) + np.stack([decoded[word].decoded for word in plus])
         return edited
 
     def _network(self, words: Sequence[str], context: Context) -> Network:

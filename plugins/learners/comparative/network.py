@@ -13,10 +13,10 @@ import numpy as np
 from core import Floats, Graph
 from core.types import Arrays
 from plugins.learners.layers import fresh_layer
-from plugins.learners.standardising import Standardiser
+from plugins.learners.standardisation import Standardiser
 
 ROWS_AT_ONCE = 256
-UNDECIDED = 0.5
+INITIAL_FILTER = 0.5
 """Where a filter starts: midway between dropping a feature and keeping it."""
 
 
@@ -37,7 +37,7 @@ class Network:
     def fresh(cls, dim: int, hidden: int, latent: int, random: np.random.Generator) -> Self:
         """One untrained word."""
         arrays = (
-            np.full(dim, UNDECIDED, np.float32),
+            np.full(dim, INITIAL_FILTER, np.float32),
             *fresh_layer(dim, hidden, random),
             *fresh_layer(hidden, latent, random),
             np.zeros(latent, np.float32),

@@ -40,12 +40,12 @@ class Pairs:
         lists, filled = [partners], len(partners)
         pool = random.permutation(negatives)[:POOL]
         pool_traits, nearest = traits[pool], {}
-        for lonely in np.flatnonzero(counts == 0):
-            if (kind := kinds[positives[lonely]]) not in nearest:
-                shared = (pool_traits == traits[positives[lonely]]).sum(axis=1)
+        for unmatched in np.flatnonzero(counts == 0):
+            if (kind := kinds[positives[unmatched]]) not in nearest:
+                shared = (pool_traits == traits[positives[unmatched]]).sum(axis=1)
                 nearest[kind] = pool[shared == shared.max()]
             lists.append(random.permutation(nearest[kind])[:MOST_TIES])
-            starts[lonely], counts[lonely] = filled, len(lists[-1])
+            starts[unmatched], counts[unmatched] = filled, len(lists[-1])
             filled += len(lists[-1])
         return cls(positives, np.concatenate(lists), starts, counts)
 

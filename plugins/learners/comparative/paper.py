@@ -13,23 +13,10 @@ Where it departs from the paper, or settles what the paper leaves open:
 
 from collections.abc import Sequence
 
-import attrs
-from attrs.validators import ge, gt
-
 from core import Context, Examples
 from core.types import Arrays
-from plugins.learners.comparative.learner import ModularLearner, ModuleSettings
-
-
-@attrs.frozen
-class ComparativeSettings(ModuleSettings):
-    epochs: int = attrs.field(default=5, validator=ge(1))
-    steps: int = attrs.field(default=200, validator=ge(1))
-    """In a block. Each epoch gives every word one block."""
-    blocks: int = attrs.field(default=2, validator=ge(1))
-    """The most blocks that an epoch gives a word whose loss stays above the threshold."""
-    threshold: float = attrs.field(default=0.008, validator=ge(0))
-    rate: float = attrs.field(default=1e-3, validator=gt(0))
+from plugins.learners.comparative.learner import ModularLearner
+from plugins.learners.comparative.settings import ComparativeSettings
 
 
 class Comparative(ModularLearner):

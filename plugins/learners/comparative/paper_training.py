@@ -12,8 +12,8 @@ from core.types import Arrays
 from plugins.devices import torch_device
 from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.pairs import Pairs
-from plugins.learners.comparative.paper import ComparativeSettings
-from plugins.learners.comparative.trainee import Trainee, distances, gather
+from plugins.learners.comparative.settings import ComparativeSettings
+from plugins.learners.comparative.torch_network import TorchNetwork, distances, gather
 from plugins.learners.training import constant, descend
 
 
@@ -29,7 +29,7 @@ def comparative_loss(similar: Tensor, different: Tensor, old: Tensor, known: Ten
 
 
 @attrs.define(eq=False)
-class Pupil:
+class WordState:
     """One word's state through a lesson."""
 
     module: Arrays
@@ -47,49 +47,49 @@ class Pupil:
 def train_words(
     lesson: Examples, modules: Mapping[str, Arrays], settings: ComparativeSettings, context: Context
 ) -> list[Arrays]:
-    pupils = []
+    states = []
     for word, module in modules.items():
         random = context.random("batches", word)
-        pupils.append(
-            Pupil(module, Pairs.aligned(lesson, word, random), random, context.knows(word))
+        states.append(
+            WordState(module, Pairs.aligned(lesson, word, random), random, context.knows(word))
         )
     features = torch.tensor(lesson.percepts, device=torch_device(context.device))
-    label = f"Learning {len(pupils)} words"
+    label = f"Learning {len(states)} words"
     with context.progress.bar(label, settings.epochs * settings.steps, "steps") as advance:
         for _ in range(settings.epochs):
-            waiting = pupils
+            waiting = states
             for block in range(settings.blocks):
                 tick = advance if block == 0 else lambda _count: None
                 losses = _train_block(waiting, features, settings, tick)
                 unmet = zip(waiting, losses >= settings.threshold, strict=True)
-                if not (waiting := [pupil for pupil, again in unmet if again]):
+                if not (waiting := [state for state, again in unmet if again]):
                     break
-    return [pupil.refined(lesson.percepts) for pupil in pupils]
+    return [state.refined(lesson.percepts) for state in states]
 
 
 def _train_block(
-    pupils: Sequence[Pupil],
+    states: Sequence[WordState],
     features: Tensor,
     settings: ComparativeSettings,
     advance: Callable[[int], object],
 ) -> Floats:
-    """Train the pupils' modules for one block, and return each one's last loss."""
-    start = Network.stack([pupil.module for pupil in pupils])
-    trainee = Trainee(start, features.device)
+    """Train the words' modules for one block, and return each one's last loss."""
+    start = Network.stack([state.module for state in states])
+    model = TorchNetwork(start, features.device)
     old = features.new_tensor(start.centroid)
-    known = features.new_tensor([[pupil.known] for pupil in pupils])
-    drawn = [pupil.pairs.draw((settings.steps, settings.batch), pupil.random) for pupil in pupils]
+    known = features.new_tensor([[state.known] for state in states])
+    drawn = [state.pairs.draw((settings.steps, settings.batch), state.random) for state in states]
     rows = np.stack([np.hstack(pair) for pair in drawn], axis=1)  # [steps, words, 2 * batch]
     buffer = features.new_empty((*rows.shape[1:], features.shape[1]))
 
     def losses() -> Iterator[Tensor]:
         for step in torch.tensor(rows, device=features.device):
-            similar, different = trainee.encode(gather(features, step, buffer)).chunk(2, dim=1)
+            similar, different = model.encode(gather(features, step, buffer)).chunk(2, dim=1)
             yield comparative_loss(similar, different, old, known)
 
-    history = descend(trainee.parameters.values(), losses(), constant(settings.rate), advance)
-    trained = trainee.network()
-    for index, pupil in enumerate(pupils):
-        pupil.module = trained.module(index)
+    history = descend(model.parameters.values(), losses(), constant(settings.rate), advance)
+    trained = model.network()
+    for index, state in enumerate(states):
+        state.module = trained.module(index)
     last: Floats = history[-1]
     return last

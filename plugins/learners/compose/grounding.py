@@ -27,7 +27,7 @@ from core import (
     checked,
 )
 from core.types import Json
-from plugins.learners.compose.experience import Experience
+from plugins.learners.compose.practice_set import PracticeSet
 from showtell_lib.definitions import (
     ANYTHING,
     NOTHING,
@@ -55,7 +55,7 @@ _ENTRY = "grounds"
 @attrs.frozen(eq=False)
 class Grounding:
     told: Lexicon
-    experience: Experience
+    practice_set: PracticeSet
     learns_bases: bool
     """Whether base words are learned from the answers, or left to their own definitions."""
     learner: ConceptLearner
@@ -72,7 +72,7 @@ class Grounding:
             words=list(wanted),
             labels=np.column_stack([self._labels(ground) for ground in wanted.values()]),
             families=self._families(wanted),
-            percepts=self.experience.percepts,
+            percepts=self.practice_set.percepts,
         )
         if taught := lesson.teachable():
             self.learner.learn(lesson, self.inner)
@@ -83,7 +83,7 @@ class Grounding:
                 kept[name] |= {"family": (family := lesson.family_of(name)), "rest": 1}
                 if family and not (lesson.columns(lesson.families[family]) == NO).all(1).any():
                     kept[name]["rest"] = 0
-            elif self.experience.rows:
+            elif self.practice_set.rows:
                 kept[name] = {"constant": bool((labels == YES).any())}
             else:
                 raise ShowtellError(
@@ -125,7 +125,7 @@ class Grounding:
 
     @cached_property
     def bases(self) -> set[str]:
-        asked = {word for _, word, _ in self.experience.verdicts} if self.learns_bases else set()
+        asked = {word for _, word, _ in self.practice_set.verdicts} if self.learns_bases else set()
         return {w for w, e in self.told.definitions.items() if w in asked and not words_in(e)}
 
     @cached_property
@@ -135,14 +135,14 @@ class Grounding:
             if word in self.bases:
                 grounds[word] = Is(word)
             else:
-                tests = (_affirmed(a)[0] for a in atoms_in(meaning) if isinstance(a, Compare))
+                tests = (_positive_form(a)[0] for a in atoms_in(meaning) if isinstance(a, Compare))
                 grounds |= {str(test): test for test in tests}
         return grounds
 
     def _labels(self, ground: Expression) -> NDArray[np.int8]:
-        experience = self.experience
-        if isinstance(ground, Compare) and experience.rows:
-            return np.where(ground.holds(experience.columns[ground.attribute]), YES, NO)
+        practice_set = self.practice_set
+        if isinstance(ground, Compare) and practice_set.rows:
+            return np.where(ground.holds(practice_set.columns[ground.attribute]), YES, NO)
 
         @cache
         def implied(word: str, fits: bool) -> int:
@@ -155,8 +155,8 @@ class Grounding:
                 return YES
             return NO if entails(premise, Not(ground), self.told) else UNLABELLED
 
-        labels = np.full(len(experience.percepts), UNLABELLED, np.int8)
-        for index, word, fits in experience.verdicts:
+        labels = np.full(len(practice_set.percepts), UNLABELLED, np.int8)
+        for index, word, fits in practice_set.verdicts:
             if (label := implied(word, fits)) != UNLABELLED:
                 labels[index] = label
         return labels
@@ -164,7 +164,7 @@ class Grounding:
     def _families(self, grounds: Mapping[str, Expression]) -> dict[str, list[str]]:
         """Base words of images that give one attribute different values, such as the colours."""
         values: dict[str, dict[object, str]] = {}
-        for name in () if self.experience.rows else grounds:
+        for name in () if self.practice_set.rows else grounds:
             meaning = self.told.definitions.get(name)
             if isinstance(meaning, Compare) and meaning.operator == "==":
                 values.setdefault(meaning.attribute, {}).setdefault(meaning.value, name)
@@ -211,14 +211,14 @@ class Grounding:
         def ground(atom: Is | Compare) -> Expression:
             if isinstance(atom, Is):
                 return atom
-            test, affirmed = _affirmed(atom)
-            return Is(str(test)) if affirmed else Not(Is(str(test)))
+            test, positive = _positive_form(atom)
+            return Is(str(test)) if positive else Not(Is(str(test)))
 
         return substituted(expression, ground)
 
 
-def _affirmed(comparison: Compare) -> tuple[Compare, bool]:
-    """The comparison as ==, > or >=, and whether it affirms or denies that."""
+def _positive_form(comparison: Compare) -> tuple[Compare, bool]:
+    """The comparison as ==, > or >=, and whether it is that or its negation."""
     sign = ">=" if comparison.operator == "!<" else comparison.operator
     return attrs.evolve(comparison, operator=_NEGATIVES.get(sign, sign)), sign not in _NEGATIVES
 

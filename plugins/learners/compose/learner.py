@@ -12,12 +12,12 @@ import attrs
 import numpy as np
 
 from core import ConceptLearner, Context, Definitions, Floats, Graph, Practice, Question
-from plugins.learners import reading
-from plugins.learners.bridging import start_base
-from plugins.learners.compose.answering import Answerer, Verdict, grounded
-from plugins.learners.compose.experience import Experience
+from plugins.learners import definitions
+from plugins.learners.bridges import BridgeSettings, start_base
+from plugins.learners.compose.answers import Answerer, Verdict, grounded
 from plugins.learners.compose.grounding import Grounding
-from plugins.learners.reading import Knowledge
+from plugins.learners.compose.practice_set import PracticeSet
+from plugins.learners.definitions import Knowledge
 from showtell_lib.definitions import NOTHING, Expression, Is
 
 DEFAULT_BASE = "ridge"
@@ -40,12 +40,12 @@ class Compose(ConceptLearner):
         with context.memory.transaction():
             if isinstance(lesson, Definitions):
                 afresh = any(context.knows(word) for word in lesson.sentences)
-                reading.read(lesson, context, strict=self.settings.strict)
+                definitions.read(lesson, context, strict=self.settings.strict)
             else:
                 afresh = True
-                Experience.gain(lesson, context)
-            reading.check(
-                context, _domains(Experience.recall(context)), strict=self.settings.strict
+                PracticeSet.extend(lesson, context)
+            definitions.check(
+                context, _domains(PracticeSet.recall(context)), strict=self.settings.strict
             )
             if grounding := self._recall(context)[1]:
                 grounding.teach(afresh=afresh)
@@ -76,20 +76,21 @@ class Compose(ConceptLearner):
         return Answerer(questions, *self._recall(context), not self.settings.base).verdicts()
 
     def _recall(self, context: Context) -> tuple[Knowledge, Grounding | None]:
-        experience = Experience.recall(context)
-        knowledge = Knowledge.recall(context, _domains(experience))
-        if experience is None:
+        practice_set = PracticeSet.recall(context)
+        knowledge = Knowledge.recall(context, _domains(practice_set))
+        if practice_set is None:
             return knowledge, None
-        learns_bases = bool(self.settings.base) or not experience.rows
+        learns_bases = bool(self.settings.base) or not practice_set.rows
         base = self._start_base(context)
-        return knowledge, Grounding(knowledge.lexicon, experience, learns_bases, *base, context)
+        return knowledge, Grounding(knowledge.lexicon, practice_set, learns_bases, *base, context)
 
     def _start_base(self, context: Context) -> tuple[ConceptLearner, Context]:
-        return start_base(self.settings.base or DEFAULT_BASE, self.settings.base_settings, context)
+        base = BridgeSettings(self.settings.base or DEFAULT_BASE, self.settings.base_settings)
+        return start_base(base, context)
 
 
-def _domains(experience: Experience | None) -> reading.Domains:
-    return experience.domains if experience else None
+def _domains(practice_set: PracticeSet | None) -> definitions.Domains:
+    return practice_set.domains if practice_set else None
 
 
 def _meanings(words: Sequence[str], knowledge: Knowledge, context: Context) -> list[Expression]:

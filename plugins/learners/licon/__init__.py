@@ -21,19 +21,19 @@ ENC = _spec(
 ROBERTA_C = _spec(
     name="roberta-c",
     summary="a text encoder, fine-tuned on the definition and the question joined",
-    target="plugins.learners.licon.baselines:Concatenating",
+    target="plugins.learners.licon.baselines:RobertaC",
     profiles={"quick": _QUICK, "paper": {**_PAPER, "model": PAPER_ENCODER}},
 )
 ROBERTA_D = _spec(
     name="roberta-d",
     summary="a text encoder, fine-tuned on the product of the definition and the question",
-    target="plugins.learners.licon.baselines:Dotting",
+    target="plugins.learners.licon.baselines:RobertaD",
     profiles={"quick": _QUICK, "paper": {**_PAPER, "model": PAPER_ENCODER}},
 )
 ROBERTA_MNLI = _spec(
     name="roberta-mnli",
     summary="roberta-c, starting from a model that was trained on entailment",
-    target="plugins.learners.licon.baselines:Entailing",
+    target="plugins.learners.licon.baselines:RobertaMnli",
     profiles={"quick": _QUICK, "paper": {**_PAPER, "model": PAPER_ENTAILMENT, "frozen": False}},
 )
 CNN_LSTM = _spec(

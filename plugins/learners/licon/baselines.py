@@ -15,35 +15,35 @@ import attrs
 
 from core import Context, Question
 from plugins.hub import absolute_if_local
-from plugins.learners.licon.learner import PractisingLearner
+from plugins.learners.licon.learner import TrainedLearner
 from plugins.learners.licon.settings import EncoderSettings, TrainingSettings
 
 if TYPE_CHECKING:
     from plugins.learners.licon.network import Network
 
 
-class Concatenating(PractisingLearner):
+class RobertaC(TrainedLearner):
     settings: EncoderSettings
 
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
         from plugins.learners.licon.encoder import load_encoder
-        from plugins.learners.licon.encoding import Joined
+        from plugins.learners.licon.encoder_networks import CrossEncoder
 
-        return Joined(load_encoder(self.settings, context.progress), dim)
+        return CrossEncoder(load_encoder(self.settings, context.progress), dim)
 
 
-class Dotting(PractisingLearner):
+class RobertaD(TrainedLearner):
     settings: EncoderSettings
 
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
         from plugins.learners.licon.encoder import load_encoder
-        from plugins.learners.licon.encoding import Dotted
+        from plugins.learners.licon.encoder_networks import BiEncoder
 
-        return Dotted(load_encoder(self.settings, context.progress), dim)
+        return BiEncoder(load_encoder(self.settings, context.progress), dim)
 
 
 @attrs.frozen(kw_only=True)
-class EntailingSettings(EncoderSettings):
+class MnliSettings(EncoderSettings):
     model: str = attrs.field(
         default="cross-encoder/nli-MiniLM2-L6-H768", converter=absolute_if_local
     )
@@ -52,15 +52,15 @@ class EntailingSettings(EncoderSettings):
     """Train only the last layer. Fine-tuning the default model costs four times `roberta-c`."""
 
 
-class Entailing(PractisingLearner):
-    settings: EntailingSettings
+class RobertaMnli(TrainedLearner):
+    settings: MnliSettings
 
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
-        from plugins.learners.licon.encoding import Joined
+        from plugins.learners.licon.encoder_networks import CrossEncoder
         from plugins.learners.licon.entailment import load_entailment
 
         encoder, head = load_entailment(self.settings, context.progress)
-        return Joined(encoder, dim, head)
+        return CrossEncoder(encoder, dim, head)
 
 
 @attrs.frozen(kw_only=True)
@@ -68,7 +68,7 @@ class LstmSettings(TrainingSettings):
     hidden: int = attrs.field(default=128, validator=attrs.validators.ge(1))
 
 
-class CnnLstm(PractisingLearner):
+class CnnLstm(TrainedLearner):
     settings: LstmSettings
 
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":

@@ -12,14 +12,14 @@ import torch
 from torch import Tensor, nn
 
 from core import Progress, ShowtellError
-from plugins.learners.licon.checkpoints import Checkpoint, like_lengths
-from plugins.learners.licon.network import Rows
+from plugins.learners.licon.network import KeyedEmbedding
+from plugins.learners.licon.pretrained import Checkpoint, length_batches
 from plugins.learners.licon.settings import EncoderSettings
 
 Tokens: TypeAlias = tuple[int, ...]
 
 
-class Line(NamedTuple):
+class EncoderInput(NamedTuple):
     """A whole sequence, with its special tokens."""
 
     tokens: Tokens
@@ -46,10 +46,10 @@ class Encoder(nn.Module):
         self.width: int = self.body.config.hidden_size
         self.token_width: int = embeddings.shape[1]
         self.token_size = float(embeddings[:4096].std())
-        self.changes = Rows(self.token_width)
+        self.changes = KeyedEmbedding(self.token_width)
         self.tokens = cache(self._tokens)
         self._vectors: Tensor | None = None
-        self._remembered: dict[Line, Tensor] = {}
+        self._remembered: dict[EncoderInput, Tensor] = {}
         self._warned = False
         for module in self.body.modules():  # BART has one for each of its two stacks.
             if isinstance(module, nn.Embedding) and module.weight is embeddings:
@@ -58,14 +58,14 @@ class Encoder(nn.Module):
     def train(self, mode: bool = True) -> "Encoder":
         return super().train(mode and self.settings.dropout and not self.settings.frozen)
 
-    def meet(self, lines: Sequence[Line]) -> None:
+    def prepare(self, lines: Sequence[EncoderInput]) -> None:
         self.checkpoint.warn_if_foreign([line.tokens for line in lines], self.progress)
         if not self.settings.frozen:
             self.changes.grow(sorted({t for line in lines for t in line.tokens if t >= 0}))
 
     def line(
         self, first: Tokens, second: Tokens | None = None, *, about: str, may_trim: bool = True
-    ) -> Line:
+    ) -> EncoderInput:
         """One part, or a pair. If it is too long, it is the first part that may be trimmed."""
         layout = self._layouts[second is not None]
         total = len(first) + len(second or ()) + sum(part is None for _, _, part in layout)
@@ -83,17 +83,17 @@ class Encoder(nn.Module):
             ((token,) if part is None else (first, second or ())[part], kind)
             for token, kind, part in layout
         ]
-        return Line(
+        return EncoderInput(
             tuple(token for tokens, _ in pieces for token in tokens),
             tuple(kind for tokens, kind in pieces for _ in tokens),
         )
 
-    def forward(self, lines: Sequence[Line], vectors: Tensor) -> Tensor:
+    def forward(self, lines: Sequence[EncoderInput], vectors: Tensor) -> Tensor:
         """[lines, width]. `vectors` [k, token_width] are at unit scale."""
         remembers = self.settings.frozen and not len(vectors)
         states = self._remembered if remembers else {}
         fresh = [line for line in dict.fromkeys(lines) if line not in states]
-        for batch in like_lengths([len(line.tokens) for line in fresh]):
+        for batch in length_batches([len(line.tokens) for line in fresh]):
             some = [fresh[index] for index in batch]
             with torch.set_grad_enabled(torch.is_grad_enabled() and not remembers):
                 encoded = self._encode(some, vectors * self.token_size)
@@ -112,7 +112,7 @@ class Encoder(nn.Module):
         attended = inputs["attention_mask"][..., None]
         return (states * attended).sum(dim=1) / attended.sum(dim=1)
 
-    def _encode(self, lines: Sequence[Line], vectors: Tensor) -> Tensor:
+    def _encode(self, lines: Sequence[EncoderInput], vectors: Tensor) -> Tensor:
         def padded(rows: Iterable[Tokens], filler: int) -> Tensor:
             columns = list(itertools.zip_longest(*rows, fillvalue=filler))
             return torch.tensor(columns, device=vectors.device).T.contiguous()

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 from core import Progress, ShowtellError
 from plugins.learners.licon import PAPER_ENTAILMENT
-from plugins.learners.licon.cases import VERDICTS
-from plugins.learners.licon.checkpoints import Checkpoint
 from plugins.learners.licon.encoder import Encoder
+from plugins.learners.licon.pretrained import Checkpoint
 from plugins.learners.licon.settings import EncoderSettings
+from plugins.learners.licon.text_inputs import VERDICTS
 
 LABELS = ("entail", "neutral", "contradict")
 """In the order of the verdicts."""

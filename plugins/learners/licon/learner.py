@@ -8,7 +8,7 @@ import attrs
 
 from core import ConceptLearner, Context, Definitions, Floats, Practice, Question, ShowtellError
 from plugins.devices import torch_device
-from plugins.learners.licon.cases import cases_of, concepts_of, option_scores, posed
+from plugins.learners.licon.text_inputs import cases_of, concepts_of, option_scores, to_problem
 
 if TYPE_CHECKING:
     from plugins.learners.licon.network import Network
@@ -31,7 +31,7 @@ def recall_sentences(context: Context) -> dict[str, str]:
     return {word: context.recall(word).notes.get("sentence", "") for word in context.memory.words}
 
 
-class PractisingLearner(ConceptLearner):
+class TrainedLearner(ConceptLearner):
     """One network serves every word. A definition alone adds a word, with no training."""
 
     settings: Any
@@ -40,22 +40,22 @@ class PractisingLearner(ConceptLearner):
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
         """An untrained network for percepts of `dim` features, about to be asked `questions`."""
 
-    def take_in(self, lesson: Definitions | Practice, context: Context) -> None:
+    def store(self, lesson: Definitions | Practice, context: Context) -> None:
         """Keep what a lesson says of its words, before any training."""
         keep_sentences(lesson, context)
 
     def learn(self, lesson: Definitions | Practice, context: Context) -> None:
         with context.memory.transaction():
-            self.take_in(lesson, context)
+            self.store(lesson, context)
             if isinstance(lesson, Practice) and not lesson.validation.all():
                 self._practise(lesson, context)
 
     def answer(self, questions: Sequence[Question], context: Context) -> Floats:
         sentences = recall_sentences(context)
-        problems = [posed(question, sentences) for question in questions]
+        problems = [to_problem(question, sentences) for question in questions]
         cases, network = cases_of(problems), self.trained(questions, context)
         with context.progress.bar("Answering", len(cases), "cases") as advance:
-            return option_scores(problems, network.judge(cases, advance))
+            return option_scores(problems, network.predict(cases, advance))
 
     def trained(self, questions: Sequence[Question], context: Context) -> "Network":
         import torch
@@ -73,10 +73,10 @@ class PractisingLearner(ConceptLearner):
     def _practise(self, lesson: Practice, context: Context) -> None:
         import torch
 
-        from plugins.learners.licon.tutoring import tutor
+        from plugins.learners.licon.training import train_network
 
         sentences = recall_sentences(context)
-        problems = [posed(question, sentences) for question in lesson.questions]
+        problems = [to_problem(question, sentences) for question in lesson.questions]
         cases = cases_of(
             [p for p, kept in zip(problems, lesson.validation, strict=True) if not kept]
         )
@@ -88,8 +88,8 @@ class PractisingLearner(ConceptLearner):
                 dim, network = earlier.manifest["dim"], self.trained(lesson.questions, context)
             else:
                 network = self.build(dim, lesson.questions, context).to(device)
-            network.meet(cases)
-            best = tutor(
+            network.prepare(cases)
+            best = train_network(
                 network, problems, lesson.answers, lesson.validation, self.settings, context
             )
         context.memory.state[NETWORK] = attrs.evolve(best, manifest={**best.manifest, "dim": dim})

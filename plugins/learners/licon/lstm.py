@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from plugins.learners.licon.cases import VERDICTS, Case
-from plugins.learners.licon.network import Eye, Network, Rows
+from plugins.learners.licon.network import KeyedEmbedding, Network, Projection
+from plugins.learners.licon.text_inputs import VERDICTS, Case
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 
@@ -17,16 +17,16 @@ class Lstm(Network):
 
     def __init__(self, dim: int, hidden: int) -> None:
         super().__init__()
-        self.embeddings = Rows(hidden, spread=1.0)
+        self.embeddings = KeyedEmbedding(hidden, spread=1.0)
         self.lstm = nn.LSTM(hidden, hidden)
-        self.eye = Eye(dim, hidden)
+        self.eye = Projection(dim, hidden)
         self.head = nn.Sequential(
             nn.Linear(3 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, VERDICTS)
         )
 
-    def meet(self, cases: Sequence[Case]) -> None:
+    def prepare(self, cases: Sequence[Case]) -> None:
         self.embeddings.grow(token for case in cases for token in _tokens(case))
-        self.eye.meet([case.percept for case in cases if case.percept is not None])
+        self.eye.prepare([case.percept for case in cases if case.percept is not None])
 
     def forward(self, cases: Sequence[Case]) -> Tensor:
         texts = [_tokens(case) for case in cases]

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from core import Entry, Floats, ShowtellError
-from plugins.learners.licon.cases import VERDICTS, Case
+from plugins.learners.licon.text_inputs import VERDICTS, Case
 from plugins.learners.training import array
 
 CASES_AT_ONCE = 512
 
 
-class Rows(nn.Module):
+class KeyedEmbedding(nn.Module):
     """A trained vector for each key that lessons have shown. A later lesson may add keys."""
 
     def __init__(self, width: int, spread: float = 0.0) -> None:
@@ -39,7 +39,7 @@ class Rows(nn.Module):
         return torch.cat([self.table, otherwise[None]])[chosen]
 
 
-class Eye(nn.Module):
+class Projection(nn.Module):
     """A linear map of percepts, which the first lesson's percepts centre and scale."""
 
     mean: Tensor
@@ -52,7 +52,7 @@ class Eye(nn.Module):
         self.register_buffer("scale", torch.zeros(dim))
         self.weight = nn.Parameter(torch.randn(width, dim))
 
-    def meet(self, percepts: Sequence[Floats]) -> None:
+    def prepare(self, percepts: Sequence[Floats]) -> None:
         if len(percepts) and not self.scale.any():
             stacked = self._stacked(percepts)
             variance = stacked.var(dim=0, correction=0)
@@ -75,13 +75,13 @@ class Eye(nn.Module):
 
 
 class Network(nn.Module):
-    """Gives verdicts on cases."""
+    """Gives verdicts on cases. Its attributes' names are stored in words files, so they stay."""
 
     source = ""
     """The digest of the pretrained weights that it builds on, if any."""
 
     @abstractmethod
-    def meet(self, cases: Sequence[Case]) -> None:
+    def prepare(self, cases: Sequence[Case]) -> None:
         """Get ready to be trained on these: add rows, and refuse what cannot be read."""
 
     @abstractmethod
@@ -96,12 +96,12 @@ class Network(nn.Module):
         """What a step adds to its cross-entropy."""
         return 0.0
 
-    def turn(self, case: Case) -> int:
-        """An epoch takes the cases of each turn before those of the next."""
+    def phase(self, case: Case) -> int:
+        """An epoch takes the cases of each phase before those of the next."""
         return 0
 
     @torch.no_grad()
-    def judge(self, cases: Sequence[Case], advance: Any = lambda _count: None) -> Floats:
+    def predict(self, cases: Sequence[Case], advance: Any = lambda _count: None) -> Floats:
         """`forward`, for any number of cases and with no dropout."""
         self.eval()
         verdicts = np.empty((len(cases), VERDICTS), np.float32)
@@ -137,11 +137,13 @@ class Network(nn.Module):
         for name, own in learned.items():
             own.copy_(torch.tensor(entry.arrays[name]))
 
-    def _rows(self) -> dict[str, Rows]:
-        return {name: own for name, own in self.named_modules() if isinstance(own, Rows)}
+    def _rows(self) -> dict[str, KeyedEmbedding]:
+        return {name: own for name, own in self.named_modules() if isinstance(own, KeyedEmbedding)}
 
     def _learned(self) -> dict[str, Tensor]:
         trained = {name: own for name, own in self.named_parameters() if own.requires_grad}
-        eyes = {name: own for name, own in self.named_modules() if isinstance(own, Eye)}
-        buffers = (pair for name, eye in eyes.items() for pair in eye.named_buffers(name))
+        projections = {
+            name: own for name, own in self.named_modules() if isinstance(own, Projection)
+        }
+        buffers = (pair for name, own in projections.items() for pair in own.named_buffers(name))
         return {**trained, **dict(buffers)}

@@ -15,10 +15,16 @@ import numpy as np
 from core import ConceptLearner, Context, Definitions, Floats, Practice, Question, ShowtellError
 from plugins.devices import torch_device
 from plugins.hub import absolute_if_local
-from plugins.learners.affirming import affirmed
-from plugins.learners.licon.cases import VERDICTS, Problem, cases_of, option_scores, posed
-from plugins.learners.licon.checkpoints import Checkpoint, like_lengths
 from plugins.learners.licon.learner import keep_sentences, recall_sentences
+from plugins.learners.licon.pretrained import Checkpoint, length_batches
+from plugins.learners.licon.text_inputs import (
+    VERDICTS,
+    Problem,
+    cases_of,
+    option_scores,
+    to_problem,
+)
+from plugins.learners.negation import without_negation
 
 REPLIES = ("yes", "maybe", "no")
 """In the order of the verdicts."""
@@ -46,8 +52,8 @@ class Reader(ConceptLearner):
         prompts = [_prompt(problem, n) for problem in problems for n in range(len(problem.cases))]
         checkpoint = Checkpoint.load(self.settings.model, _loader, context.progress)
         checkpoint.model.to(torch_device(context.device))
-        speaker = _Speaker(checkpoint)
-        sequences = [speaker.tokens(prompt) for prompt in prompts]
+        model = _LanguageModel(checkpoint)
+        sequences = [model.tokens(prompt) for prompt in prompts]
         for case, tokens in zip(cases_of(problems), sequences, strict=True):
             if len(tokens) > checkpoint.limit:
                 problem = checkpoint.too_long(case.text, len(tokens))
@@ -55,14 +61,14 @@ class Reader(ConceptLearner):
         checkpoint.warn_if_foreign(sequences, context.progress)
         verdicts = np.empty((len(prompts), VERDICTS), np.float32)
         with context.progress.bar("Reading", len(prompts), "cases") as advance:
-            for batch in like_lengths([len(tokens) for tokens in sequences]):
-                verdicts[batch] = speaker.verdicts([sequences[index] for index in batch])
+            for batch in length_batches([len(tokens) for tokens in sequences]):
+                verdicts[batch] = model.verdicts([sequences[index] for index in batch])
                 advance(len(batch))
         return option_scores(problems, verdicts)
 
 
 def _problem(question: Question, sentences: Mapping[str, str]) -> Problem:
-    problem = posed(question, sentences)
+    problem = to_problem(question, sentences)
     if question.kind != "prose":
         cases = [
             attrs.evolve(c, definition=_with_parts(c.definition, sentences)) for c in problem.cases
@@ -70,8 +76,8 @@ def _problem(question: Question, sentences: Mapping[str, str]) -> Problem:
         return Problem(cases, problem.weights)
     if len(problem.cases) == 1:
         return problem
-    text, sign = affirmed(question.text)
-    problem = posed(attrs.evolve(question, text=text), sentences)
+    text, sign = without_negation(question.text)
+    problem = to_problem(attrs.evolve(question, text=text), sentences)
     return Problem(problem.cases, sign * problem.weights)
 
 
@@ -97,7 +103,7 @@ def _loader(config: Any) -> str:
 
 
 @attrs.frozen(eq=False)
-class _Speaker:
+class _LanguageModel:
     checkpoint: Checkpoint
 
     def tokens(self, prompt: str) -> list[int]:

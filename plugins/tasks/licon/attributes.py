@@ -7,9 +7,9 @@ import numpy as np
 from attrs import validators
 
 from core import Question, Thing
-from plugins.tasks.licon import birds
-from plugins.tasks.licon.asking import Asker, NearMiss, Use
+from plugins.tasks.licon import attribute_concepts
 from plugins.tasks.licon.concepts import Concept, Curriculum
+from plugins.tasks.licon.questions import NearMiss, QuestionSampler, Use
 from plugins.tasks.licon.rules import Attribute, Condition, Rule, Specimen, attributes_of, region
 from plugins.tasks.licon.synthetic import SyntheticSettings, SyntheticTask
 
@@ -19,7 +19,8 @@ _SHARE = validators.and_(validators.ge(0.0), validators.le(1.0))
 @attrs.frozen(kw_only=True)
 class AttributeSettings(SyntheticSettings):
     subset: int | None = attrs.field(
-        default=None, validator=validators.optional(validators.in_(tuple(birds.SUBSETS)))
+        default=None,
+        validator=validators.optional(validators.in_(tuple(attribute_concepts.SUBSETS))),
     )
     negation: float = attrs.field(default=0.2, validator=_SHARE)
     """The share of conditions that are negated."""
@@ -31,12 +32,12 @@ class LiconAttributes(SyntheticTask):
     settings: AttributeSettings
 
     name = "licon-a"
-    subsets = tuple(birds.SUBSETS)
+    subsets = tuple(attribute_concepts.SUBSETS)
     questions_each = (28, 2, 6)
 
     def generate(self, subset: int, seed: int) -> Curriculum:
         settings = self.settings
-        return birds.curriculum(
+        return attribute_concepts.curriculum(
             subset,
             seed,
             scale=settings.scale,
@@ -45,11 +46,13 @@ class LiconAttributes(SyntheticTask):
             pairs=settings.pairs,
         )
 
-    def asker(self, curriculum: Curriculum, use: Use, random: np.random.Generator) -> Asker:
-        return _BirdAsker(curriculum.schema, use, random)
+    def sampler(
+        self, curriculum: Curriculum, use: Use, random: np.random.Generator
+    ) -> QuestionSampler:
+        return _BirdQuestions(curriculum.schema, use, random)
 
 
-class _BirdAsker(Asker):
+class _BirdQuestions(QuestionSampler):
     noun = "bird"
 
     def show(self, specimen: Specimen) -> Thing:

@@ -28,12 +28,12 @@ def shortcuts(task: SyntheticTask, seeds: Sequence[int]) -> dict[tuple[str, str]
         stages = _stages(task, seed)
         for subset, usual, paired in zip(task.subsets, stages[::2], stages[1::2], strict=True):
             practice = next(lesson for lesson in usual.lessons if isinstance(lesson, Practice))
-            cheat = _Shortcuts(task.curriculum(subset, seed), practice)
+            shortcut = _Shortcuts(task.curriculum(subset, seed), practice)
             for exam in (*usual.exams, *paired.exams):
                 assert isinstance(exam, ChoiceExam)
                 for question, answer in zip(exam.questions, exam.answers, strict=True):
                     kind = "paired" if exam in paired.exams else question.kind
-                    for name, choice in cheat.choices(question):
+                    for name, choice in shortcut.choices(question):
                         marks[name, kind].append(bool(choice == answer))
     return marks
 

@@ -16,11 +16,10 @@ from attrs import validators
 from core import Question, Stage, TaskContext, Thing
 from core.files import cache_folder
 from plugins.rendering import pool
-from plugins.rendering.orders import Picture, Pose
-from plugins.rendering.png import is_intact
-from plugins.tasks.licon import combinations
-from plugins.tasks.licon.asking import Asker, NearMiss, Use
+from plugins.rendering.requests import Picture, Pose
+from plugins.tasks.licon import image_concepts
 from plugins.tasks.licon.concepts import Concept, Curriculum, pick
+from plugins.tasks.licon.questions import NearMiss, QuestionSampler, Use
 from plugins.tasks.licon.rules import Specimen
 from plugins.tasks.licon.synthetic import VERSION, SyntheticSettings, SyntheticTask
 
@@ -46,7 +45,7 @@ VIEWS: dict[Use, Sequence[int]] = {
 @attrs.frozen(kw_only=True)
 class ImageSettings(SyntheticSettings):
     subset: int | None = attrs.field(
-        default=None, validator=validators.optional(validators.in_(tuple(combinations.SUBSETS)))
+        default=None, validator=validators.optional(validators.in_(tuple(image_concepts.SUBSETS)))
     )
     # The schema has hardly more combinations than the paper uses.
     scale: float = attrs.field(default=1.0, validator=[validators.gt(0), validators.le(1)])
@@ -60,15 +59,17 @@ class LiconImages(SyntheticTask):
     settings: ImageSettings
 
     name = "licon-i"
-    subsets = tuple(combinations.SUBSETS)
+    subsets = tuple(image_concepts.SUBSETS)
     questions_each = (30, 4, 7)
 
     def generate(self, subset: int, seed: int) -> Curriculum:
-        return combinations.curriculum(subset, seed, self.settings.scale)
+        return image_concepts.curriculum(subset, seed, self.settings.scale)
 
-    def asker(self, curriculum: Curriculum, use: Use, random: np.random.Generator) -> Asker:
+    def sampler(
+        self, curriculum: Curriculum, use: Use, random: np.random.Generator
+    ) -> QuestionSampler:
         count = max(1, len(VIEWS[use]) * self.settings.views // len(VIEWS["practice"]))
-        return _ObjectAsker(curriculum.schema, use, random, VIEWS[use][:count], self._folder())
+        return _ObjectQuestions(curriculum.schema, use, random, VIEWS[use][:count], self._folder())
 
     def stages(self, context: TaskContext) -> Iterable[Stage]:
         stages = self.unrendered_stages(context)
@@ -101,11 +102,11 @@ class LiconImages(SyntheticTask):
     def _missing(self, stages: Sequence[Stage]) -> list[Picture]:
         pieces = (piece for stage in stages for piece in (*stage.lessons, *stage.exams))
         paths = {path for piece in pieces for path in piece.objects if isinstance(path, Path)}
-        return [_order(p) for p in sorted(paths) if not is_intact(p, self.settings.resolution)]
+        return pool.missing(map(_picture, sorted(paths)), self.settings.resolution)
 
 
 @attrs.frozen(eq=False)
-class _ObjectAsker(Asker):
+class _ObjectQuestions(QuestionSampler):
     views: Sequence[int]
     folder: Path
 
@@ -136,7 +137,7 @@ def _image(folder: Path, name: str) -> Thing:
     return Thing(source=folder / name)
 
 
-def _order(path: Path) -> Picture:
+def _picture(path: Path) -> Picture:
     size, color, shape, material, step = path.stem.split("_")
     view = int(step)
     azimuth = math.radians(-115 + 13 * view)

@@ -11,9 +11,9 @@ from attrs import validators
 
 from core import Definitions, Marks, Practice, Stage, Task, TaskContext
 from core.types import Json
-from plugins.tasks.licon.asking import Asker, Item, Use
 from plugins.tasks.licon.concepts import Concept, Curriculum, stream
-from plugins.tasks.licon.marking import ExamWithFloors, mean_over
+from plugins.tasks.licon.metrics import ExamWithBaselines, mean_over
+from plugins.tasks.licon.questions import Item, QuestionSampler, Use
 
 # Any change to what a seed generates needs a new version.
 VERSION = 1
@@ -51,7 +51,9 @@ class SyntheticTask(Task):
     def generate(self, subset: int, seed: int) -> Curriculum: ...
 
     @abstractmethod
-    def asker(self, curriculum: Curriculum, use: Use, random: np.random.Generator) -> Asker: ...
+    def sampler(
+        self, curriculum: Curriculum, use: Use, random: np.random.Generator
+    ) -> QuestionSampler: ...
 
     def curriculum(self, subset: int, seed: int) -> Curriculum:
         """A subset's concepts with their true rules, for checking the data. No learner sees it."""
@@ -114,8 +116,8 @@ class _Subset:
         yield self._paired(pairs, "paired", novel, withheld=settings.definitions == "withheld")
         if settings.definitions == "both":
             # The same questions, under names that the learner has never been told of.
-            strangers = {c: attrs.evolve(c, name=f"{c.name}o") for pair in pairs for c in pair}
-            renamed = [(strangers[first], strangers[second]) for first, second in pairs]
+            unseen = {c: attrs.evolve(c, name=f"{c.name}o") for pair in pairs for c in pair}
+            renamed = [(unseen[first], unseen[second]) for first, second in pairs]
             yield self._paired(renamed, "paired_withheld", {}, withheld=True)
 
     def _paired(
@@ -128,7 +130,7 @@ class _Subset:
     ) -> Stage:
         items: list[Item] = []
         for index, pair in enumerate(pairs):
-            items += self._asker(self.examined, index).paired(pair, self.settings.paired_objects)
+            items += self._sampler(self.examined, index).paired(pair, self.settings.paired_objects)
         fresh = [concept for pair in pairs for concept in pair if concept.name not in told]
         lessons = [Definitions(_sentences(fresh, withheld=withheld))] if fresh else []
         return self._stage(lessons, name, items)
@@ -138,8 +140,8 @@ class _Subset:
         items = [item for c in curriculum.train for item in self._questions(c, "practice", share)]
         examined = {_identity(item) for item in exam}
         for concept in curriculum.exam:
-            asker = self._asker("practice", concept.name, "shots")
-            drawn = (asker.classifications(concept, 4) for _ in range(10 * self.settings.shots))
+            sampler = self._sampler("practice", concept.name, "shots")
+            drawn = (sampler.classifications(concept, 4) for _ in range(10 * self.settings.shots))
             unseen = (item for four in drawn for item in four if _identity(item) not in examined)
             items += itertools.islice(unseen, self.settings.shots)
         use: Use = "practice" if self.settings.validation else "validation"
@@ -152,16 +154,16 @@ class _Subset:
 
     def _questions(self, concept: Concept, use: Use, share: float = 1.0) -> list[Item]:
         objects, attributes, relations = self.task.questions_each
-        asker = self._asker(use, concept.name)
+        sampler = self._sampler(use, concept.name)
         return [
-            *asker.relations(concept, self.curriculum.train, relations),
-            *asker.attribute_questions(concept, attributes),
-            *asker.classifications(concept, 2 * max(1, round(objects * share / 2))),
+            *sampler.relations(concept, self.curriculum.train, relations),
+            *sampler.attribute_questions(concept, attributes),
+            *sampler.classifications(concept, 2 * max(1, round(objects * share / 2))),
         ]
 
-    def _asker(self, use: Use, *purpose: object) -> Asker:
+    def _sampler(self, use: Use, *purpose: object) -> QuestionSampler:
         random = stream(self.task.name, self.subset, self.seed, *purpose)
-        return self.task.asker(self.curriculum, use, random)
+        return self.task.sampler(self.curriculum, use, random)
 
     def _stage(
         self, lessons: Sequence[Definitions | Practice], name: str, items: Sequence[Item]
@@ -171,7 +173,7 @@ class _Subset:
         items = [items[index] for index in order]
         about_objects = np.array([item.question.kind == "classify" for item in items])
         groups = {concept: n for n, concept in enumerate(dict.fromkeys(i.concept for i in items))}
-        exam = ExamWithFloors(
+        exam = ExamWithBaselines(
             name=f"{name}_{self.subset}",
             questions=[item.question for item in items],
             answers=np.array([item.answer for item in items]),

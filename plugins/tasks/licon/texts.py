@@ -18,7 +18,7 @@ from core.types import Json
 from plugins.tasks.licon import logiqa
 from plugins.tasks.licon.concepts import shuffled, stream
 from plugins.tasks.licon.logiqa import Language, Problem
-from plugins.tasks.licon.marking import ExamWithFloors
+from plugins.tasks.licon.metrics import ExamWithBaselines
 from plugins.tasks.licon.topics import term_of, topic_of
 
 VERSION = 1
@@ -96,7 +96,7 @@ class LiconTexts(Task):
             answers=np.array([problem.answer for problem in known]),
             validation=np.arange(len(known)) >= len(split.train),
         )
-        exam = ExamWithFloors(
+        exam = ExamWithBaselines(
             questions=[_question(problem, names) for problem in split.exam],
             answers=np.array([problem.answer for problem in split.exam]),
             groups=np.unique([names[p.passage] for p in split.exam], return_inverse=True)[1],

@@ -9,11 +9,11 @@ from attrs import evolve, field, frozen
 from attrs.validators import in_
 
 from core import unknown_name
-from plugins.rendering import orders
+from plugins.rendering import requests
 
 COLORS = ("brown", "green", "blue", "aqua", "purple", "red", "white", "yellow")
-MATERIALS: tuple[str, ...] = orders.MATERIALS
-SHAPES: tuple[str, ...] = orders.SHAPES
+MATERIALS: tuple[str, ...] = requests.MATERIALS
+SHAPES: tuple[str, ...] = requests.SHAPES
 FAMILIES: dict[str, tuple[str, ...]] = {"color": COLORS, "material": MATERIALS, "shape": SHAPES}
 
 # The first of each is the plainest, for runs that take only a few. A view is the camera's x_y_z.

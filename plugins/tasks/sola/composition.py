@@ -16,7 +16,7 @@ from attrs.validators import ge
 from core import ChoiceExam, Marks, Question, ShowtellError, Stage, TaskContext, Thing
 from core.types import Flags
 from plugins.tasks.sola.catalog import FAMILIES, Item
-from plugins.tasks.sola.classroom import SolaSettings, SolaTask, numbered
+from plugins.tasks.sola.task import SolaSettings, SolaTask, numbered
 
 T = TypeVar("T")
 

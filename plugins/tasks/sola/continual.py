@@ -11,7 +11,7 @@ import numpy as np
 
 from core import Marks, ScoreExam, Stage, TaskContext
 from plugins.tasks.sola.catalog import NEW_WORDS, Split
-from plugins.tasks.sola.classroom import WORDS, Images, SolaSettings, SolaTask, exam, only
+from plugins.tasks.sola.task import WORDS, Images, SolaSettings, SolaTask, exam, only
 
 KNOWN_WORDS = tuple(word for word in WORDS if word not in NEW_WORDS)
 EXAMS: Mapping[Split, str] = {"novel": "nc", "variation": "var"}

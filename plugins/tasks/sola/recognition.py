@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from core import Stage, TaskContext, UsageError
-from plugins.tasks.sola.classroom import SolaTask, exam
+from plugins.tasks.sola.task import SolaTask, exam
 
 
 class NovelCombinations(SolaTask):

@@ -1,7 +1,7 @@
 """A rendered replica of SOLA: what each item looks like, its cache, and its export.
 
 The published images come from Kubric and Blender. These come from `plugins.rendering`, with its
-own shapes, studio and colours; docs/sola-data.md lists the differences.
+own shapes, lights and colours; docs/sola-data.md lists the differences.
 """
 
 import json
@@ -12,11 +12,11 @@ from core import Progress, ShowtellError
 from core.files import cache_folder, write_whole, writing
 from core.types import Json
 from plugins.rendering import pool
-from plugins.rendering.orders import PASSES, Pass, Picture, Pose, Triple
 from plugins.rendering.png import is_intact
+from plugins.rendering.requests import PASSES, Pass, Picture, Pose, Triple
 from plugins.tasks.sola import catalog
 from plugins.tasks.sola.catalog import Item
-from plugins.tasks.sola.published import FOLDERS, ORIGINALS_FOLDER, RGBA_SUFFIX
+from plugins.tasks.sola.published_layout import FOLDERS, ORIGINALS_FOLDER, RGBA_SUFFIX
 
 # Any change to the pixels, here or in the renderer, needs a new version.
 VERSION = 1
@@ -58,18 +58,13 @@ def picture(item: Item, path: Path) -> Picture:
 
 def image_paths(items: Sequence[Item], resolution: int, progress: Progress) -> list[Path]:
     """Each item's RGBA file in the cache. Those that are absent or damaged are rendered first."""
-    pool.render(_to_render(items, resolution), resolution, progress, "Rendering SOLA")
+    pool.render(missing(items, resolution), resolution, progress, "Rendering SOLA")
     return _cache_paths(items, resolution)
 
 
-def missing(items: Sequence[Item], resolution: int) -> int:
-    """How many images `image_paths` would render."""
-    return len(_to_render(items, resolution))
-
-
-def estimated_seconds(items: Sequence[Item], resolution: int) -> float:
-    """Roughly how long `image_paths` would take."""
-    return pool.estimated_seconds(_to_render(items, resolution), resolution)
+def missing(items: Sequence[Item], resolution: int) -> list[Picture]:
+    """What `image_paths` would render."""
+    return pool.missing(map(picture, items, _cache_paths(items, resolution)), resolution)
 
 
 def write_dataset(
@@ -132,8 +127,3 @@ def _claim(folder: Path, resolution: int) -> None:
 def _cache_paths(items: Iterable[Item], resolution: int) -> list[Path]:
     folder = cache_folder("sola", f"v{VERSION}-{resolution}px")
     return [folder / f"{item.stem}{RGBA_SUFFIX}" for item in items]
-
-
-def _to_render(items: Sequence[Item], resolution: int) -> list[Picture]:
-    paths = dict(zip(items, _cache_paths(items, resolution), strict=True))
-    return [picture(item, path) for item, path in paths.items() if not is_intact(path, resolution)]

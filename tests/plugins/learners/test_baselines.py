@@ -5,7 +5,7 @@ import torch
 
 from benchmarks import Job, run
 from core import UNLABELLED, ChoiceExam, Question, Stage, Task, Thing, UsageError
-from plugins.learners.clip_baselines.fitting import yes_no_loss
+from plugins.learners.clip_baselines.training import yes_no_loss
 from tests import toys
 
 BRIEF = {"epochs": 60, "rate": 0.01, "hidden": 32}

@@ -4,12 +4,12 @@ import pytest
 import torch
 
 from core import UNLABELLED, Examples, ShowtellError
-from plugins.learners.comparative.decoder import Meaning
+from plugins.learners.comparative.decoder import DecodedWord
 from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.pairs import Pairs
 from plugins.learners.comparative.paper_training import comparative_loss
-from plugins.learners.comparative.trainee import Trainee
-from plugins.learners.standardising import Standardiser
+from plugins.learners.comparative.torch_network import TorchNetwork
+from plugins.learners.standardisation import Standardiser
 from tests import toys
 
 PAPER = {"epochs": 1, "steps": 120, "batch": 16, "hidden": 32, "rate": 0.01}
@@ -36,8 +36,8 @@ def network():
 
 def test_stacked_words_score_as_each_would_in_plain_torch_layers(network):
     percepts = toys.features(toys.TRAIN * 5)
-    trainee = Trainee(network, torch.device("cpu"))
-    trained = trainee.encode(torch.tensor(np.stack([percepts] * 2))).detach()
+    model = TorchNetwork(network, torch.device("cpu"))
+    trained = model.encode(torch.tensor(np.stack([percepts] * 2))).detach()
     for index in range(2):
         own = {name: torch.tensor(values) for name, values in network.module(index).items()}
         linear = torch.nn.functional.linear
@@ -184,7 +184,7 @@ def test_a_decoder_learns_the_optimum_of_both_losses():
             "decoder_rate": 0.003,
         }
         _, context = toys.teach("comparative", settings, toys.lesson(texts, ["red", "blue"]))
-        red, blue = (Meaning.of(word, context) for word in ("red", "blue"))
+        red, blue = (DecodedWord.of(word, context) for word in ("red", "blue"))
         optimum = (e_p - e_q * (1 - blue.mask) + e_p * red.mask) / 2
         return np.linalg.norm(red.decoded - optimum) / np.linalg.norm(optimum)
 

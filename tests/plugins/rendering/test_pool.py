@@ -12,18 +12,18 @@ from PIL import Image
 from core.errors import ShowtellError, UsageError
 from core.progress import Progress
 from plugins.rendering import pool
-from plugins.rendering.orders import Picture, Pose
 from plugins.rendering.png import is_intact
+from plugins.rendering.requests import Picture, Pose
 
 UNGUARDED_SCRIPT = """
 import sys
 from pathlib import Path
 from core.progress import Progress
-from plugins.rendering import orders, pool
+from plugins.rendering import requests, pool
 
 print("started")
-poses = [orders.Pose("sponge", (1, 1, 1 + n)) for n in range(2000)]
-pictures = [orders.Picture(Path(f"{p.view[2]}.png"), p, "metal", (1, 0, 0)) for p in poses]
+poses = [requests.Pose("sponge", (1, 1, 1 + n)) for n in range(2000)]
+pictures = [requests.Picture(Path(f"{p.view[2]}.png"), p, "metal", (1, 0, 0)) for p in poses]
 try:
     pool.render(pictures, 24, Progress(), workers=2)
 except KeyboardInterrupt:

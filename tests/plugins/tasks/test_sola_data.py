@@ -11,11 +11,12 @@ from PIL import Image
 
 from core.errors import ShowtellError
 from core.progress import Progress
+from plugins.rendering import pool
+from plugins.rendering.scene import CAMERA_DISTANCE, FRAME_RADIUS
 from plugins.rendering.shapes import posed
-from plugins.rendering.studio import CAMERA_DISTANCE, FRAME_RADIUS
 from plugins.tasks.sola import catalog, replica
 from plugins.tasks.sola.catalog import Item
-from plugins.tasks.sola.published import parse_stem, read_split
+from plugins.tasks.sola.published_layout import parse_stem, read_split
 
 TRAIN = Item("blue", "metal", "torus_knot", "normal", "1.5_-1.5_3")
 NOVEL = evolve(TRAIN, color="red")
@@ -116,19 +117,19 @@ def test_a_missing_folder_is_named(tmp_path):
 
 def test_only_absent_or_damaged_images_are_rendered_and_a_full_cache_loads_no_renderer():
     items = [TRAIN, NOVEL, TRAIN]
-    assert replica.missing(items, 24) == 2
-    assert replica.estimated_seconds(items, 24) > 0
+    assert len(replica.missing(items, 24)) == 2
+    assert pool.estimated_seconds(replica.missing(items, 24), 24) > 0
     kept, damaged, repeated = replica.image_paths(items, 24, Progress())
     assert repeated == kept
     assert set(kept.parent.iterdir()) == {kept, damaged}
-    assert (replica.missing(items, 24), replica.missing(items, 32)) == (0, 2)
+    assert (len(replica.missing(items, 24)), len(replica.missing(items, 32))) == (0, 2)
 
     whole, written_at = damaged.read_bytes(), kept.stat().st_mtime_ns
     damaged.write_bytes(whole[:-20])
-    assert replica.missing(items, 24) == 1
+    assert len(replica.missing(items, 24)) == 1
     replica.image_paths(items, 24, Progress())
     assert (damaged.read_bytes(), kept.stat().st_mtime_ns) == (whole, written_at)
-    assert replica.estimated_seconds(items, 24) == 0
+    assert pool.estimated_seconds(replica.missing(items, 24), 24) == 0
 
     script = (
         "import sys; from plugins.tasks.sola.replica import *;"

@@ -8,7 +8,7 @@ import pytest
 from core import Marks, Registry, ShowtellError, TaskContext
 from core.progress import ConsoleProgress
 from plugins.tasks.sola import catalog, replica
-from plugins.tasks.sola.published import FOLDERS, parse_stem
+from plugins.tasks.sola.published_layout import FOLDERS, parse_stem
 
 HELD_OUT = [
     {"yellow", "cone"}, {"green", "metal"}, {"plastic", "cube"}, {"purple", "teapot"},

@@ -19,12 +19,12 @@ import numpy as np
 
 from core import Context, Definitions, Entry, Practice, Question
 from core.types import Arrays
-from plugins.learners import reading
+from plugins.learners import definitions
 from plugins.learners.licon.enc.graph import ConceptGraph
 from plugins.learners.licon.enc.settings import EncSettings
 from plugins.learners.licon.learner import (
     NETWORK,
-    PractisingLearner,
+    TrainedLearner,
     keep_sentences,
     recall_sentences,
 )
@@ -35,10 +35,10 @@ if TYPE_CHECKING:
 STYLE = "style"
 
 
-class Enc(PractisingLearner):
+class Enc(TrainedLearner):
     settings: EncSettings
 
-    def take_in(self, lesson: Definitions | Practice, context: Context) -> None:
+    def store(self, lesson: Definitions | Practice, context: Context) -> None:
         """Definitions are parsed once the practice questions have shown that they aren't prose."""
         keep_sentences(lesson, context)
         if isinstance(lesson, Practice) and lesson.questions and STYLE not in context.memory.state:
@@ -66,20 +66,20 @@ class Enc(PractisingLearner):
 
         if NETWORK not in context.memory.state:
             return {}
-        atlas = cast("EncNetwork", self.trained((), context)).atlas.eval()
-        names, boxes = list(atlas.graph.nodes), atlas()
+        embeddings = cast("EncNetwork", self.trained((), context)).atlas.eval()
+        names, boxes = list(embeddings.graph.nodes), embeddings()
         return {
             "names": np.frombuffer(json.dumps(names).encode(), np.uint8),
             "centres": array(boxes.centre),
             **({"offsets": array(boxes.offset)} if self.settings.boxes else {}),
-            "cues": array(atlas.cues),
-            "edges": array(atlas.edges),
-            "practised": np.array([name in atlas.own.places for name in names]),
+            "cues": array(embeddings.cues),
+            "edges": array(embeddings.edges),
+            "practised": np.array([name in embeddings.own.places for name in names]),
         }
 
     def _parse(self, lesson: Definitions, context: Context) -> None:
-        reading.read(lesson, context, strict=self.settings.strict)
-        reading.check(context, None, strict=self.settings.strict)
+        definitions.read(lesson, context, strict=self.settings.strict)
+        definitions.check(context, None, strict=self.settings.strict)
 
 
 def _is_prose(context: Context) -> bool | None:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from plugins.learners.licon.cases import FAILS, HOLDS, VERDICTS, Case
-from plugins.learners.licon.enc.atlas import Atlas
+from plugins.learners.licon.enc.box_embeddings import BoxEmbeddings
 from plugins.learners.licon.enc.boxes import Boxes, log_share, membership
 from plugins.learners.licon.enc.graph import ConceptGraph
 from plugins.learners.licon.enc.settings import EncSettings
 from plugins.learners.licon.encoder import Encoder, Tokens, slot
-from plugins.learners.licon.encoding import Joined
-from plugins.learners.licon.network import Eye
+from plugins.learners.licon.encoder_networks import CrossEncoder
+from plugins.learners.licon.network import Projection
+from plugins.learners.licon.text_inputs import FAILS, HOLDS, VERDICTS, Case
 
 POWERS = (1, 1 / 4, 1 / 16)
 """Of one box's share in another. Small powers still tell boxes apart when the share is tiny."""
@@ -24,7 +24,7 @@ class Geometry(nn.Module):
 
     def __init__(self, dim: int, dimensions: int) -> None:
         super().__init__()
-        self.eye = Eye(dim, dimensions)
+        self.eye = Projection(dim, dimensions)
         self.relation = nn.Linear(len(POWERS), VERDICTS)
         with torch.no_grad():
             self.eye.weight.mul_(0.1)
@@ -47,30 +47,30 @@ class Geometry(nn.Module):
         return verdicts
 
 
-class EncNetwork(Joined):
+class EncNetwork(CrossEncoder):
     def __init__(self, encoder: Encoder, dim: int, graph: ConceptGraph, settings: EncSettings):
         super().__init__(encoder, dim)
         self.graph, self.settings = graph, settings
         cues = encoder.mean_embeddings(node.cue for node in graph.nodes.values())
-        self.atlas = Atlas(graph, cues, settings.dimensions, settings.gnn)
+        self.atlas = BoxEmbeddings(graph, cues, settings.dimensions, settings.gnn)
         inputs = settings.dimensions * (2 if settings.boxes else 1)
         self.to_token = nn.Linear(inputs, encoder.token_width)
         reads_boxes = settings.boxes and settings.geometry
         self.geometry = Geometry(dim, settings.dimensions) if reads_boxes else None
         self._boxes: Boxes | None = None
 
-    def meet(self, cases: Sequence[Case]) -> None:
-        super().meet(cases)
-        self.atlas.meet(dict.fromkeys(case.words[0] for case in cases))
+    def prepare(self, cases: Sequence[Case]) -> None:
+        super().prepare(cases)
+        self.atlas.prepare(dict.fromkeys(case.words[0] for case in cases))
         if self.geometry:
-            self.geometry.eye.meet([case.percept for case in cases if case.percept is not None])
+            self.geometry.eye.prepare([case.percept for case in cases if case.percept is not None])
 
     def rates(self) -> dict[Tensor, float]:
         placing = [self.atlas.own.table, self.atlas.from_cue]
         placing += self.geometry.parameters() if self.geometry else []
         return super().rates() | dict.fromkeys(placing, self.settings.box_rate)
 
-    def turn(self, case: Case) -> int:
+    def phase(self, case: Case) -> int:
         """Base concepts come first."""
         return bool(self.graph.nodes[case.words[0]].parents)
 

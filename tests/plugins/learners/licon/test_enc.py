@@ -49,7 +49,7 @@ def taught(start, **settings):
     return learner, context
 
 
-def atlas_of(learner, context):
+def boxes_of(learner, context):
     arrays = learner.artifacts(context)
     return json.loads(arrays["names"].tobytes()), arrays
 
@@ -89,10 +89,10 @@ def test_a_definition_alone_teaches_a_novel_combination(start):
 
 def test_a_novel_concept_hangs_from_its_parents_and_moves_no_other(start):
     learner, context = taught(start)
-    _, before = atlas_of(learner, context)
-    old_names = atlas_of(learner, context)[0]
+    _, before = boxes_of(learner, context)
+    old_names = boxes_of(learner, context)[0]
     learner.learn(Definitions(combinations(HELD_OUT)), context)
-    names, after = atlas_of(learner, context)
+    names, after = boxes_of(learner, context)
     kept = [names.index(name) for name in old_names]
     assert after["centres"][kept] == pytest.approx(before["centres"], abs=1e-6)
     assert {names[p] for p, c in after["edges"].T if names[c] == "redcube"} == {"redo", "cubeo"}
@@ -101,9 +101,9 @@ def test_a_novel_concept_hangs_from_its_parents_and_moves_no_other(start):
 
 def test_the_entailment_loss_draws_children_into_their_parents(start):
     def inside(entailment):
-        _, atlas = atlas_of(*taught(start, epochs=15, entailment=entailment))
-        own = Boxes(torch.tensor(atlas["centres"]), torch.tensor(atlas["offsets"]))
-        parents, children = atlas["edges"].tolist()
+        _, arrays = boxes_of(*taught(start, epochs=15, entailment=entailment))
+        own = Boxes(torch.tensor(arrays["centres"]), torch.tensor(arrays["offsets"]))
+        parents, children = arrays["edges"].tolist()
         return log_share(own.take(children), own.take(parents)).exp().mean()
 
     assert inside(1.0) > 0.8 > 0.2 > inside(0.0)

@@ -4,12 +4,12 @@ import torch
 import transformers
 
 from core import Definitions, Practice, Progress, Question, ShowtellError, Thing
-from plugins.learners.affirming import affirmed
-from plugins.learners.licon.baselines import EntailingSettings
-from plugins.learners.licon.cases import Case
-from plugins.learners.licon.checkpoints import like_lengths
-from plugins.learners.licon.encoding import Joined
+from plugins.learners.licon.baselines import MnliSettings
+from plugins.learners.licon.encoder_networks import CrossEncoder
 from plugins.learners.licon.entailment import load_entailment
+from plugins.learners.licon.pretrained import length_batches
+from plugins.learners.licon.text_inputs import Case
+from plugins.learners.negation import without_negation
 from showtell_lib.storage.learners import score_words
 from tests import tiny_models
 
@@ -59,13 +59,13 @@ def test_each_baseline_learns_what_needs_both_the_definition_and_the_object(
 
 def test_an_untrained_entailment_model_gives_its_own_verdicts_in_our_order(tmp_path):
     folder = tiny_models.tiny_entailment(tmp_path)
-    encoder, head = load_entailment(EntailingSettings(model=str(folder)), Progress())
+    encoder, head = load_entailment(MnliSettings(model=str(folder)), Progress())
     case = Case(words=["red"], definition="a red cube", text="red", pictures=[], percept=None)
     inputs = transformers.AutoTokenizer.from_pretrained(folder)("a red cube", "red")
     model = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
     logits = model(**{name: torch.tensor([ids]) for name, ids in inputs.items()}).logits[0]
     contradiction, entailment, neutral = logits.tolist()
-    verdicts = Joined(encoder, 0, head).judge([case])[0]
+    verdicts = CrossEncoder(encoder, 0, head).predict([case])[0]
     assert verdicts == pytest.approx([entailment, neutral, contradiction], abs=1e-6)
 
 
@@ -153,8 +153,8 @@ def test_reader_refuses_an_over_long_question(start, tmp_path):
     ],
 )
 def test_only_the_questions_own_negation_is_taken_out(question, text, sign):
-    assert affirmed(question) == (text, sign)
+    assert without_negation(question) == (text, sign)
 
 
 def test_sequences_are_batched_with_those_of_like_length():
-    assert list(like_lengths([200, 10, 11, 190, 12])) == [[1, 2, 4], [3, 0]]
+    assert list(length_batches([200, 10, 11, 190, 12])) == [[1, 2, 4], [3, 0]]

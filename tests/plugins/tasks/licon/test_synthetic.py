@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from benchmarks import metrics
-from benchmarks.studies.licon.corpus import statistics
+from benchmarks.studies.licon.data_statistics import statistics
 from core import Marks, TaskContext, UsageError
-from plugins.tasks.licon.marking import mean_over
+from plugins.tasks.licon.metrics import mean_over
 from plugins.tasks.licon.specs import ATTRIBUTES, IMAGES
 
 # The longer wordings come first, as the shorter are parts of them.
@@ -230,11 +230,11 @@ def test_a_rendered_image_has_its_colour_and_size():
     from PIL import Image
 
     from plugins.rendering import pool
-    from plugins.tasks.licon.images import _order
+    from plugins.tasks.licon.images import _picture
 
     folder = IMAGES.create()._folder()
     paths = [folder / "large_red_cube_rubber_0.png", folder / "small_blue_cube_rubber_0.png"]
-    pool.render(map(_order, paths), 24, TaskContext().progress, workers=1)
+    pool.render(map(_picture, paths), 24, TaskContext().progress, workers=1)
     red, blue = (np.asarray(Image.open(path).convert("RGB"), int) for path in paths)
     reddish, bluish = (red[..., 0] > red[..., 2] + 40), (blue[..., 2] > blue[..., 0] + 40)
     assert reddish.sum() > 3 * bluish.sum() > 0

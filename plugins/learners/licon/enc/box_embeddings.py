@@ -1,0 +1,107 @@
+"""From the concept graph to each concept's box (appendix B.6), and the entailment loss."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+import torch
+from torch import Tensor, nn
+
+from plugins.hub import quiet_libraries
+from plugins.learners.licon.enc.boxes import Boxes, log_share
+from plugins.learners.licon.enc.graph import ConceptGraph
+from plugins.learners.licon.network import KeyedEmbedding
+
+with quiet_libraries():
+    from torch_geometric.nn import GCNConv
+
+LAYERS = 2
+NODE_DROPOUT = 0.5
+"""How often a step treats a derived concept as novel, so that the graph learns to place one."""
+MOST_SIBLINGS = 512
+"""Pairs in one step's loss. More are sampled, so that a step doesn't cost their square."""
+
+
+class Gcn(nn.Module):
+    """hᵢ ← PReLU(Σ W hⱼ + b + h⁰ᵢ) over a node's parents j. It starts as a plain sum."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        layers = [GCNConv(width, width, normalize=False) for _ in range(LAYERS)]
+        for layer in layers:
+            nn.init.eye_(layer.lin.weight)
+        self.layers = nn.ModuleList(layers)
+        self.activations = nn.ModuleList(nn.PReLU(init=1.0) for _ in range(LAYERS))
+
+    def forward(self, start: Tensor, edges: Tensor) -> Tensor:
+        state = start
+        for layer, activation in zip(self.layers, self.activations, strict=True):
+            state = activation(layer(state, edges) + start)
+        return state
+
+
+class BoxEmbeddings(nn.Module):
+    """A node starts from a vector of its own, and from the word embeddings of its cue."""
+
+    cues: Tensor
+    edges: Tensor
+
+    def __init__(self, graph: ConceptGraph, cues: Tensor, dimensions: int, gnn: bool) -> None:
+        super().__init__()
+        self.graph = graph
+        self.register_buffer("cues", cues)
+        self.register_buffer("edges", _pairs(graph.edges))
+        self.own = KeyedEmbedding(2 * dimensions, spread=0.1)
+        self.from_cue = nn.Parameter(0.1 * torch.randn(cues.shape[1], 2 * dimensions))
+        self.gcns = nn.ModuleList(Gcn(dimensions) for _ in range(2 if gnn else 0))
+        self._taught = self._siblings = _pairs([])
+
+    def prepare(self, practised: Collection[str]) -> None:
+        """Only these concepts, and their parents, get vectors of their own and enter the loss."""
+        nodes, place = self.graph.nodes, self.graph.place
+        links = [(parent, word) for word in practised for parent in nodes[word].parents]
+        self.own.grow([*practised, *(parent for parent, _ in links)])
+        children = defaultdict(list)
+        for parent, word in links:
+            children[parent].append(place[word])
+        self._taught = _pairs((place[parent], place[word]) for parent, word in links)
+        if not self.graph.prose:
+            pairs = (itertools.permutations(own, 2) for own in children.values())
+            self._siblings = _pairs(itertools.chain.from_iterable(pairs))
+
+    def forward(self) -> Boxes:
+        """Every node's box. A novel node's own vector is the mean of the known ones of its kind."""
+        nodes = self.graph.nodes
+        start = self.own(nodes)
+        known = start.new_tensor([word in self.own.places for word in nodes])[:, None]
+        derived = start.new_tensor([bool(node.parents) for node in nodes.values()])[:, None]
+        for kind in (derived, 1 - derived):
+            mean = (start * known * kind).sum(dim=0) / (known * kind).sum().clamp(min=1)
+            keeps = known
+            if self.training and kind is derived:
+                keeps = known * (torch.rand_like(known) >= NODE_DROPOUT)
+            start = start + kind * (1 - keeps) * (mean - start)
+        start = start + self.cues @ self.from_cue / self.cues.shape[1]
+        centre, log_offset = start.chunk(2, dim=1)
+        if self.gcns:
+            centre, log_offset = (
+                self.gcns[0](centre, self.edges),
+                self.gcns[1](log_offset, self.edges),
+            )
+        return Boxes(centre, log_offset.clamp(max=8).exp())
+
+    def entailment_loss(self, boxes: Boxes) -> Tensor:
+        """−lₑ + lₒ: the log of a child's share in its parent, and its share in a sibling."""
+        loss = boxes.centre.new_zeros(())
+        if self._taught.numel():
+            parents, children = self._taught
+            loss = loss - log_share(boxes.take(children), boxes.take(parents)).mean()
+        if count := self._siblings.shape[1]:
+            one, other = self._siblings[:, torch.randperm(count)[:MOST_SIBLINGS]]
+            loss = loss + log_share(boxes.take(one), boxes.take(other)).exp().mean()
+        return loss
+
+
+def _pairs(pairs: Iterable[tuple[int, int]]) -> Tensor:
+    """[2, pairs]"""
+    return torch.tensor(list(pairs), dtype=torch.long).reshape(-1, 2).T.contiguous()

@@ -1,0 +1,73 @@
+"""The networks that read a case with a pretrained encoder (section 5.2)."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from plugins.learners.licon.encoder import Encoder, EncoderInput, Tokens, slot
+from plugins.learners.licon.network import Network, Projection
+from plugins.learners.licon.text_inputs import VERDICTS, Case
+
+
+class CrossEncoder(Network):
+    """The definition and the question are one sequence. An image is a prefix to the question."""
+
+    def __init__(self, encoder: Encoder, dim: int, head: nn.Linear | None = None) -> None:
+        super().__init__()
+        self.encoder, self.source = encoder, encoder.checkpoint.digest
+        self.prefix = Projection(dim, encoder.settings.prefix * encoder.token_width)
+        self.head = head or nn.Linear(encoder.width, VERDICTS)
+
+    def prepare(self, cases: Sequence[Case]) -> None:
+        self.prefix.prepare([picture for case in cases for picture in case.pictures])
+        self.encoder.prepare(self.lines(cases))
+
+    def rates(self) -> dict[Tensor, float]:
+        return dict.fromkeys(self.encoder.body.parameters(), self.encoder.settings.rate)
+
+    def forward(self, cases: Sequence[Case]) -> Tensor:
+        verdicts: Tensor = self.head(self.encoder(self.lines(cases), self.prefixes(cases)))
+        return verdicts
+
+    def lines(self, cases: Sequence[Case]) -> list[EncoderInput]:
+        return [
+            self.encoder.line(*parts, about=case.text)
+            for case, parts in zip(cases, self.parts(cases), strict=True)
+        ]
+
+    def parts(self, cases: Sequence[Case], first_vector: int = 0) -> list[tuple[Tokens, Tokens]]:
+        """Each case's definition and question. The `prefixes` are the vectors from the first on."""
+        parts, start = [], first_vector
+        for case in cases:
+            count = len(case.pictures) * self.encoder.settings.prefix
+            prefix = tuple(map(slot, range(start, start := start + count)))
+            parts.append(
+                (self.tokens(case.definition, case), prefix + self.tokens(case.text, case))
+            )
+        return parts
+
+    def tokens(self, text: str, case: Case) -> Tokens:
+        return self.encoder.tokens(text)
+
+    def prefixes(self, cases: Sequence[Case]) -> Tensor:
+        seen: Tensor = self.prefix([picture for case in cases for picture in case.pictures])
+        return seen.view(-1, self.encoder.token_width)
+
+
+class BiEncoder(CrossEncoder):
+    """The definition and the question are read apart. Each verdict is a weighted dot product."""
+
+    def lines(self, cases: Sequence[Case]) -> list[EncoderInput]:
+        return [
+            self.encoder.line(part, about=case.text, may_trim=part is definition)
+            for case, (definition, question) in zip(cases, self.parts(cases), strict=True)
+            for part in (definition, question)
+        ]
+
+    def forward(self, cases: Sequence[Case]) -> Tensor:
+        states = self.encoder(self.lines(cases), self.prefixes(cases))
+        # Without this, the size of a product would be the square of the checkpoint's own scale.
+        states = torch.layer_norm(states, states.shape[1:])
+        verdicts: Tensor = self.head(states[::2] * states[1::2])
+        return verdicts

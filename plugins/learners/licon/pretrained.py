@@ -1,0 +1,84 @@
+"""Loading a pretrained text model with its tokenizer."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from core import Progress, ShowtellError
+from plugins.hub import TOKENIZER, WEIGHTS, ModelFiles, loading, weights_digest
+from plugins.perceivers.text import MOST_UNKNOWN, MULTILINGUAL
+
+ANY_WEIGHTS = (*WEIGHTS, "pytorch_model.bin")
+"""The paper's checkpoints are in torch's own format, of which transformers loads tensors only."""
+
+MOST_TOKENS = 4096
+"""In a batch, padding included."""
+MOST_PADDING = 0.15
+
+
+@attrs.frozen(eq=False)
+class Checkpoint:
+    name: str
+    folder: Path
+    tokenizer: Any
+    model: Any
+
+    @classmethod
+    def load(cls, name: str, loader: Callable[[Any], str], progress: Progress) -> "Checkpoint":
+        """`loader` names the class of transformers that suits the model's configuration."""
+        folder = ModelFiles(name, ("config.json", ANY_WEIGHTS), TOKENIZER).fetch(progress)
+        with loading(name):
+            import transformers
+
+            transformers.utils.logging.disable_progress_bar()
+            config = transformers.AutoConfig.from_pretrained(folder)
+            model, report = getattr(transformers, loader(config)).from_pretrained(
+                folder, dtype="float32", output_loading_info=True
+            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        # transformers would leave these random. A bare encoder's pooler is never used here.
+        if missing := sorted(k for k in report["missing_keys"] if not k.startswith("pooler.")):
+            raise ShowtellError(f"{name} has no weights for {missing[0]}. Choose another model.")
+        return cls(name, folder, tokenizer, model.eval())
+
+    @property
+    def digest(self) -> str:
+        return weights_digest(self.folder, ANY_WEIGHTS)
+
+    @property
+    def limit(self) -> float:
+        """The most tokens in a sequence. RoBERTa's positions start at 2."""
+        positions: float = getattr(self.model.config, "max_position_embeddings", float("inf"))
+        return positions - 2
+
+    def too_long(self, text: str, tokens: int) -> str:
+        return (
+            f"The question {text[:60]!r} has {tokens} tokens with its definition, and {self.name} "
+            f"reads {self.limit}."
+        )
+
+    def warn_if_foreign(self, sequences: Sequence[Sequence[int]], progress: Progress) -> None:
+        unknown = sum(tokens.count(self.tokenizer.unk_token_id) for tokens in sequences)
+        if unknown > MOST_UNKNOWN * sum(map(len, sequences)):
+            progress.warn(
+                f"{self.name} doesn't know many of these questions' tokens. Set learner.model to "
+                f"a model of their language. Among encoders, {MULTILINGUAL} reads fifty."
+            )
+
+
+def length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Indices in batches of like length, so that little of any batch is padding."""
+    batch: list[int] = []
+    tokens = 0
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        padded = (len(batch) + 1) * lengths[index]
+        wasteful = padded - tokens - lengths[index] > max(MOST_PADDING * padded, 32)
+        if batch and (wasteful or padded > MOST_TOKENS):
+            yield batch
+            batch, tokens = [], 0
+        batch.append(index)
+        tokens += lengths[index]
+    if batch:
+        yield batch
