@@ -9,12 +9,12 @@ from typing import Any
 
 import attrs
 import numpy as np
+from more_itertools import chunked
 
 from core import Floats, Perceiver, PerceiverSpec, UnreadableObject
 from core.types import Object, Space
 from plugins.devices import torch_device
 from plugins.hub import WEIGHTS, ModelFiles, loading, weights_digest
-from showtell_lib.features.cache import batched
 
 TEXT = PerceiverSpec(
     name="text",
@@ -61,7 +61,7 @@ class Text(Perceiver):
         totals = np.zeros((len(texts), model.config.hidden_size), np.float32)
         # Windows of like length share a batch, so that little of it is padding.
         windows = sorted(self._windows(texts), key=lambda window: len(window[1]))
-        for batch in batched(windows, self.batch_size):
+        for batch in chunked(windows, self.batch_size):
             owners, tokens = zip(*batch, strict=True)
             mask = np.arange(len(tokens[-1])) < np.array([len(own) for own in tokens])[:, None]
             padded = np.full(mask.shape, tokenizer.pad_token_id or 0)
