@@ -27,6 +27,7 @@ from core.memory import Entry, Memory
 from core.perceiver import Perceiver, TextTower
 from core.progress import Progress
 from core.questions import Question, Thing
+from core.regions import RegionPerceiver, Regions
 from core.registry import Registry
 from core.specs import LearnerSpec, MemorySpec, PerceiverSpec, TaskSpec, Wraps, hookimpl
 from core.task import Stage, Task, TaskContext, WritesData
@@ -64,6 +65,8 @@ __all__ = [
     "Practice",
     "Progress",
     "Question",
+    "RegionPerceiver",
+    "Regions",
     "Registry",
     "ScoreExam",
     "ShowtellError",

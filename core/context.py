@@ -47,6 +47,11 @@ class Context:
         )
 
     @property
+    def has_text(self) -> bool:
+        """Whether there is a text tower, for a learner that can do without one."""
+        return self._text is not None
+
+    @property
     def text(self) -> TextTower:
         """The perceiver's text tower, for a learner whose spec needs it."""
         if self._text is None:
