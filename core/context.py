@@ -42,7 +42,7 @@ class Context:
             space=dict(perceiver.space),
             device=perceiver.device,
             progress=perceiver.progress,
-            text=perceiver if isinstance(perceiver, TextTower) else None,
+            text=perceiver if isinstance(perceiver, TextTower) and perceiver.embeds_text else None,
             **fields,  # type: ignore[arg-type]
         )
 
@@ -94,10 +94,10 @@ class Context:
     def recall(self, word: str) -> Word:
         """The stored word, if this learner learned it in this space."""
         stored = Word.read(self.memory, word)
-        if stored.space != self.space:
+        if difference := space_difference(stored.space, self.space):
             raise ShowtellError(
                 f"{word!r} was learned in another feature space "
-                f"({space_difference(stored.space, self.space)}). Use the perceiver and settings "
+                f"({difference}). Use the perceiver and settings "
                 "that it was learned with, or another words file."
             )
         if stored.learner.name != self.learner.name:

@@ -1,7 +1,9 @@
 """The Perceiver contract: objects in, features out."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import Any, Protocol, runtime_checkable
 
 from core.progress import Progress
@@ -14,6 +16,8 @@ class Perceiver(Configurable, ABC):
 
     batch_size = 32
     """How many objects a host hands to `perceive` at once."""
+    stored_space: Space = MappingProxyType({})
+    """The space of the words that it was restored for, which says what revision to load."""
 
     def __init__(
         self, settings: Any = None, device: Device = "auto", progress: Progress | None = None
@@ -31,6 +35,11 @@ class Perceiver(Configurable, ABC):
     def engine(self) -> str:
         """How features are computed (runtime, precision). It keys the cache, but not the space."""
         return ""
+
+    @property
+    def embeds_text(self) -> bool:
+        """Whether `embed_text` can be called. For some perceivers that depends on the model."""
+        return isinstance(self, TextTower)
 
     @abstractmethod
     def perceive(self, objects: Sequence[Object]) -> Floats:
@@ -58,8 +67,15 @@ def text_slice(texts: Floats) -> slice:
     return slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, texts.shape[1])
 
 
+def space_identity(space: Space) -> Space:
+    """The facts that decide the features. Beside a digest, a revision only says where to look."""
+    digested = re.fullmatch("[0-9a-f]{64}", str(space.get("weights")))
+    return {key: fact for key, fact in space.items() if not (digested and key == "revision")}
+
+
 def space_difference(stored: Space, current: Space) -> str:
-    """The facts on which two spaces disagree, for a message."""
+    """The facts on which two spaces disagree, for a message. Empty if they are one space."""
+    stored, current = space_identity(stored), space_identity(current)
     keys = sorted(key for key in {*stored, *current} if stored.get(key) != current.get(key))
     return "; ".join(
         f"{key} was {stored.get(key, 'unset')!s:.24}, now {current.get(key, 'unset')!s:.24}"

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from core import NO, YES, Context, Examples, Floats, LinearLearner
-from plugins.learners.standardising import Standardiser
+from plugins.learners.standardisation import Standardiser
 
 FEW_ROWS = 1_000
 
