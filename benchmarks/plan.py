@@ -4,7 +4,6 @@ A plan is a grid: learners × tasks × perceivers × seeds × settings. With `[[
 several grids, for which the top-level keys are the defaults.
 """
 
-import codecs
 import itertools
 import os
 import re
@@ -19,6 +18,7 @@ from benchmarks.job import OWNERS, Job
 from core import ShowtellError, UsageError
 from core.settings import nest, structure
 from core.types import Device, Json, Profile
+from showtell_lib.sources.text import decode
 
 CURLY_QUOTES = "“”‘’"
 
@@ -72,14 +72,15 @@ def _parse(path: Path) -> dict[str, Any]:
         content = path.read_bytes()
     except OSError as error:
         raise ShowtellError(f"Cannot read the plan {path}: {error.strerror}.") from error
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if (decoded := decode(content)) is None:
+        raise UsageError(f"The plan {path} is not text. Save it as UTF-8.")
     try:
-        text = content.decode("utf-16" if wide else "utf-8-sig")
-        return tomllib.loads("\n".join(re.split(r"\r\n?|\n", text.rstrip("\x1a"))))
-    except UnicodeDecodeError as error:
-        raise UsageError(f"The plan {path} is not UTF-8 text. Save it as UTF-8.") from error
+        return tomllib.loads("\n".join(re.split(r"\r\n?|\n", decoded.text)))
     except tomllib.TOMLDecodeError as error:
-        hint = " Use straight quotes." if any(quote in text for quote in CURLY_QUOTES) else ""
+        if any(quote in decoded.text for quote in CURLY_QUOTES):
+            hint = " Use straight quotes."
+        else:
+            hint = " It is not UTF-8 text, either." if decoded.assumed else ""
         raise UsageError(f"The plan {path} is not valid TOML: {error}.{hint}") from error
 
 

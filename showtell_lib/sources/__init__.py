@@ -7,28 +7,28 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from core.errors import ShowtellError
-from showtell_lib.sources.cells import guarded
-from showtell_lib.sources.folders import find_images, group_source, read_folders
-from showtell_lib.sources.labels import NONE, SURENESS, Kind, Photo, Source, as_word, tidy
+from showtell_lib.sources.cells import guarded as guarded
+from showtell_lib.sources.folders import group_source as group_source
+from showtell_lib.sources.folders import read_folders
+from showtell_lib.sources.image_files import find_images
+from showtell_lib.sources.labels import NONE, Kind, Photo, Source, as_word
+from showtell_lib.sources.labels import SURENESS as SURENESS
+from showtell_lib.sources.labels import tidy as tidy
 from showtell_lib.sources.options import ReadOptions
+from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets import read_sheet
-from showtell_lib.sources.writing import check_sheet_path, write_sheet
+from showtell_lib.sources.writing import check_sheet_path as check_sheet_path
+from showtell_lib.sources.writing import write_sheet as write_sheet
 
 __all__ = [
     "NONE",
-    "SURENESS",
     "Kind",
     "Photo",
     "ReadOptions",
     "Source",
     "as_word",
-    "check_sheet_path",
     "find_images",
-    "group_source",
-    "guarded",
     "read_source",
-    "tidy",
-    "write_sheet",
 ]
 
 
@@ -47,8 +47,9 @@ def read_source(
     which a cell may then spell however odd they look.
     """
     family = None if family is None else as_word(family, "The family's name")
+    options = options or ReadOptions()
     if path.is_dir():
-        return read_folders(path, family)
+        return read_folders(path, family, options)
     if not path.is_file():
         raise ShowtellError(f"There is no sheet or folder at {path}. Check the path.")
-    return read_sheet(path, family, known or {})
+    return read_sheet(family, Reading(path, options, known or {}, known_words or {}))

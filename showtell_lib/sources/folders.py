@@ -1,97 +1,88 @@
-"""Finding images, and reading a folder of folders as one family."""
+"""Reading a folder of folders as one family."""
 
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from core.errors import ShowtellError, UnreadableObject
-from showtell_lib.sources.labels import NONE, SAYS_NONE, Photo, Source, as_word
+import attrs
 
-DEEPEST_FOLDER = 64
-_SPLITS = frozenset({"train", "training", "val", "valid", "validation", "test", "testing"})
-_SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"})
+from core.errors import ShowtellError, unknown_name
+from showtell_lib.sources.bookkeeping import SPLITS
+from showtell_lib.sources.image_files import find_images as find_images
+from showtell_lib.sources.image_files import (
+    is_bin,
+    names_image,
+    note_raw_files,
+    visible,
+    walk,
+)
+from showtell_lib.sources.labels import NONE, SAYS_NONE, Photo, Source, as_word, listed, tidy
+from showtell_lib.sources.options import ReadOptions
+from showtell_lib.sources.values import UNLABELLED
 
-
-def names_image(name: str) -> bool:
-    from core.images import IMAGE_SUFFIXES
-
-    return name[name.rfind(".") :].lower() in IMAGE_SUFFIXES
-
-
-def find_images(
-    path: Path, note: Callable[[str], None] | None = None
-) -> Iterator[Path | UnreadableObject]:
-    """`path` itself, or the images under it in order of name, as they are found.
-
-    Hidden files and other documents are passed over. What cannot be listed keeps its place.
-    """
-    if os.path.isdir(path):  # noqa: PTH112
-        return _walk(path, set(), 0)
-    return iter([ordinary_file(path)])
+_SHEETS = (".csv", ".tsv", ".xlsx", ".jsonl", ".json")
+_SPLIT = re.compile(rf"((seg|images?)[ _-])?({'|'.join(SPLITS)})[ _-]?(\d*|images?|imgs|set|data)")
+_IMAGES_AND_MASKS = re.compile(r"(images?|imgs?|jpegimages|masks?|annotations?|labels?|depth)")
 
 
-def ordinary_file(path: Path) -> Path | UnreadableObject:
-    # Unlike Path's methods, these never raise. Opening a pipe or a device could wait for ever.
-    if os.path.isfile(path):  # noqa: PTH113
-        return path
-    there = os.path.exists(path)  # noqa: PTH110
-    return UnreadableObject(path, "not an ordinary file" if there else "no such file or folder")
-
-
-def _walk(folder: Path, seen: set[Path], depth: int) -> Iterator[Path | UnreadableObject]:
-    if depth > DEEPEST_FOLDER:
-        yield UnreadableObject(folder, f"it is more than {DEEPEST_FOLDER} folders deep")
-        return
-    if (real := folder.resolve()) in seen:  # A link has led back to it.
-        return
-    seen.add(real)
-    try:
-        entries = _visible(folder)
-    except OSError as error:
-        yield UnreadableObject(folder, (error.strerror or str(error)).lower())
-        return
-    for entry in entries:
-        if os.path.isdir(entry):  # noqa: PTH112
-            yield from _walk(entry, seen, depth + 1)
-        elif names_image(entry.name):
-            yield ordinary_file(entry)
-
-
-def _visible(folder: Path) -> list[Path]:
-    names = sorted(entry.name for entry in folder.iterdir())
-    return [folder / n for n in names if not n.startswith(".") and n not in _SYSTEM_FOLDERS]
-
-
-def read_folders(root: Path, family: str | None) -> Source:
+def read_folders(root: Path, family: str | None, options: ReadOptions) -> Source:
     """Each folder in `root` is named for a word, or `none`."""
-    entries = _visible(root)
-    loose = [entry for entry in entries if names_image(entry.name) and entry.is_file()]
-    groups = {entry.name: list(find_images(entry)) for entry in entries if entry.is_dir()}
+    entries = visible(root)
+    folders = [entry for entry in entries if entry.is_dir()]
+    ignored = {tidy(name) for name in options.ignore}
+    if unknown := ignored - (names := {tidy(folder.name) for folder in folders}):
+        raise unknown_name("folder", min(unknown), names)
+    raw = [entry for entry in entries if not entry.is_dir()]
+    groups = {f.name: list(walk(f, raw.append)) for f in folders if tidy(f.name) not in ignored}
     warnings = [f"{root / name} holds no photos." for name, found in groups.items() if not found]
+    note_raw_files(raw, root, warnings.append)
+    unlabelled = UNLABELLED if options.missing is None else set(map(tidy, options.missing))
+    for name in [name for name, found in groups.items() if found and tidy(name) in unlabelled]:
+        warnings.append(
+            f"Left out the {len(groups.pop(name)):,} photos in {root / name}, as unlabelled. If "
+            "that is a word, give --missing ''."
+        )
     groups = {name: found for name, found in groups.items() if found}
-    sheets = [entry for entry in entries if entry.suffix.lower() in (".csv", ".tsv", ".xlsx")]
-    if sheets and len(groups) < 2:
-        raise ShowtellError(
-            f"{root} does not hold a folder for each word. To use its sheet, name {sheets[0]}."
-        )
-    if not groups:
-        raise ShowtellError(
-            f"{root} holds no folders of photos. Put each word's photos in a folder named for it, "
-            "and name the folder around those. One word needs counter-examples, in a folder "
-            "named 'none'."
-        )
-    if len(groups) > 1 and family is None and {name.lower() for name in groups} <= _SPLITS:
-        raise ShowtellError(
-            f"{root} holds a data set's splits ({', '.join(groups)}). Name one of those folders, "
-            "or give --family if they really are the words."
-        )
-    if loose:
-        warnings.append(f"Left out {len(loose):,} photos in {root} that are in no word's folder.")
+    _check_layout(root, list(groups), entries, family, warnings)
+    if loose := sum(names_image(entry.name) and entry.is_file() for entry in entries):
+        warnings.append(f"Left out {loose:,} photos in {root} that are in no word's folder.")
     name = family or as_word(root.resolve().name, f"The name of the folder {root}")
-    grouped = group_source(groups, name)
-    return Source(grouped.kinds, grouped.photos, warnings)
+    source = group_source(groups, name)
+    ((name, kind),) = source.kinds.items()
+    meaning = "the words of the family" if kind == "choice" else "yes and no for the word"
+    notes = [f"Read the folders in {root} as {meaning} {name!r}."]
+    if bins := sorted(entry.name for entry in root.iterdir() if is_bin(entry.name)):
+        notes.append(f"Passed over bins, snapshots and the like: {listed(bins)}.")
+    return attrs.evolve(source, warnings=warnings, notes=notes)
+
+
+def _check_layout(
+    root: Path, names: list[str], entries: list[Path], family: str | None, warnings: list[str]
+) -> None:
+    """Refuse folders that are not named for words."""
+    splits = [name for name in names if _SPLIT.fullmatch(name.lower())]
+    parts = all(_IMAGES_AND_MASKS.fullmatch(name.lower()) for name in names)
+    # A lone "train" may be a vehicle, but beside "test" it is not.
+    not_words = family is None and (len(splits) > 1 or parts)
+    sheets = [entry for entry in entries if entry.suffix.lower() in _SHEETS]
+    if sheets and (len(names) < 2 or not_words):
+        sheet = min(sheets, key=lambda path: "train" not in path.name.lower())
+        raise ShowtellError(
+            f"{root} does not hold a folder for each word. To use its sheet, name {sheet}."
+        )
+    if not names:
+        raise ShowtellError(
+            " ".join([*warnings, f"{root} holds no folders of photos."])
+            + " Put each word's photos in a folder named for it, and name the folder around those. "
+            "One word needs counter-examples, in a folder named 'none'."
+        )
+    if not_words and len(names) > 1:
+        raise ShowtellError(
+            f"{root} holds a data set's {'parts' if parts else 'splits'} "
+            f"({', '.join(splits or names)}). Name one of those folders, or give --family if they "
+            "really are the words."
+        )
 
 
 def group_source(groups: Mapping[str, Iterable[Any]], family: str) -> Source:

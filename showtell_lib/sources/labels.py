@@ -1,7 +1,7 @@
 """What a source says: photos, each with at most one word of each family."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import attrs
@@ -65,3 +65,10 @@ def as_word(text: str, where: str) -> str:
     if any(unicodedata.category(letter) in ("Cc", "Cs") or letter == "\ufffd" for letter in word):
         raise ShowtellError(f"{where} is {word!a}, which is not readable text. Type it again.")
     return word
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """Some of `names`, for a message."""
+    shown = [repr(str(name)) for name in names]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more

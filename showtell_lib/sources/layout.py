@@ -1,22 +1,31 @@
-"""Finding the table in a sheet: its delimiter, its header and its column of images."""
+"""Finding the table in a file: its delimiter or tab, its header, and its column of photos."""
 
 import itertools
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import attrs
 
-from core.errors import ShowtellError
-from showtell_lib.sources import cells
+from core.errors import ShowtellError, UsageError, unknown_name
+from showtell_lib.sources import cells, records, workbooks
+from showtell_lib.sources.bookkeeping import SPLITS
 from showtell_lib.sources.cells import Row
-from showtell_lib.sources.folders import names_image
-from showtell_lib.sources.labels import tidy
+from showtell_lib.sources.image_files import RAW_SUFFIXES, names_image, suffix_of
+from showtell_lib.sources.labels import listed, tidy
+from showtell_lib.sources.locating import Locator
+from showtell_lib.sources.reading import Reading
 
 ROWS_TO_LOOK_AT = 200
-_IMAGE_HEADER = re.compile(r"(image|img|photo|picture|file|path)s?[ _-]?(name|path|file)?")
+_PHOTO_HEADER = re.compile(
+    r"(image|img|photo|picture|pic|file|path)s?[ _.-]?(name|path|file|filename|id|url|uri)?|fname"
+)
+_ID_HEADER = re.compile(r"(.*[ _-])?(id|name|stem|key)(_code)?")
+
+Named = Mapping[int, set[str]]
+"""By column, those of the first cells that name a photo."""
 
 
 @attrs.frozen
@@ -24,72 +33,190 @@ class Table:
     header: Row
     rows: Sequence[Row]
     images: int
-    """The column of image paths."""
+    """The column of photos."""
 
 
-def read_table(path: Path) -> tuple[Table, list[str]]:
-    """The table in a sheet, and warnings about how it was read."""
+def read_table(reading: Reading, locator: Locator) -> Table:
+    path = reading.path
     content = cells.read_bytes(path)
-    if cells.is_workbook(content):
-        tabs = cells.workbook_tabs(content, path)
-        names = [name for name, rows in tabs.items() if _image_columns(rows)]
-        others = [f"{path}: read the tab {names[0]!r}, and not {name!r}." for name in names[1:]]
-        rows = tabs[names[0]] if names else next(filter(None, tabs.values()), [])
-        return _table(rows, path), others
-    text, assumed = cells.decode(content, path)
-    delimiter = max(cells.DELIMITERS, key=lambda mark: _plausibility(text, mark, path))
-    table = _table(cells.filled(cells.text_rows(text, delimiter, path), path), path)
-    warning = f"{path} is not UTF-8, so it was read as Windows-1252. Check the words' spelling."
-    return table, [warning] if assumed else []
-
-
-def _plausibility(text: str, delimiter: str, path: Path) -> tuple[int, int]:
-    """How many of the first rows fit the header and name an image, and the header's width."""
-    with suppress(ShowtellError):
-        start = cells.text_rows(text[:200_000], delimiter, path, strict=False)
-        table = _table(cells.filled(itertools.islice(start, ROWS_TO_LOOK_AT), path), path)
-        width = len(table.header.cells)
-        fitting = (row for _, row in table.rows if table.images < len(row) <= width)
-        return sum(names_image(row[table.images]) for row in fitting), width
-    return -1, text[:10_000].count(delimiter)
-
-
-def _image_columns(rows: Sequence[Row]) -> Counter[int]:
-    start = rows[:ROWS_TO_LOOK_AT]
-    return Counter(at for _, row in start for at, cell in enumerate(row) if names_image(cell))
-
-
-def _table(rows: Sequence[Row], path: Path) -> Table:
+    if workbooks.is_workbook(content):
+        rows = _tab(workbooks.read_tabs(content, path), reading, locator)
+    elif reading.options.tab is not None:
+        raise UsageError(f"{path} is not a workbook, so it has no tabs. Leave out --tab.")
+    else:
+        text, warnings = cells.read_text(content, path)
+        reading.warnings += warnings
+        if records.is_json(text, path):
+            rows = records.record_rows(records.read_values(text, path), path)
+        else:
+            rows = cells.filled(cells.text_rows(text, _delimiter(text, path), path), path)
     if not rows:
         raise ShowtellError(f"{path} is empty. Give it a header, and a row for each photo.")
-    counts = _image_columns(rows)
-    if not counts:
+    if max(len(row.cells) for row in rows) == 1 and _with_extensions(rows):
         raise ShowtellError(
-            f"{path} has no column of image paths, or no rows. Give each photo a row, with a name "
-            "like photos/a.jpg, extension included."
+            f"{path} has only one column. Add a column for each family, and part the columns "
+            "with commas, semicolons or tabs."
         )
-    likely = sorted(at for at, count in counts.items() if count > max(counts.values()) / 2)
-    first = next(
-        index
-        for index, (_, row) in enumerate(rows)
-        if any(at < len(row) and names_image(row[at]) for at in likely)
+    return _table(rows, reading, locator)
+
+
+def _tab(tabs: dict[str, workbooks.Tab], reading: Reading, locator: Locator) -> list[Row]:
+    if (wanted := reading.options.tab) is not None:
+        if not (names := [name for name in tabs if tidy(name) == tidy(wanted)]):
+            raise unknown_name("tab", wanted, tabs)
+    else:
+        names = [name for name, tab in tabs.items() if _with_extensions(tab.rows)]
+        names = names or [name for name, tab in tabs.items() if _on_disk(tab.rows, locator)]
+        if len(names) > 1:
+            reading.warn(f"read the tab {names[0]!r}, and not {listed(names[1:])} (see --tab).")
+    names = names or [name for name, tab in tabs.items() if tab.rows or tab.uncomputed]
+    if not names:
+        return []
+    rows, uncomputed = tabs[names[0]]
+    if uncomputed:
+        reading.warn(
+            f"{len(uncomputed):,} formulas, as in {uncomputed[0]}, were saved without their "
+            "results, and are read as empty. Open it in a spreadsheet, and save it again."
+        )
+    return rows
+
+
+def _delimiter(text: str, path: Path) -> str:
+    def start(delimiter: str) -> list[Row]:
+        with suppress(ShowtellError):
+            rows = cells.text_rows(text[:200_000], delimiter, path, strict=False)
+            return cells.filled(itertools.islice(rows, ROWS_TO_LOOK_AT), path)
+        return []
+
+    starts = {delimiter: start(delimiter) for delimiter in cells.DELIMITERS}
+    best = max(starts, key=lambda delimiter: _plausibility(starts[delimiter]))
+    if any(len(row.cells) > 1 for row in starts[best]):
+        return best
+    spaced = start(" ")[2:]
+    is_spaced = spaced and all(len(row) > 1 and names_image(row[0]) for _, row in spaced)
+    return " " if is_spaced else best
+
+
+def _plausibility(rows: Sequence[Row]) -> tuple[int, ...]:
+    """How many rows name an image and fit a header above them, or else how many are alike."""
+    first = next((at for at, (_, row) in enumerate(rows) if any(map(names_image, row))), 0)
+    if header := next((row for _, row in reversed(rows[:first]) if len(row) > 1), None):
+        fitting = (row for _, row in rows[first:] if len(row) <= len(header))
+        named = any(_PHOTO_HEADER.fullmatch(tidy(cell)) for cell in header)
+        return 1, sum(any(map(names_image, row)) for row in fitting), named, len(header)
+    wide = [row for _, row in rows if len(row) > 1]
+    named = any(_rank(cell) for row in wide[:5] for cell in row)
+    return 0, sum(any(map(names_image, row)) for row in wide), named, len(wide)
+
+
+def _first_cells(rows: Sequence[Row]) -> dict[int, set[str]]:
+    columns = defaultdict(set)
+    for _, row in rows[:ROWS_TO_LOOK_AT]:
+        for at, cell in enumerate(row):
+            if cell:
+                columns[at].add(cell)
+    return columns
+
+
+def _with_extensions(rows: Sequence[Row]) -> Named:
+    return _most(
+        {
+            at: {cell for cell in column if names_image(cell) or suffix_of(cell) in RAW_SUFFIXES}
+            for at, column in _first_cells(rows).items()
+        }
     )
+
+
+def _on_disk(rows: Sequence[Row], locator: Locator) -> Named:
+    return _most({at: locator.found(column) for at, column in _first_cells(rows).items()})
+
+
+def _most(named: Named) -> Named:
+    most = max(map(len, named.values()), default=0)
+    return {at: named[at] for at in sorted(named) if len(named[at]) > most / 2}
+
+
+def _rank(name: str) -> int:
+    """How surely a header says that its column names the photos."""
+    return 2 if _PHOTO_HEADER.fullmatch(tidy(name)) else bool(_ID_HEADER.fullmatch(tidy(name)))
+
+
+def _cell(row: Row, at: int) -> str:
+    return row.cells[at] if at < len(row.cells) else ""
+
+
+def _table(rows: Sequence[Row], reading: Reading, locator: Locator) -> Table:
+    options = reading.options
+    if options.photo_column is not None and not options.header:
+        for index, row in enumerate(rows[:ROWS_TO_LOOK_AT]):
+            if (wanted := tidy(options.photo_column)) in (names := list(map(tidy, row.cells))):
+                return Table(row, rows[index + 1 :], names.index(wanted))
+        widest = max(rows[:ROWS_TO_LOOK_AT], key=lambda row: len(row.cells))
+        raise unknown_name("column", options.photo_column, widest.cells)
+
+    named = _with_extensions(rows)
+    here = {at: names for at, names in named.items() if len(named) > 1 and locator.found(names)}
+    remote = all("://" in cell for names in named.values() for cell in names)
+    by_id = not here and remote and not any(map(locator.found, named.values()))
+    if by_id and (ids := _on_disk(rows, locator)):
+        named = ids
+    else:
+        named, by_id = here or named, False
+    if not named:
+        raise ShowtellError(
+            f"{reading.path} has no column of image paths, or no rows. Give each photo a row, "
+            "with a name like photos/a.jpg. If the names lack their extensions, give --images "
+            "the photos' folder."
+        )
+    first = next(i for i, row in enumerate(rows) if any(_cell(row, a) in named[a] for a in named))
     above = [index for index in range(first) if len(rows[index].cells) > 1]
-    if not above:
-        if max(len(row.cells) for row in rows) == 1:
-            raise ShowtellError(
-                f"{path} has only one column. Add a column for each family, and part the columns "
-                "with commas, semicolons or tabs."
-            )
+    if options.header or not above:
+        return _with_header(rows[first:], list(named), reading)
+
+    ranks = {(i, at): _rank(_cell(rows[i], at)) for i in reversed(above) for at in named}
+    index, images = max(ranks, key=lambda spot: ranks[spot] if by_id else ranks[spot] == 2)
+    if by_id and not ranks[index, images]:
+        # The first photos may be missing, and their rows are no header.
+        width = Counter(len(row.cells) for row in rows[first:]).most_common(1)[0][0]
+        index = next((i for i in above if len(rows[i].cells) >= width), index)
+        below = _first_cells(rows[index + 1 :])
+        if any(cell in below[at] for at, cell in enumerate(rows[index].cells)):
+            return _with_header(rows[index:], list(named), reading)
+    rivals = [at for at in named if ranks[index, at] == ranks[index, images]]
+    if by_id and len({tuple(_cell(row, at) for row in rows[first:]) for at in rivals}) > 1:
         raise ShowtellError(
-            f"{path}, row {rows[first].number}: the photos begin with no header above them. Add a "
-            "row that names the columns, such as image,colour."
+            f"{reading.path}: the columns {listed(_cell(rows[index], at) for at in rivals)} could "
+            "each name the photos. Choose one with --photo-column NAME."
         )
-    named = (
-        (index, at)
-        for index in reversed(above)
-        for at in likely
-        if at < len(rows[index].cells) and _IMAGE_HEADER.fullmatch(tidy(rows[index].cells[at]))
-    )
-    index, images = next(named, (above[-1], likely[0]))
     return Table(rows[index], rows[index + 1 :], images)
+
+
+def _with_header(rows: Sequence[Row], likely: list[int], reading: Reading) -> Table:
+    """The table that begins at its first photo, under the given header or the only one possible."""
+    options, images = reading.options, likely[0]
+    if names := [tidy(name) for name in options.header]:
+        if options.photo_column is not None:
+            if tidy(options.photo_column) not in names:
+                raise unknown_name("column", options.photo_column, names)
+            images = names.index(tidy(options.photo_column))
+        if images >= len(names):
+            raise UsageError(f"The photos are in column {images + 1}, and --header stops short.")
+        return Table(Row(0, names), rows, images)
+    columns = _first_cells(rows)
+    names = [
+        "image" if at == images else "split" if _are_splits(columns[at]) else "label"
+        for at in range(max(len(row.cells) for row in rows))
+    ]
+    if names.count("label") != 1 or rows[0].number > 1:
+        example = ",".join(dict.fromkeys(names)).replace("label", "colour,shape")
+        raise reading.error(
+            rows[0].number,
+            "the photos begin with no header above them. Add a row that names the columns, or "
+            f"give it as --header {example}. If a row ends in its tags, name the last one 'tags'.",
+        )
+    reading.notes.append(f"{reading.path} has no header, so it was read as {','.join(names)}.")
+    return Table(Row(0, names), rows, images)
+
+
+def _are_splits(column: set[str]) -> bool:
+    return bool(column) and set(map(tidy, column)) <= SPLITS

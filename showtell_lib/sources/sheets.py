@@ -1,189 +1,131 @@
-"""What a sheet's columns mean: a family, a yes/no word, tags, or nothing to be learned."""
+"""Reading a sheet: from its table to photos and their labels."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 
-import attrs
-
-from core.errors import ShowtellError, UnreadableObject, unknown_name
-from showtell_lib.sources.folders import names_image, ordinary_file
-from showtell_lib.sources.labels import NONE, SAYS_NONE, Kind, Photo, Source, as_word, tidy
-from showtell_lib.sources.layout import Table, read_table
+from core.errors import ShowtellError, UnreadableObject
+from showtell_lib.sources.bookkeeping import ANNOTATORS, spaced
+from showtell_lib.sources.columns import for_family, photo_rows, read_columns, to_teach
+from showtell_lib.sources.families import Family, read_column
+from showtell_lib.sources.labels import NONE, Photo, Source, listed
+from showtell_lib.sources.layout import read_table
 from showtell_lib.sources.locating import Locator
-
-YESES = frozenset({"yes", "y", "true", "1", "x", "✓", "✔", "ja", "oui", "sí", "wahr", "vrai"})
-NOES = frozenset({"no", "n", "false", "0", "✗", "nein", "non", "falsch", "faux"})
-BLANKS = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null"})
-TAGS = "tags"
-SURENESS = "sureness"
-
-_NOT_A_FAMILY = re.compile(
-    rf"#|no\.|row|index|unnamed: \d+|{SURENESS}|url|date|time|timestamp|description|caption"
-    r"|(.*[ _-])?(id|uuid|notes?|comments?|remarks?)"
-)
-
-Cells = dict[int, str]
-"""A column's filled cells, by row number."""
+from showtell_lib.sources.reading import Column, Reading
+from showtell_lib.sources.reshaping import from_long_form, from_one_hot
 
 
-@attrs.frozen
-class _Family:
-    name: str
-    kind: Kind
-    labels: Cells
+def read_sheet(family: str | None, reading: Reading) -> Source:
+    locator = Locator(reading.path, reading.options.images)
+    table = read_table(reading, locator)
+    written = {n: row[table.images] for n, row in table.rows if table.images < len(row)}
+    located = locator.locate(filter(None, written.values()))
+    found = {cell for cell, file in located.files.items() if isinstance(file, Path)}
+    rows = photo_rows(table, found, reading)
+    no_path = UnreadableObject(reading.path, "the row has labels but no image path")
+    images = {n: located.files.get(written.get(n, ""), no_path) for n, _ in rows}
 
-
-def read_sheet(path: Path, family: str | None, known: Mapping[str, Kind]) -> Source:
-    table, warnings = read_table(path)
-    images, columns = _columns(table, path)
-    if family in columns:
+    columns = read_columns(table, rows, family, reading)
+    # Rows add up to one opinion if they are of one photo and by one person. Opinions that differ
+    # stay apart, so that teaching reports them.
+    people = [c for name, c in columns.items() if ANNOTATORS.fullmatch(spaced(name))]
+    people = [column for column in people if column.name not in reading.known]
+    opinions: dict[int, Hashable] = {
+        row: row if image is no_path else (image, *(c.cells.get(row) for c in people))
+        for row, image in images.items()
+    }
+    if family is not None and family in columns:
         columns = {family: columns[family]}
     else:
-        for name in [name for name in columns if name not in known]:
-            if reason := _why_not_labels(name, columns[name]):
-                del columns[name]
-                if name != SURENESS:
-                    warnings.append(f"{path}: left out the column {name!r}, {reason}.")
-        if family and len(columns) > 1:
-            raise unknown_name("column", family, columns)
-        columns = {family or name: column for name, column in columns.items()}
+        columns = to_teach(from_long_form(columns, opinions, reading), reading)
+        columns = for_family(from_one_hot(columns, family, reading), family)
+    _refuse_numbered(columns, reading)
+    families, meanings = _families(columns, opinions, reading)
 
-    families: dict[str, _Family] = {}
-    for name, column in columns.items():
-        for found in _families(name, column, known.get(name), path):
-            if families.setdefault(found.name, found) is not found:
-                raise ShowtellError(
-                    f"{path}: {found.name!r} is both a column and a tag. Keep one of them."
-                )
-    locator = Locator(path.parent)
-    photos = []
-    for number, written in images.items():
-        labels = {name: f.labels[number] for name, f in families.items() if number in f.labels}
-        if labels:
-            photos.append(Photo(_image(written, locator, path), labels, f"row {number}"))
+    photos = _photos(images, opinions, families)
     if not photos:
         raise ShowtellError(
-            " ".join([*warnings, f"{path} labels no photos."])
+            " ".join([*reading.warnings, f"{reading.path} labels no photos."])
             + " Give it a column for each family, with a word in its cells."
         )
-    if locator.moved:
-        warnings.append(
-            f"{path}: {locator.moved:,} absolute paths don't exist here, and were found by their "
-            "endings in the sheet's folder."
-        )
-    return Source({name: found.kind for name, found in families.items()}, photos, warnings)
+    name = table.header.cells[table.images] or f"column {table.images + 1}"
+    summary = f"Read {reading.path}: {'; '.join([f'photos in {name!r}', *meanings])}."
+    return Source(
+        {found.name: found.kind for found in families},
+        photos,
+        [*reading.warnings, *located.warnings],
+        [summary, *reading.notes, *located.notes],
+    )
 
 
-def _image(written: str, locator: Locator, sheet: Path) -> Path | UnreadableObject:
-    if not written:
-        return UnreadableObject(sheet, "the row has labels but no image path")
-    if re.match(r"https?://", written, re.IGNORECASE):
-        return UnreadableObject(written, "it is a web address, so download the photo first")
-    return ordinary_file(locator.find(written))
+def _refuse_numbered(columns: Mapping[str, Column], reading: Reading) -> None:
+    """`label 1` and `label 2` with the same words may be a photo's tags, or two people's views."""
+    groups = defaultdict(list)
+    for name, column in columns.items():
+        match = re.fullmatch(r"(label|class|category|word) ?\d+", spaced(name))
+        if match and column.kind is None and name not in reading.known:
+            groups[match[1]].append(column)
+    for first, *others in groups.values():
+        if any(first.values & other.values - {"none", "0", "1"} for other in others):
+            names = [column.name for column in (first, *others)]
+            raise reading.error(
+                0,
+                f"the columns {listed(names)} share their words. If together they list a photo's "
+                "tags, give --tags for each. Otherwise choose one with --column NAME, or keep "
+                "them as families with --choice for each.",
+            )
 
 
-def _columns(table: Table, path: Path) -> tuple[Cells, dict[str, Cells]]:
-    """The image paths as written, and the other columns, tidied, by name."""
-    header = [tidy(cell) for cell in table.header.cells]
-    images: Cells = {}
-    filled: list[Cells] = [{} for _ in header]
-    for number, row in table.rows:
-        cells = [tidy(cell) for cell in row]
-        image = row[table.images] if table.images < len(row) else ""
-        is_remark = not names_image(image) and (len(row) == 1 or row[0].startswith("#"))
-        if cells == header or is_remark:
+def _families(
+    columns: Mapping[str, Column], opinions: Mapping[int, Hashable], reading: Reading
+) -> tuple[list[Family], list[str]]:
+    """The families in the columns' order, and phrases that say which columns gave what."""
+    read = {name: read_column(column, opinions, reading) for name, column in columns.items()}
+    tagged: dict[Hashable, set[str]] = defaultdict(set)
+    rows = set[int]()
+    for parts in read.values():
+        if not isinstance(parts, Family):
+            rows.update(parts)
+            for row, words in parts.items():
+                tagged[opinions[row]].update(words)
+    tags = [
+        Family(tag, "tag", {row: tag if tag in tagged[opinions[row]] else NONE for row in rows})
+        for tag in sorted(set().union(*tagged.values()))
+    ]
+    families: list[Family] = []
+    names = defaultdict(list)
+    for name, found in read.items():
+        if isinstance(found, Family):
+            families.append(found)
+        elif "tag" not in names:
+            families += tags
+        names[found.kind if isinstance(found, Family) else "tag"].append(name)
+    if clash := {tag.name for tag in tags} & {*names["choice"], *names["yes/no"]}:
+        raise reading.error(0, f"{min(clash)!r} is both a column and a tag. Keep one of them.")
+    phrases = {
+        "choice": "the family" if len(names["choice"]) == 1 else "the families",
+        "yes/no": "yes or no for",
+        "tag": f"{len(tags):,} tags in",
+    }
+    return families, [
+        f"{phrases[kind]} {listed(names[kind], 12)}" for kind in phrases if names[kind]
+    ]
+
+
+def _photos(
+    images: Mapping[int, Path | UnreadableObject],
+    opinions: Mapping[int, Hashable],
+    families: list[Family],
+) -> list[Photo]:
+    photos = []
+    earlier: dict[Hashable, dict[str, str]] = {}
+    for row, image in images.items():
+        if not (labels := {f.name: f.labels[row] for f in families if row in f.labels}):
             continue
-        if len(row) > len(header):
-            raise ShowtellError(
-                f"{path}, row {number}: {row[-1]!r:.60} is in column {len(row)}, but the header "
-                f"names {len(header)}. Name that column, or quote the cell that holds a delimiter."
-            )
-        if any(names_image(part) for cell in row for part in _later_lines(cell)):
-            raise ShowtellError(
-                f"{path}, row {number}: a stray quotation mark joins it to the rows below. "
-                "Remove the mark."
-            )
-        images[number] = image
-        for at, cell in enumerate(cells):
-            if at != table.images and cell not in BLANKS:
-                filled[at][number] = cell
-
-    columns: dict[str, Cells] = {}
-    where = f"{path}, row {table.header.number}"
-    for at, (name, column) in enumerate(zip(header, filled, strict=True)):
-        if not column or (not name and len(set(column.values())) == len(column)):
-            continue
-        if not name:
-            raise ShowtellError(f"{where}: column {at + 1} has no name. Name it, or delete it.")
-        if name in columns and not _NOT_A_FAMILY.fullmatch(name):
-            raise ShowtellError(f"{where}: two columns are named {name!r}. Rename one.")
-        columns[name] = column
-    return images, columns
-
-
-def _later_lines(cell: str) -> list[str]:
-    """What would be cells, in the lines of `cell` after its first."""
-    return [part for line in cell.splitlines()[1:] for part in re.split("[,;\t|]", line)]
-
-
-def _why_not_labels(name: str, column: Cells) -> str | None:
-    if _NOT_A_FAMILY.fullmatch(name):
-        return "which by its name holds ids or notes (--family teaches it all the same)"
-    counts = Counter(column.values())
-    if name == TAGS or set(counts) <= YESES | NOES:
-        return None
-    if sum(count for count in counts.values() if count == 1) > max(len(column) / 2, 2):
-        return "as most of its values occur only once, like ids or notes"
-    return None
-
-
-def _refuse_lists(name: str, column: Cells, path: Path) -> None:
-    """Beside "sale", a cell of "sale; outdoor" is two words, and must not be learned as a third."""
-    values = set(column.values())
-    for number, cell in column.items():
-        parts = re.split(r" ?(?:[;|]|,(?!\d)) ?", cell)
-        if len(parts) > 1 and values.intersection(parts):
-            raise ShowtellError(
-                f"{path}, row {number}: {cell!r:.60} is several words, and a photo has one word of "
-                f"{name!r}. Keep one, or name the column {TAGS!r} if its words are independent."
-            )
-
-
-def _families(name: str, column: Cells, known: Kind | None, path: Path) -> list[_Family]:
-    def word(text: str, number: int) -> str:
-        where = f"{path}, row {number}: the cell under {name!r}"
-        if re.fullmatch(r"#(div/0!|name\?|null!|num!|ref!|value!)", text):
-            raise ShowtellError(f"{where} holds the error {text.upper()}. Mend its formula.")
-        return as_word(text, where)
-
-    name = as_word(name, f"{path}: a column's name")
-    if name == TAGS:
-        tagged = {
-            number: {word(tag, number) for tag in re.split("[;,|]", cell) if tag.strip()}
-            for number, cell in column.items()
-        }
-        return [
-            _Family(tag, "tag", {n: tag if tag in own else NONE for n, own in tagged.items()})
-            for tag in sorted(set().union(*tagged.values()) - SAYS_NONE)
-        ]
-    # A program that met an empty cell in a column of whole numbers writes 2 as 2.0.
-    if all(re.fullmatch(r"\d+([.,]0)?", cell) for cell in column.values()):
-        column = {number: re.sub(r"[.,]0$", "", cell) for number, cell in column.items()}
-    values = set(column.values())
-    answers = values <= YESES | NOES or bool(values & {"yes", "no", "true", "false"})
-    if known == "choice" or not (known or answers):
-        if not known:
-            _refuse_lists(name, column, path)
-        first_rows = {cell: number for number, cell in reversed(column.items())}
-        words = {c: NONE if c in SAYS_NONE else word(c, n) for c, n in first_rows.items()}
-        return [_Family(name, "choice", {number: words[cell] for number, cell in column.items()})]
-    for number, cell in column.items():
-        if cell not in YESES | NOES | SAYS_NONE:
-            raise ShowtellError(
-                f"{path}, row {number}: {name!r} is a yes/no column, but this cell says "
-                f"{cell!r:.60}. Write yes or no (or none, in a family), or leave it empty."
-            )
-    labels = {number: name if cell in YESES else NONE for number, cell in column.items()}
-    return [_Family(name, "yes/no", labels)]
+        first = earlier.setdefault(opinions[row], labels)
+        if first is not labels and all(first.get(name, w) == w for name, w in labels.items()):
+            first.update(labels)
+        else:
+            photos.append(Photo(image, labels, f"row {row}"))
+    return photos

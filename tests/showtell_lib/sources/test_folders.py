@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from core import ShowtellError
-from showtell_lib.sources import NONE, find_images, folders, read_source
+from showtell_lib.sources import NONE, find_images, image_files, read_source
 
 
 def make(root, *names):
@@ -44,7 +44,7 @@ def test_a_loop_is_walked_once_and_a_pipe_or_a_dead_link_is_named(tmp_path):
 
 
 def test_nesting_past_the_limit_is_named(tmp_path):
-    deepest = "d/" * folders.DEEPEST_FOLDER
+    deepest = "d/" * image_files.DEEPEST_FOLDER
     photo, beyond = find_images(make(tmp_path, f"{deepest}a.png", f"{deepest}d/b.png"))
     assert photo.name == "a.png"
     assert "more than 64 folders deep" in beyond.reason

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core import ShowtellError
-from showtell_lib.sources import NONE, cells, read_source
+from showtell_lib.sources import NONE, ReadOptions, cells, read_source, workbooks
 
 CLEAN = "image,colour,sale\nimg/a.jpg,red,yes\nimg/b.jpg,crème,no\nimg/c.jpg,red,\n"
 EXPECTED = [
@@ -28,11 +28,11 @@ def folder(tmp_path_factory):
     return folder
 
 
-def read(folder, content, *arguments):
+def read(folder, content, *arguments, **keywords):
     (path := folder / "labels.csv").write_bytes(
         content.encode() if isinstance(content, str) else content
     )
-    return read_source(path, *arguments)
+    return read_source(path, *arguments, **keywords)
 
 
 def told(source):
@@ -168,7 +168,7 @@ def test_a_sheet_past_a_limit_is_refused(folder, monkeypatch, limit):
 
 
 def test_a_workbook_is_measured_before_it_is_unpacked(folder, monkeypatch):
-    monkeypatch.setattr(cells, "MOST_UNPACKED_MEGABYTES", 1)
+    monkeypatch.setattr(workbooks, "MOST_UNPACKED_MEGABYTES", 1)
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 3_000_000)
     with pytest.raises(ShowtellError, match="unpacks to 3 MB"):
@@ -185,7 +185,7 @@ def test_any_word_that_is_written_is_read_back(folder, word, delimiter, encoding
     rows = [["image", "kind"], *([f"img/{name}.jpg", cells.guarded(word)] for name in "abc")]
     writer = csv.writer(text := io.StringIO(), delimiter=delimiter)
     writer.writerows(row if image_first else row[::-1] for row in rows)
-    source = read(folder, text.getvalue().encode(encoding))
+    source = read(folder, text.getvalue().encode(encoding), options=ReadOptions(choice="kind"))
     assert told(source) == [(f"{name}.jpg", {"kind": word}) for name in "abc"]
 
 

@@ -1,0 +1,98 @@
+"""Telling the columns that describe the labelling from those that describe the photos."""
+
+import re
+from collections import Counter
+
+from showtell_lib.sources.image_files import names_image
+from showtell_lib.sources.labels import SURENESS
+from showtell_lib.sources.reading import Column
+from showtell_lib.sources.values import answers, number
+
+_TRAINING = frozenset({"train", "training", "trainval"})
+SPLITS = _TRAINING | {
+    *("val", "valid", "validate", "validation", "dev", "eval", "evaluation"),
+    *("test", "testing", "holdout", "unassigned"),
+}
+_SPLIT = "|".join(sorted(SPLITS))
+
+_IDS = re.compile(
+    rf"#|no|row|index|unnamed( \d+)?|level 0|{SURENESS}|url|date|time|timestamp|description"
+    r"|caption|(.* )?(id|uuid|guid|idx|url|uri|notes?|comments?|remarks?|md5|sha ?\d*|checksum)"
+    r"|(file|image|p|d) ?hash|hash|(image|img|photo|file|task|row)id"
+)
+ANNOTATORS = re.compile(
+    r"(annotator|labell?er|reviewer|rater|tagger|worker|user|assignee)s?( ?(name|id|email))?"
+    r"|(annotated|labell?ed|reviewed|checked|verified|created|updated|completed|tagged) ?by( .*)?"
+)
+_PROCESS = re.compile(
+    r"(created|updated|modified|annotated|labell?ed|reviewed|completed|uploaded)( ?(at|on|date))"
+    r"|(lead|work|labell?ing|annotation) ?time|seconds to label|agreement|licen[cs]e"
+    r"|(review|annotation|labell?ing|task) status|was cancelled|ground truth flag|has open issues"
+)
+_FOLDS = re.compile(
+    r"((k|cv|stratified|group) ?)?folds?( ?(\d+|no|num|number|index))?|cv"
+    r"|((data|dataset|train test|train val) ?)?(splits?|partition)( ?(name|type|\d+))?|ml use"
+)
+_HELD_OUT = re.compile(rf"(is|in|for|use for) ?({_SPLIT})( ?(set|image|img))?|({_SPLIT}) ?set")
+_MEASURES = re.compile(
+    r"((image|img|original|orig) ?)(width|height|w|h|size)|file ?size|bytes|channels"
+    r"|(.* )?(confidence|conf|probability|prob|proba)"
+)
+_SET = re.compile(r"(data ?|sub)?set|phase|stage|usage|use|mode|group")
+_MOMENT = re.compile(r"\d{4}[-/:]\d\d[-/:]\d\d[t ]\d\d:\d\d.*")
+
+
+def spaced(name: str) -> str:
+    return " ".join(re.split(r"[ _.:-]+", name)).strip()
+
+
+def why_bookkeeping(column: Column, *, among_answers: bool, alone: bool) -> str | None:
+    """Why the column is no label, to end "left out the column, …", or None if it may be one.
+
+    `among_answers` says that it is one of several yes/no columns, and `alone` the only column.
+    """
+    name, values = spaced(column.name), column.values
+    numbers = [number(cell) for cell in values]
+    is_numeric = None not in numbers
+    is_answer = answers(values) is not None
+    if _IDS.fullmatch(name) and not (among_answers and name in ("date", "note", "time", "row")):
+        return "which holds ids or notes"
+    if ANNOTATORS.fullmatch(name) or ANNOTATORS.fullmatch(spaced(column.name.partition(".")[0])):
+        return "which says who labelled"
+    if _PROCESS.fullmatch(name) or all(map(_MOMENT.fullmatch, values)):
+        return "which logs the work"
+    if (
+        _says_split(values, name)
+        # A fold may be a crease, and a split a crack.
+        or (_FOLDS.fullmatch(name) and _says_fold(column, among_answers or alone))
+        or (_HELD_OUT.fullmatch(name) and is_answer and not alone)
+    ):
+        return "which sets photos aside for testing"
+    pixels = is_numeric and all(n and n >= 28 and n == int(n) for n in numbers)
+    fractions = is_numeric and not is_answer and all(n is not None and 0 <= n <= 1 for n in numbers)
+    if not alone and (
+        (_MEASURES.fullmatch(name) and is_numeric)
+        or (name in ("width", "height") and pixels)
+        or (name in ("score", "weight") and fractions)
+    ):
+        return "which measures the file or the label"
+    if all(map(names_image, values)):
+        return "which names other files (--photo-column takes the photos from it)"
+    return None
+
+
+def _says_split(values: set[str], name: str) -> bool:
+    named = _SET.fullmatch(name) or _FOLDS.fullmatch(name)
+    stems = {re.sub(r"^(public|private) ?|[ _-]?(set|\d+)$", "", cell) for cell in values}
+    return stems <= SPLITS and bool(named or (len(stems) > 1 and stems & _TRAINING))
+
+
+def _says_fold(column: Column, may_be_word: bool) -> bool:
+    if answers(column.values) is not None:
+        return not may_be_word and column.values <= {"0", "1"}
+    return all(re.fullmatch(r"(fold|split|cv)?[ _-]?-?\d+(\.0)?|[a-j]", c) for c in column.values)
+
+
+def mostly_unique(column: Column) -> bool:
+    once = sum(count == 1 for count in Counter(column.cells.values()).values())
+    return once > max(len(column.cells) / 2, 2) and answers(column.values) is None

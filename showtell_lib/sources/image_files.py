@@ -1,0 +1,112 @@
+"""Finding the images under a folder."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from core.errors import UnreadableObject
+from core.images import IMAGE_SUFFIXES
+
+DEEPEST_FOLDER = 64
+RAW_SUFFIXES = frozenset(
+    {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".gpr", ".iiq", ".kdc"}
+    | {".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl"}
+    | {".sr2", ".srf", ".srw", ".x3f"}
+)
+"""A camera's undeveloped files, which are not read."""
+
+# A bare "trash" or "recycle" is someone's word, so only the systems' own spellings are here.
+_BINS = re.compile(
+    r"[#@$~_]_?(recycle[rd]?([ ._-]?bin)?|trash(es|box)?|snapsho?ts?|recently-snapshot|sharebin"
+    r"|eadir|tmp|_thumb|transcode|synoresource|synologydrive)(_?\d+)?"
+    r"|@gmt-[\d.-]+|__macosx|system volume information|lost\+found|found\.\d{3}|trashbox"
+    r"|network trash folder|network recycle bin|temporary items|(?-i:RECYCLER)|.*\.lrdata",
+    re.IGNORECASE,
+)
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, and without the query that may end an address."""
+    if "?" in name and "://" in name and "?d=" not in name:
+        name = name.partition("?")[0]
+    return name[name.rfind(".") :].lower()
+
+
+def names_image(name: str) -> bool:
+    return suffix_of(name) in IMAGE_SUFFIXES
+
+
+def is_bin(name: str) -> bool:
+    """Whether a system keeps deleted files, old copies or thumbnails under this name."""
+    return _BINS.fullmatch(name) is not None
+
+
+def find_images(
+    path: Path, note: Callable[[str], None] | None = None
+) -> Iterator[Path | UnreadableObject]:
+    """`path` itself, or the images under it in order of name, as they are found.
+
+    Hidden files, bins, snapshots and other documents are passed over. What cannot be listed keeps
+    its place. At the end, `note` is told how many RAW files were passed over, if any.
+    """
+    if not os.path.isdir(path):  # noqa: PTH112
+        yield ordinary_file(path)
+        return
+    raw: list[Path] = []
+    yield from walk(path, raw.append)
+    if note:
+        note_raw_files(raw, path, note)
+
+
+def note_raw_files(files: Iterable[Path], folder: Path, note: Callable[[str], None]) -> None:
+    counts = Counter(file.suffix.upper() for file in files if file.suffix.lower() in RAW_SUFFIXES)
+    if total := counts.total():
+        note(
+            f"Passed over {total:,} RAW file{'s' * (total > 1)} in {folder} "
+            f"({', '.join(sorted(counts))}). Export as JPEG or TIFF any that you need."
+        )
+
+
+def ordinary_file(path: Path) -> Path | UnreadableObject:
+    # Unlike Path's methods, these never raise. Opening a pipe or a device could wait for ever.
+    if os.path.isfile(path):  # noqa: PTH113
+        return path
+    there = os.path.exists(path)  # noqa: PTH110
+    return UnreadableObject(path, "not an ordinary file" if there else "no such file or folder")
+
+
+def walk(folder: Path, on_raw: Callable[[Path], None]) -> Iterator[Path | UnreadableObject]:
+    seen: set[Path] = set()
+
+    def within(place: Path, depth: int) -> Iterator[Path | UnreadableObject]:
+        if depth > DEEPEST_FOLDER:
+            yield UnreadableObject(place, f"it is more than {DEEPEST_FOLDER} folders deep")
+            return
+        if (real := place.resolve()) in seen:  # A link has led back to it.
+            return
+        seen.add(real)
+        try:
+            entries = visible(place)
+        except OSError as error:
+            yield UnreadableObject(place, (error.strerror or str(error)).lower())
+            return
+        for entry in entries:
+            if os.path.isdir(entry):  # noqa: PTH112
+                yield from within(entry, depth + 1)
+            elif (suffix := entry.suffix.lower()) in IMAGE_SUFFIXES:
+                yield ordinary_file(entry)
+            elif suffix in RAW_SUFFIXES:
+                on_raw(entry)
+
+    return within(folder, 0)
+
+
+def is_visible(name: str) -> bool:
+    return not name.startswith(".") and not is_bin(name)
+
+
+def visible(folder: Path) -> list[Path]:
+    names = sorted(entry.name for entry in folder.iterdir())
+    return [folder / name for name in names if is_visible(name)]

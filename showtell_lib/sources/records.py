@@ -1,0 +1,117 @@
+"""From JSON, or JSON Lines, to rows of cells under a header."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from core.errors import ShowtellError
+from showtell_lib.sources.cells import Row, filled, guarded
+from showtell_lib.sources.image_files import names_image
+
+_WRAPPERS = ("labels", "label", "attributes", "data")
+"""Keys that add nothing to the names of the keys inside them."""
+_SPACE = re.compile(r"[\s,\x1e]*")
+
+
+def is_json(text: str, path: Path) -> bool:
+    named = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    return bool(re.match(r"\s*[\[{]" if named else r'\s*(\[\s*)?\{\s*"', text))
+
+
+def read_values(text: str, path: Path) -> list[tuple[int, Any]]:
+    """Each value at the top of the file, and the line on which it starts."""
+    # A fraction stays as it is written, since 1.10 may be a word.
+    decoder = json.JSONDecoder(parse_float=str, parse_constant=str, object_pairs_hook=_unique)
+    values, line, start, end = [], 1, 0, 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        line, start = line + text.count("\n", start, space.end()), space.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            where = getattr(error, "lineno", line)
+            raise ShowtellError(
+                f"{path}, line {where}: this is not valid JSON ({getattr(error, 'msg', error)}). "
+                "Mend that line."
+            ) from error
+        values.append((line, value))
+    return values
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) != value:
+            raise ValueError(f"the key {key!r} is given twice")
+    return found
+
+
+def record_rows(values: list[tuple[int, Any]], path: Path) -> list[Row]:
+    """A header, numbered 0, and a row for each record."""
+    if len(values) == 1:
+        values = list(enumerate(_records(values[0][1]), 1))
+    elif any("annotations" in value for _, value in values if isinstance(value, Mapping)):
+        values = list(enumerate(_records([value for _, value in values]), 1))
+    records = []
+    for number, value in values:
+        if not isinstance(value, Mapping):
+            raise ShowtellError(
+                f'{path}, row {number}: this is not a record, such as {{"image": "a.jpg", '
+                '"colour": "red"}. Give each photo one.'
+            )
+        records.append((number, dict(_flattened(value))))
+    header = list(dict.fromkeys(key for _, record in records for key in record))
+    rows = (Row(n, [guarded(record.get(key, "")) for key in header]) for n, record in records)
+    return filled([Row(0, header), *rows], path)
+
+
+def _records(value: Any) -> list[Any]:
+    """The records in a file that is one value."""
+    if isinstance(value, list):
+        return [record for item in value for record in _annotations(item)]
+    if not isinstance(value, Mapping) or not value:
+        return [value]
+    if all(map(names_image, value)):
+        return [
+            {"image": name, **(said if isinstance(said, Mapping) else {"label": said})}
+            for name, said in value.items()
+        ]
+    lists = {key: items for key, items in value.items() if isinstance(items, list) and items}
+    names = [item for items in lists.values() for item in items]
+    if len(lists) > 1 and all(isinstance(name, str) and names_image(name) for name in names):
+        return [{"image": name, "label": word} for word, items in lists.items() for name in items]
+    tables = [items for items in lists.values() if isinstance(items[0], Mapping)]
+    return _records(tables[0]) if len(tables) == 1 else [value]
+
+
+def _annotations(task: Any) -> list[Any]:
+    """A task of Label Studio's as a record for each annotation. Anything else is one record."""
+    match task:
+        case {"data": {**data}, "annotations": [*annotations]}:
+            photos = {k: v for k, v in data.items() if isinstance(v, str) and names_image(v)}
+            return [
+                {**photos, "annotator": str(one.get("completed_by", "")), **dict(_choices(one))}
+                for one in annotations
+                if isinstance(one, Mapping) and not one.get("was_cancelled")
+            ]
+    return [task]
+
+
+def _choices(annotation: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    results = annotation.get("result")
+    for result in results if isinstance(results, list) else ():
+        match result:
+            case {"from_name": str(name), "value": value}:
+                yield name, [value]
+
+
+def _flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, Mapping) and "choices" not in value and prefix.count(".") < 4:
+            bare = key in _WRAPPERS and not record.keys() & value.keys()
+            yield from _flattened(value, prefix if bare else f"{prefix}{key}.")
+        elif isinstance(value, str | None):
+            yield prefix + key, value or ""
+        else:
+            yield prefix + key, json.dumps(value, ensure_ascii=False)
