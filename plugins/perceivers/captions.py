@@ -9,7 +9,7 @@ import numpy as np
 from core import Floats, Perceiver
 from core.types import Object, Space
 from plugins.perceivers.image import ImagePerceiver
-from showtell_lib.features.cache import FeatureCache
+from showtell_lib.features import FeatureCache
 
 Embed = Callable[[list[str]], Floats]
 

@@ -2,25 +2,37 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
 
 from core import Floats, UsageError
+from core.types import Json
 from plugins.devices import torch_device
 from plugins.hub import absolute_if_local, loading, remembered_digest
 from plugins.perceivers.captions import DualEncoder, Embed
-from plugins.perceivers.clip_sources import BuiltIn, Repository, find_source
-from plugins.perceivers.framing import Fit
+from plugins.perceivers.clip_sources import (
+    OPENAI_MEAN,
+    OPENAI_STD,
+    BuiltIn,
+    Fetched,
+    Repository,
+    find_source,
+    text_config,
+)
+from plugins.perceivers.framing import WHITE, Fit
 from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
 
 if TYPE_CHECKING:
     import torch
 
 FITS: dict[str, Fit] = {"shortest": "crop", "longest": "pad", "squash": "squash"}
-OPENAI_MEAN = (0.48145466, 0.4578275, 0.40821073)
-OPENAI_STD = (0.26862954, 0.26130258, 0.27577711)
+CONTEXT_LENGTH = 77
+"""open_clip's default, in tokens."""
 
 
 @attrs.frozen(kw_only=True)
@@ -38,12 +50,20 @@ class Clip(DualEncoder):
         return self._source.plan()
 
     def describe(self) -> Checkpoint:
-        fetched = self._source.fetch(self.progress)
+        fetched = self._fetched
         if (vision := fetched.architecture.get("vision_cfg")) is None:
             raise UsageError(f"{self.settings.model} has no image tower. Choose another model.")
-        if "patch_size" in vision:
-            check_patches(self.settings, vision["patch_size"])
-        size, preprocessing = vision.get("image_size", 224), fetched.preprocessing
+        if named := re.search(r"patch(\d+)", vision.get("timm_model_name") or ""):
+            check_patches(self.settings, int(named[1]))
+        elif not vision.get("timm_model_name"):
+            check_patches(self.settings, vision.get("patch_size") or 1)
+        height, width = np.broadcast_to(vision.get("image_size", 224), 2).tolist()
+        if height != width:
+            raise UsageError(
+                f"{self.settings.model} sees {width} × {height} px, and showtell frames photos "
+                "as squares. Choose another model."
+            )
+        preprocessing = fetched.preprocessing
         # The same weights fit several architectures, such as those with and without QuickGELU.
         layout = hashlib.sha256(json.dumps(fetched.architecture, sort_keys=True).encode())
         return Checkpoint(
@@ -51,27 +71,27 @@ class Clip(DualEncoder):
                 "model": f"open_clip {layout.hexdigest()[:12]}",
                 "weights": remembered_digest(fetched.weights),
             },
-            size=size if isinstance(size, int) else size[0],
+            revision=fetched.revision,
+            size=height,
             fit=FITS[preprocessing.get("resize_mode") or "shortest"],
+            padding=self._padding(),
             filter="bilinear" if preprocessing.get("interpolation") == "bilinear" else "bicubic",
-            mean=preprocessing.get("mean") or OPENAI_MEAN,
-            std=preprocessing.get("std") or OPENAI_STD,
+            mean=np.broadcast_to(preprocessing.get("mean") or OPENAI_MEAN, 3).tolist(),
+            std=np.broadcast_to(preprocessing.get("std") or OPENAI_STD, 3).tolist(),
         )
 
     def load_network(self) -> "torch.nn.Module":
         from plugins.perceivers.torch_engine import Calling
 
-        return Calling(self._load(self.framing.size), "encode_image", normalize=False)
+        size = self.framing.size
+        model = self._load(None if size == self.checkpoint.size else size)
+        return Calling(model, "encode_image", normalize=False)
 
     def load_text_tower(self) -> Embed:
-        import open_clip
         import torch
 
         place = torch_device(self.device)
-        model = self._load(None).to(place)
-        with loading(self.settings.model):
-            name = self._source.fetch(self.progress, tokenizer=True).name
-            tokenizer = open_clip.get_tokenizer(name)
+        tokenizer, model = self._tokenizer(), self._load(None).to(place)
 
         @torch.inference_mode()
         def embed(texts: list[str]) -> Floats:
@@ -83,14 +103,54 @@ class Clip(DualEncoder):
 
     @property
     def _source(self) -> Repository | BuiltIn:
-        return find_source(self.settings.model, self.settings.pretrained)
+        return find_source(self.settings.model, self.settings.pretrained, self.stored_space)
+
+    @cached_property
+    def _fetched(self) -> Fetched:
+        return self._source.fetch(self.progress)
+
+    @property
+    def _text(self) -> Json:
+        return self._fetched.architecture.get("text_cfg") or {}
+
+    def _padding(self) -> int:
+        """A model that was trained on padded photos has its own colour. Others get white."""
+        own = self._fetched.preprocessing
+        if self.stored_space.get("fit") == "pad":  # Words keep the colour they were taught with.
+            return int(self.stored_space.get("padding", WHITE))
+        return int(own.get("fill_color") or 0) if own.get("resize_mode") == "longest" else WHITE
+
+    def _tokenizer(self) -> Any:
+        with loading(self.settings.model):
+            import open_clip
+
+            if not (named := self._text.get("hf_tokenizer_name")):
+                return open_clip.get_tokenizer(self._fetched.name)
+            # Given its name, open_clip would ask the hub for it every time.
+            return open_clip.tokenizer.HFTokenizer(
+                str(self._source.tokenizer(self._fetched, named, self.progress)),
+                context_length=self._text.get("context_length", CONTEXT_LENGTH),
+                tokenizer_mode=self._text.get("tokenizer_mode"),
+                **{**self._text.get("tokenizer_kwargs", {}), "trust_remote_code": False},
+            )
 
     def _load(self, size: int | None) -> Any:
-        fetched = self._source.fetch(self.progress)
+        fetched, changes = self._fetched, {}
+        if named := self._text.get("hf_model_name"):  # Likewise for its config.json.
+            local = str(text_config(named, self.progress))
+            changes["text_cfg"] = {
+                **self._text,
+                "hf_model_name": local,
+                "hf_model_pretrained": False,
+            }
         with loading(f"{self.settings.model} from {fetched.weights}"):
             import open_clip
 
             # Without require_pretrained, open_clip would go on with random weights.
             return open_clip.create_model(
-                fetched.name, str(fetched.weights), force_image_size=size, require_pretrained=True
+                fetched.name,
+                str(fetched.weights),
+                force_image_size=size,
+                require_pretrained=True,
+                **changes,
             ).eval()

@@ -9,10 +9,9 @@ from pathlib import Path
 
 import attrs
 
-from core import Progress, ShowtellError, UsageError
-from core.errors import unknown_name
+from core import Progress, ShowtellError, UsageError, unknown_name
 from core.files import cache_folder, write_whole
-from core.types import Json
+from core.types import Json, Space
 from plugins.hub import TOKENIZER, ModelFiles, first_present, read_config
 
 CONFIG = "open_clip_config.json"
@@ -22,6 +21,17 @@ WEIGHTS = (
     "open_clip_pytorch_model.bin",
 )
 """In open_clip's own order of preference."""
+OTHER_WEIGHTS = (
+    "open_clip_pytorch_model.pth",
+    "model.safetensors",
+    "pytorch_model.bin",
+    "pytorch_model.pth",
+    "model.pth",
+)
+"""What open_clip takes next from a folder. On the hub, these names are transformers'."""
+
+OPENAI_MEAN = (0.48145466, 0.4578275, 0.40821073)
+OPENAI_STD = (0.26862954, 0.26130258, 0.27577711)
 
 LIST_TAGS = """
 import json, open_clip
@@ -39,6 +49,7 @@ class Fetched:
     weights: Path
     architecture: Json
     preprocessing: Json
+    revision: str = ""
 
 
 @attrs.frozen
@@ -46,22 +57,31 @@ class Repository:
     """A folder or hub repository that describes itself."""
 
     model: str
+    stored: Space
 
     def plan(self) -> list[str]:
-        return ModelFiles(self.model, (CONFIG, WEIGHTS)).plan()
+        return self._files().plan()
 
-    def fetch(self, progress: Progress, *, tokenizer: bool = False) -> Fetched:
-        folder = ModelFiles(self.model, (CONFIG, WEIGHTS)).fetch(progress)
+    def fetch(self, progress: Progress) -> Fetched:
+        folder = (files := self._files()).fetch(progress)
         config = read_config(folder / CONFIG)
-        architecture = config.get("model_cfg", {})
-        if tokenizer and "hf_tokenizer_name" in architecture.get("text_cfg", {}):
-            ModelFiles(self.model, (CONFIG,), TOKENIZER).fetch(progress)
         return Fetched(
             name=f"local-dir:{folder}",
-            weights=first_present(folder, WEIGHTS) or folder,
-            architecture=architecture,
-            preprocessing=config.get("preprocess_cfg", {}),
+            weights=first_present(folder, files.required[-1]) or folder,
+            architecture=config.get("model_cfg", {}),
+            preprocessing=config.get("preprocess_cfg") or {},
+            revision=files.commit(folder),
         )
+
+    def tokenizer(self, fetched: Fetched, named: str, progress: Progress) -> Path:
+        """The folder of the model's own tokenizer, or else of the one that it names."""
+        same = {"revision": fetched.revision}
+        folder = ModelFiles(self.model, (CONFIG,), TOKENIZER, same).fetch(progress)
+        return folder if first_present(folder, TOKENIZER) else _tokenizer(named, progress)
+
+    def _files(self) -> ModelFiles:
+        names = (*WEIGHTS, *OTHER_WEIGHTS) if Path(self.model).is_dir() else WEIGHTS
+        return ModelFiles(self.model, (CONFIG, names), stored=self.stored)
 
 
 @attrs.frozen
@@ -70,18 +90,42 @@ class BuiltIn:
 
     model: str
     pretrained: str
+    stored: Space
 
     def plan(self) -> list[str]:
         return [] if Path(self.pretrained).is_file() else self._files(self._tag()).plan()
 
-    def fetch(self, progress: Progress, *, tokenizer: bool = False) -> Fetched:
-        weights, tag = Path(self.pretrained), {}
-        if not weights.is_file():
+    def fetch(self, progress: Progress) -> Fetched:
+        weights, tag, revision = Path(self.pretrained), {}, ""
+        if weights.is_file():
+            self._warn_of_preprocessing(progress)
+        else:
             files = self._files(tag := dict(self._tag()))
-            weights = first_present(files.fetch(progress), files.required[0]) or weights
+            folder = files.fetch(progress)
+            weights = first_present(folder, files.required[0]) or weights
+            revision = files.commit(folder)
         return Fetched(
-            name=self.model, weights=weights, architecture=self._architecture(), preprocessing=tag
+            name=self.model,
+            weights=weights,
+            architecture=self._architecture(),
+            preprocessing=tag,
+            revision=revision,
         )
+
+    def tokenizer(self, fetched: Fetched, named: str, progress: Progress) -> Path:
+        return _tokenizer(named, progress)
+
+    def _warn_of_preprocessing(self, progress: Progress) -> None:
+        """A bare checkpoint gets OpenAI's, as it does in open_clip."""
+        means = [
+            tuple(tag.get("mean") or OPENAI_MEAN) for tag in _tags().get(self.model, {}).values()
+        ]
+        if means and OPENAI_MEAN not in means:
+            progress.warn(
+                f"A checkpoint file gets OpenAI's preprocessing, which no published {self.model} "
+                f"was trained with. To state its own, put it in a folder with an {CONFIG}, and "
+                "set model to that folder."
+            )
 
     def _architecture(self) -> Json:
         return read_config(_architectures()[self.model])
@@ -112,19 +156,37 @@ class BuiltIn:
                 f"The {self.pretrained} weights of {self.model} are not on the Hugging Face hub. "
                 f"Download {tag.get('url')}, and set pretrained to that file."
             )
-        return ModelFiles(repository, [(name,) if name else WEIGHTS])
+        return ModelFiles(repository, [(name,) if name else WEIGHTS], stored=self.stored)
 
 
-def find_source(model: str, pretrained: str) -> Repository | BuiltIn:
-    if model in _architectures():
-        return BuiltIn(model, pretrained)
+def find_source(model: str, pretrained: str, stored: Space) -> Repository | BuiltIn:
+    if (architecture := model.replace("/", "-")) in _architectures():  # OpenAI writes ViT-B/32.
+        return BuiltIn(architecture, pretrained, stored)
+    model = model.removeprefix("hf-hub:").removeprefix("local-dir:")
     if Path(model).is_file():
         raise UsageError(
             f"{model} is a file. Set pretrained to it, and model to its open_clip architecture."
         )
     if "/" in model or Path(model).exists():
-        return Repository(model.removeprefix("hf-hub:"))
+        return Repository(model, stored)
     raise unknown_name("open_clip architecture", model, _architectures())
+
+
+def text_config(named: str, progress: Progress) -> Path:
+    """The folder with the config.json of a text tower from transformers, and none of its code."""
+    folder = ModelFiles(named, ("config.json",)).fetch(progress)
+    if "auto_map" in read_config(folder / "config.json"):
+        raise UsageError(
+            f"The text tower {named} comes with code of its own, which showtell never runs. "
+            "Choose another model."
+        )
+    return folder
+
+
+def _tokenizer(named: str, progress: Progress) -> Path:
+    # Where a tokenizer's settings don't give its class, the model's config.json does.
+    required = [("tokenizer_config.json", "config.json")]
+    return ModelFiles(named, required, (*TOKENIZER, "config.json")).fetch(progress)
 
 
 def _architectures() -> dict[str, Path]:

@@ -1,6 +1,8 @@
 """A ResNet (He et al., 2016), from timm. Features are its last pooled activations."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import attrs
@@ -25,7 +27,7 @@ class Resnet(ImagePerceiver):
         return self._files.plan()
 
     def describe(self) -> Checkpoint:
-        folder = self._files.fetch(self.progress)
+        folder = self._folder
         config = read_config(folder / "config.json")
         if "architecture" not in config:
             raise UsageError(
@@ -35,6 +37,7 @@ class Resnet(ImagePerceiver):
         trained = config.get("pretrained_cfg", config)
         return Checkpoint(
             identity={"model": config["architecture"], "weights": weights_digest(folder)},
+            revision=self._files.commit(folder),
             size=trained.get("input_size", [224])[-1],
             fit="squash",
             filter="bilinear" if trained.get("interpolation") == "bilinear" else "bicubic",
@@ -47,11 +50,16 @@ class Resnet(ImagePerceiver):
             import timm
 
             # Loaded with its classifier, so that timm insists on every weight.
-            network = timm.create_model(f"local-dir:{self._files.fetch()}", pretrained=True)
+            network = timm.create_model(f"local-dir:{self._folder}", pretrained=True)
             network.reset_classifier(0)
             pooled: torch.nn.Module = network
             return pooled
 
     @property
     def _files(self) -> ModelFiles:
-        return ModelFiles(self.settings.model, ("config.json", "model.safetensors"))
+        required = ("config.json", "model.safetensors")
+        return ModelFiles(self.settings.model, required, stored=self.stored_space)
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self._files.fetch(self.progress)

@@ -7,16 +7,8 @@ import attrs
 import numpy as np
 
 from core import Floats, UsageError
-from plugins.hub import (
-    TOKENIZER,
-    WEIGHTS,
-    ModelFiles,
-    absolute_if_local,
-    loading,
-    read_config,
-    weights_digest,
-)
-from plugins.perceivers.captions import DualEncoder, Embed
+from plugins.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
+from plugins.perceivers.hf_model import HfModel
 from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
 
 if TYPE_CHECKING:
@@ -41,19 +33,15 @@ class SiglipSettings(ImageSettings):
     """Encoder layers, from 1, whose mean patch token is appended to the features, in this order."""
 
 
-class Siglip(DualEncoder):
+class Siglip(HfModel):
     settings: SiglipSettings
 
-    def downloads(self) -> Sequence[str]:
-        return self._files().plan()
-
     def describe(self) -> Checkpoint:
-        folder = self._files().fetch(self.progress)
-        config = read_config(folder / "config.json")
+        config, preprocessing = self.config, self.preprocessor
         if (kind := config.get("model_type")) not in ("siglip", "siglip_vision_model"):
             raise UsageError(
                 f"{self.settings.model} is a model of type {kind}, not SigLIP. Choose a SigLIP "
-                "model, or another perceiver."
+                "model, or the perceiver hf."
             )
         vision = {**UNSTATED, **config.get("vision_config", config)}
         check_patches(self.settings, vision["patch_size"])
@@ -62,11 +50,10 @@ class Siglip(DualEncoder):
             raise UsageError(
                 f"{self.settings.model} has {depth} layers, so choose layers from 1 to {depth}."
             )
-        preprocessing = read_config(folder / "preprocessor_config.json")
         return Checkpoint(
             identity={
                 "model": f"siglip, {vision['num_attention_heads']} heads, {vision['hidden_act']}",
-                "weights": weights_digest(folder),
+                "weights": weights_digest(self.folder, ANY_WEIGHTS),
                 "layers": ",".join(map(str, self.settings.layers)),
             },
             size=vision["image_size"],
@@ -78,21 +65,11 @@ class Siglip(DualEncoder):
 
     def load_network(self) -> "torch.nn.Module":
         with loading(self.settings.model):
-            from plugins.perceivers.siglip_towers import VisionTower
+            from plugins.perceivers.siglip_tower import VisionTower
 
-            return VisionTower(self._files().fetch(), self.framing.size, self.settings.layers)
-
-    def load_text_tower(self) -> Embed:
-        with loading(self.settings.model):
-            from plugins.perceivers.siglip_towers import text_tower
-
-            return text_tower(self._files(TOKENIZER).fetch(self.progress), self.device)
+            return VisionTower(self.folder, self.framing.size, self.settings.layers)
 
     def embed_text(self, texts: Sequence[str]) -> Floats:
         """Texts compare with the pooled output alone, so they are 0 beside each of `layers`."""
         pooled = super().embed_text(texts)
         return np.pad(pooled, ((0, 0), (0, pooled.shape[1] * len(self.settings.layers))))
-
-    def _files(self, optional: Sequence[str] = ()) -> ModelFiles:
-        required = ("config.json", "preprocessor_config.json", WEIGHTS)
-        return ModelFiles(self.settings.model, required, optional)

@@ -32,3 +32,9 @@ FEATURES = PerceiverSpec(
     target="plugins.perceivers.features:Features",
     takes="array",
 )
+OWL = PerceiverSpec(
+    name="owl",
+    summary="OWL-ViT, which gives boxes around objects and features for each",
+    target="plugins.perceivers.owl:Owl",
+    embeds_text=True,
+)

@@ -5,6 +5,7 @@ A text longer than the model takes is read in windows and pooled over all of the
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -42,8 +43,13 @@ class Text(Perceiver):
 
     @cached_property
     def space(self) -> Space:
-        weights = weights_digest(self._files.fetch(self.progress))
-        return {"model": "mean-pooled text", "weights": weights, "window": self.settings.window}
+        weights, commit = weights_digest(self._folder), self._files.commit(self._folder)
+        space: Space = {
+            "model": "mean-pooled text",
+            "weights": weights,
+            "window": self.settings.window,
+        }
+        return {**space, "revision": commit} if commit else space
 
     def plan(self) -> Sequence[str]:
         return self._files.plan()
@@ -100,15 +106,21 @@ class Text(Perceiver):
     @property
     def _files(self) -> ModelFiles:
         needed = ("config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS)
-        return ModelFiles(self.settings.model, needed)
+        return ModelFiles(self.settings.model, needed, stored=self.stored_space)
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self._files.fetch(self.progress)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        folder, device = self._files.fetch(self.progress), torch_device(self.device)
+        folder, device = self._folder, torch_device(self.device)
         with loading(self.settings.model):
             import transformers
 
             transformers.utils.logging.disable_progress_bar()
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-            model = transformers.AutoModel.from_pretrained(folder, dtype="float32")
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            model = transformers.AutoModel.from_pretrained(
+                folder, dtype="float32", trust_remote_code=False
+            )
             return tokenizer, model.to(device).eval()

@@ -8,6 +8,7 @@ from PIL import Image
 
 from core import Registry, ShowtellError
 from plugins.perceivers import clip_sources
+from tests.listening import Listener
 from tests.pictures import perceiver, picture
 from tests.tiny_models import tiny_clip
 
@@ -43,6 +44,18 @@ def test_what_would_give_wrong_features_is_refused(model, pretrained, message):
         perceiver("clip", model, pretrained=pretrained).plan()
 
 
+@pytest.mark.usefixtures("tags")
+@pytest.mark.parametrize(("model", "warned"), [("ViT-B/32", False), ("ViT-B-16-SigLIP", True)])
+def test_a_bare_checkpoint_is_warned_of_where_openais_preprocessing_is_unlikely(
+    tmp_path, model, warned
+):
+    (weights := tmp_path / "epoch_9.pt").write_bytes(b"weights")
+    clip = perceiver("clip", model, progress=(progress := Listener()), pretrained=str(weights))
+    assert clip.space["fit"] == "crop"
+    assert any("open_clip_config.json" in said for said in progress.said) == warned
+
+
+@pytest.mark.usefixtures("tags")
 def test_an_architecture_takes_a_checkpoint_file(tmp_path, monkeypatch):
     folder = tiny_clip(tmp_path / "clip")
     architecture = json.loads((folder / "open_clip_config.json").read_text())["model_cfg"]

@@ -1,0 +1,89 @@
+"""Objects in a scene: a perceiver's further ability to give boxes, each with its own features."""
+
+from collections.abc import Sequence
+from typing import Protocol, Self, runtime_checkable
+
+import attrs
+import numpy as np
+
+from core.graph import Graph
+from core.perceiver import Perceiver
+from core.types import Floats, Object, Space
+
+HEADER = 4
+"""A packed vector starts with the photo's width and height, and its features' shape."""
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Regions:
+    """The places in one photo that may hold an object. Most hold none, and many overlap."""
+
+    size: tuple[int, int]
+    """The upright photo's width and height."""
+    boxes: Floats
+    """[regions, 4]: x0, y0, x1 and y1, in pixels and inside the photo."""
+    features: Floats
+    """[regions, dim], in the perceiver's space."""
+
+    def pack(self) -> Floats:
+        """One vector, as the feature cache stores. It keeps the features to three digits."""
+        most = np.finfo(np.float16).max
+        halves = self.features.clip(-most, most).astype("<f2").ravel()
+        # Two finite halves side by side always read as a finite float32.
+        pairs = np.pad(halves, (0, len(halves) % 2)).view("<f4")
+        header = [*self.size, *self.features.shape]
+        return np.concatenate([header, self.boxes.ravel(), pairs], dtype=np.float32)
+
+    @classmethod
+    def unpack(cls, vector: Floats) -> Self:
+        width, height, count, dim = map(int, vector[:HEADER])
+        boxes, pairs = np.split(vector[HEADER:], [4 * count])
+        halves = pairs.astype("<f4").view("<f2")[: count * dim]
+        return cls(
+            size=(width, height),
+            boxes=boxes.reshape(count, 4),
+            features=halves.reshape(count, dim).astype(np.float32),
+        )
+
+
+@runtime_checkable
+class RegionPerceiver(Protocol):
+    """A perceiver of objects. Their features are as long as those that `perceive` gives."""
+
+    def perceive_regions(self, objects: Sequence[Object]) -> list[Regions]:
+        """The regions of each photo. They don't depend on the other photos in the call."""
+
+    def regions_to_onnx(self, graph: Graph, images: str) -> tuple[str, str]:
+        """From uint8[n, height, width, 3] to boxes [n, regions, 4] and [n, regions, dim]."""
+
+
+class PackedRegions(Perceiver):
+    """A RegionPerceiver as the feature cache takes one. `Regions.unpack` reads its vectors."""
+
+    batch_size = 4
+    """A photo takes seconds, and a batch is saved and reported only when it is finished."""
+
+    def __init__(self, perceiver: Perceiver) -> None:
+        super().__init__(device=perceiver.device, progress=perceiver.progress)
+        assert isinstance(perceiver, RegionPerceiver)
+        self._perceiver, self._regions = perceiver, perceiver.perceive_regions
+        self.batch_size = max(self.batch_size, perceiver.batch_size // 8)
+
+    @property
+    def space(self) -> Space:
+        return {**self._perceiver.space, "regions": "float16"}
+
+    @property
+    def engine(self) -> str:
+        return self._perceiver.engine
+
+    def plan(self) -> Sequence[str]:
+        return self._perceiver.plan()
+
+    def perceive(self, objects: Sequence[Object]) -> Floats:
+        vectors = [regions.pack() for regions in self._regions(objects)]
+        # Photos may have unequal numbers of regions, and `unpack` reads only what it needs.
+        packed = np.zeros((len(vectors), max(map(len, vectors), default=0)), np.float32)
+        for row, vector in zip(packed, vectors, strict=True):
+            row[: len(vector)] = vector
+        return packed
