@@ -3,9 +3,10 @@
 May import `core`, and no other folder here. Lark is imported only when a sentence is parsed.
 
 `parser` takes a sentence through `tokenizer`, `sentence_forms`, `terminals`, `precedence` and
-`grammar`, in that order.
+`grammar`, in that order. `count_parser` reads a query that counts objects, and `counts` answers it.
 """
 
+from showtell_lib.definitions.counts import CountQuery
 from showtell_lib.definitions.evaluation import (
     probability,
     probability_to_onnx,
@@ -45,6 +46,7 @@ __all__ = [
     "NOTHING",
     "And",
     "Compare",
+    "CountQuery",
     "Definition",
     "DefinitionError",
     "Expression",
@@ -61,6 +63,7 @@ __all__ = [
     "entails",
     "from_json",
     "gated",
+    "parse_count_query",
     "parse_definition",
     "parse_query",
     "probability",
@@ -72,3 +75,10 @@ __all__ = [
     "truth_to_onnx",
     "words_in",
 ]
+
+
+def parse_count_query(text: str, lexicon: Lexicon) -> CountQuery:
+    """Read "at least three platelets". Anything unknown, ambiguous or impossible is an error."""
+    from showtell_lib.definitions import count_parser  # Its patterns would slow every start.
+
+    return count_parser.parse(text, lexicon)

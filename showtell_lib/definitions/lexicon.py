@@ -55,6 +55,17 @@ class Lexicon:
     def family_of(self) -> dict[str, str]:
         return {word: family for family, words in self.families.items() for word in words}
 
+    @cached_property
+    def family_spellings(self) -> dict[str, str]:
+        """Each family by its name, and "colour" by its other spelling too."""
+        swaps = (("colour", "color"), ("color", "colour"))
+        others = {name.replace(*swap): name for name in self.families for swap in swaps}
+        return others | {name: name for name in self.families}
+
+    @cached_property
+    def family_names(self) -> Names:
+        return Names(self.family_spellings)
+
     def expand(self, expression: Expression) -> Expression:
         """The expression with each defined word replaced by what it comes down to."""
         return _expanded(expression, self._meanings)

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -19,6 +20,9 @@ from showtell_lib.definitions.expressions import (
 from showtell_lib.definitions.lexicon import Lexicon, dependency_order
 from showtell_lib.definitions.satisfiability import entails, satisfiable
 from showtell_lib.definitions.tokenizer import Token, tokenize
+
+if TYPE_CHECKING:
+    from showtell_lib.definitions.terminals import Terminal
 
 MOST_CHARACTERS = 4_000
 MOST_BRACKETS = 40
@@ -48,9 +52,9 @@ class Definition:
 
 def parse_query(text: str, lexicon: Lexicon) -> Query:
     """Read "red and not striped". Anything unknown, ambiguous or impossible is an error."""
-    _check_size(text)
-    query = _read(tokenize(text), lexicon)
-    _check_satisfiable(query.expression, lexicon, "")
+    check_size(text)
+    query = read_tokens(tokenize(text), lexicon)
+    check_satisfiable(query.expression, lexicon, "")
     return query
 
 
@@ -62,12 +66,12 @@ def parse_definition(sentence: str, lexicon: Lexicon) -> Definition:
     """
     from showtell_lib.definitions.sentence_forms import split_definition
 
-    _check_size(sentence)
+    check_size(sentence)
     word, body, nouns = split_definition(sentence, lexicon)
     plain = _plain_meaning(word, sentence, lexicon)
     turned = f"{word!r} already means '{plain}'. Put the new word first, as in 'an X is ...'."
     try:
-        query = _read(body, lexicon, word, nouns)
+        query = read_tokens(body, lexicon, word, nouns)
     except DefinitionError as error:
         hint = f" {turned}" if plain else ""
         raise DefinitionError(f"Cannot define {word!r}. {error}{hint}") from None
@@ -78,14 +82,14 @@ def parse_definition(sentence: str, lexicon: Lexicon) -> Definition:
     check_definition(word, extended)
     for dependent in extended.dependents(word):
         context = f"Cannot define {word!r} so, as {dependent!r} rests on it. "
-        _check_satisfiable(extended.definitions[dependent], extended, context)
+        check_satisfiable(extended.definitions[dependent], extended, context)
     return Definition(word, query.expression, query.ignored)
 
 
 def check_definition(word: str, lexicon: Lexicon) -> None:
     """Refuse a cycle among the lexicon's definitions, and a `word` that nothing can satisfy."""
     dependency_order(lexicon.definitions)
-    _check_satisfiable(lexicon.definitions[word], lexicon, f"Cannot define {word!r}. ")
+    check_satisfiable(lexicon.definitions[word], lexicon, f"Cannot define {word!r}. ")
 
 
 def _plain_meaning(word: str, sentence: str, lexicon: Lexicon) -> Expression | None:
@@ -94,7 +98,7 @@ def _plain_meaning(word: str, sentence: str, lexicon: Lexicon) -> Expression | N
     if quoted or word in lexicon.known or " " not in word:
         return None
     try:
-        meaning = _read(tokenize(word), lexicon).expression
+        meaning = read_tokens(tokenize(word), lexicon).expression
     except DefinitionError:
         return None
     shown = any(part not in lexicon.definitions for part in words_in(meaning))
@@ -105,7 +109,7 @@ def _same(a: Expression, b: Expression, lexicon: Lexicon) -> bool:
     return a == b or (entails(a, b, lexicon) and entails(b, a, lexicon))
 
 
-def _check_size(text: str) -> None:
+def check_size(text: str) -> None:
     if len(text) > MOST_CHARACTERS:
         raise DefinitionError(
             f"That has {len(text):,} characters, and the limit is {MOST_CHARACTERS:,}. "
@@ -118,15 +122,22 @@ def _check_size(text: str) -> None:
         )
 
 
-def _read(
+def read_tokens(
     tokens: Sequence[Token], lexicon: Lexicon, defining: str = "", nouns: Sequence[str] = ()
 ) -> Query:
-    from showtell_lib.definitions.grammar import readings_of
+    """The one meaning of the tokens, whether or not anything can satisfy it."""
     from showtell_lib.definitions.terminals import Scanner
+
+    return read_terminals(Scanner(lexicon, defining, nouns).scans(tokens), lexicon)
+
+
+def read_terminals(scans: Sequence[Sequence["Terminal"]], lexicon: Lexicon) -> Query:
+    """The one meaning that all the ways to scan and group a sentence agree on."""
+    from showtell_lib.definitions.grammar import readings_of
 
     found: list[list[Query]] = []
     failures = []
-    for terminals in Scanner(lexicon, defining, nouns).scans(tokens):
+    for terminals in scans:
         ignored = tuple(dict.fromkeys(t.text.casefold() for t in terminals if t.kind == "NOUN"))
         try:
             found.append([Query(r, ignored) for r in readings_of(terminals, lexicon)])
@@ -149,7 +160,7 @@ def _read(
     return first
 
 
-def _check_satisfiable(expression: Expression, lexicon: Lexicon, context: str) -> None:
+def check_satisfiable(expression: Expression, lexicon: Lexicon, context: str) -> None:
     if satisfiable(expression, lexicon):
         return
     expanded = lexicon.expand(expression)

@@ -16,6 +16,7 @@ _OPENERS = ("EITHER", "NEITHER", "BOTH")
 _VERBS = ("is", "are", "has", "have", "isn't", "aren't", "it", "they")
 _ENDS = ("ATOM", "NOUN", "CLOSE")
 _UNIVERSALS = ("all", "any", "every", "anything", "everything")
+_CONDITIONS = ("if", "when", "whenever")
 _CONTRASTS = ("BUT", "EXCEPT")
 
 
@@ -44,7 +45,7 @@ def ranked(terminals: Sequence[Terminal], lexicon: Lexicon) -> list[Terminal]:
                 continue
             listing[-1] = True
         elif kind == "LINK":
-            if last in ("ATOM", "CLOSE") and terminal.text.casefold() in ("if", "when"):
+            if terminal.text.casefold() in _CONDITIONS and not _only_narrows(out):
                 raise DefinitionError(
                     f"'A {terminal.text} B' is ambiguous: it may ask for both, or "
                     "for the first only where the second holds. Say it with 'and', 'or' and 'not'."
@@ -88,6 +89,16 @@ def ranked(terminals: Sequence[Terminal], lexicon: Lexicon) -> list[Terminal]:
                 terminal = attrs.evolve(terminal, text="not both")
         out.append(attrs.evolve(terminal, kind=kind))
     return out
+
+
+def _only_narrows(earlier: Sequence[Terminal]) -> bool:
+    """Whether an "if" can only narrow: "red except if", "red but only if", "photos when"."""
+    if not earlier:
+        return False
+    last = earlier[-1]
+    if last.kind == "EXCEPT" or last.text.casefold() == "but only":
+        return True
+    return last.kind == "NOUN" and not any(terminal.atom for terminal in earlier)
 
 
 def _excludes(earlier: Sequence[Terminal], later: Sequence[Terminal]) -> bool:

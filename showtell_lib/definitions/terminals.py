@@ -1,22 +1,29 @@
 """From tokens of text to terminals: known words, comparisons, general nouns and small words."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import attrs
 
-from showtell_lib.definitions.expressions import Atom, Compare, DefinitionError, Is
-from showtell_lib.definitions.keywords import COMPARISONS, EMPTY_NOUNS, KEYWORDS, SUBJECT_NOUNS
+from showtell_lib.definitions.expressions import Compare, DefinitionError, Expression, Is
+from showtell_lib.definitions.family_clauses import family_clause
+from showtell_lib.definitions.keywords import (
+    COMPARISONS,
+    EMPTY_NOUNS,
+    HEDGES,
+    KEYWORDS,
+    SUBJECT_NOUNS,
+    leading_phrase,
+)
 from showtell_lib.definitions.lexicon import Lexicon, Range
 from showtell_lib.definitions.name_matching import Names
 from showtell_lib.definitions.plurals import singular
-from showtell_lib.definitions.tokenizer import Key, Token, key_of, text_of
+from showtell_lib.definitions.tokenizer import Token, key_of, text_of, tokenize
 
 MOST_SCANS = 64
 MISSPELLING = 0.75
 """How like a known word a noun must be, from 0 to 1, to be taken for a slip."""
 
-_LONGEST_PHRASE = max(map(len, [*KEYWORDS, *COMPARISONS]))
 _EMPTY, _SUBJECT = Names(EMPTY_NOUNS), Names(SUBJECT_NOUNS)
 
 
@@ -24,7 +31,11 @@ _EMPTY, _SUBJECT = Names(EMPTY_NOUNS), Names(SUBJECT_NOUNS)
 class Terminal:
     kind: str
     text: str
-    atom: Atom | None = None
+    atom: Expression | None = None
+    family: str = ""
+    """The family that a noun or a clause names."""
+    exact: bool = False
+    """Whether a word is quoted or has its family beside it, so that it can mean no other."""
 
 
 Step = tuple[list[Terminal], int]
@@ -41,7 +52,6 @@ class Scanner:
         self.attributes = Names(lexicon.attributes or ())
         heads = [key[-1] for key in map(key_of, lexicon.definitions) if len(key) > 1]
         self.nouns = Names(map(singular, [*map(str.casefold, [*nouns, *lexicon.nouns]), *heads]))
-        self.families = Names(lexicon.families)
         self.short_names = _short_names(lexicon.definitions)
 
     def scans(self, tokens: Sequence[Token]) -> list[list[Terminal]]:
@@ -67,14 +77,18 @@ class Scanner:
                 break
         if not finished:
             raise failures[0]
+        for terminals in finished:
+            _check_shared_spellings(terminals, self.lexicon)
         return finished
 
     def _steps(self, tokens: Sequence[Token], at: int, earlier: list[Terminal]) -> list[Step]:
         rest = tokens[at:]
-        keyword = _phrase(KEYWORDS, rest)
+        keyword = leading_phrase(KEYWORDS, rest)
         word = self.words.starting(rest)
         if not keyword and (comparison := self._comparison(rest, after_word=word is not None)):
             return [comparison]
+        if clause := self._family_clause(rest, earlier, word[1] if word else 0):
+            return [clause]
         plain: list[Step] = []
         if keyword:
             text = text_of(rest[: keyword[1]])
@@ -82,10 +96,11 @@ class Scanner:
         if word is None:
             return plain or [self._noun(tokens, at)]
         name, length = word
-        taken: Step = ([Terminal("ATOM", text_of(rest[:length]), Is(name))], length)
+        atom = Terminal("ATOM", text_of(rest[:length]), Is(name), exact=rest[0].quoted)
+        taken: Step = ([atom], length)
         if length > 1:
             # "black and white" may be one word or two. "light blue" is always the longer one.
-            if not any(_phrase(KEYWORDS, rest[i:length]) for i in range(length)):
+            if not any(leading_phrase(KEYWORDS, rest[i:length]) for i in range(length)):
                 return [taken]
             if first := self.words.starting(rest[: length - 1]):
                 plain = [([Terminal("ATOM", first[0], Is(first[0]))], first[1])]
@@ -93,15 +108,37 @@ class Scanner:
         if keyword and not self.words.named(rest[:1], inflected=False):
             return plain
         if keyword and keyword[0] == "ARTICLE":
-            return plain if rest[1:] and not _phrase(KEYWORDS, rest[1:]) else [taken]
+            return plain if rest[1:] and not leading_phrase(KEYWORDS, rest[1:]) else [taken]
         if rest[0].folded in ("one", "ones"):
             return _number_or_noun(rest, earlier, taken)
         return [taken, *plain]
 
+    def _family_clause(
+        self, rest: Sequence[Token], earlier: list[Terminal], word_length: int
+    ) -> Step | None:
+        """`word_length` is that of a known word which starts here, such as "fruit:orange"."""
+        indefinite = bool(earlier) and earlier[-1].kind == "ARTICLE"
+        indefinite = indefinite and earlier[-1].text.casefold() != "the"
+        try:
+            clause = family_clause(rest, self.lexicon, None if indefinite else self.nouns)
+        except DefinitionError:
+            if word_length > 1:
+                return None
+            raise
+        if clause is None or clause.length < word_length:
+            return None
+        atom = Terminal("ATOM", text_of(rest[: clause.length]), clause.meaning, exact=True)
+        if clause.is_name:
+            return [atom], clause.length
+        return [Terminal("LINK", "is"), attrs.evolve(atom, family=clause.family)], clause.length
+
     def _noun(self, tokens: Sequence[Token], at: int) -> Step:
         """A general noun, which is passed over, or a short name. Anything else is unknown."""
         rest = tokens[at:]
-        if found := self.families.starting(rest) or _EMPTY.starting(rest):
+        if found := self.lexicon.family_names.starting(rest):
+            family = self.lexicon.family_spellings[found[0]]
+            return [Terminal("NOUN", text_of(rest[: found[1]]), family=family)], found[1]
+        if found := _EMPTY.starting(rest):
             return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
         subject, own = _SUBJECT.starting(rest), self.nouns.starting(rest)
         slip = self.suggestions.nearest([rest[0].folded], MISSPELLING)
@@ -109,6 +146,9 @@ class Scanner:
             return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
         if word := self.short_names.get(rest[0].folded):
             return [Terminal("ATOM", rest[0].text, Is(word))], 1
+        owner = tokenize(rest[0].folded[:-2]) if rest[0].folded.endswith("'s") else []
+        if any(nouns.named(owner) for nouns in (_EMPTY, _SUBJECT, self.nouns)):
+            return [Terminal("NOUN", owner[0].text)], 1
         raise self._unknown(tokens, at)
 
     def _unknown(self, tokens: Sequence[Token], at: int) -> DefinitionError:
@@ -116,6 +156,10 @@ class Scanner:
         while end < len(tokens) and not tokens[end].before and tokens[end].text.isalpha():
             end += 1
         written = text_of(tokens[at:end])
+        if written.casefold() in HEDGES:
+            return DefinitionError(
+                f"{written!r} is a hedge, and a word holds or not. Leave it out."
+            )
         spans = [tokens[i:j] for i in (at, max(at - 1, 0)) for j in (end, end + 1, end + 2)]
         near = self.suggestions.nearest([written.casefold()], MISSPELLING)
         phrases = Names(word for word in self.lexicon.known if len(key_of(word)) > 1)
@@ -140,7 +184,7 @@ class Scanner:
             return None
         end = known[1] if known else _name_length(rest)
         at = end + (end < len(rest) and rest[end].folded in ("is", "are"))
-        sign = _phrase(COMPARISONS, rest[at:])
+        sign = leading_phrase(COMPARISONS, rest[at:])
         if not sign and known and at > end:
             sign = ("!=", 1) if [p.folded for p in rest[at : at + 1]] == ["not"] else ("==", 0)
         if not sign or not end:
@@ -177,6 +221,23 @@ class Scanner:
         return Compare(attribute, sign, value)
 
 
+def _check_shared_spellings(terminals: Sequence[Terminal], lexicon: Lexicon) -> None:
+    """A bare "orange" is the plain word, but in "any fruit but orange" it may be "fruit:orange"."""
+    nouns = [terminal.family for terminal in terminals if terminal.kind == "NOUN"]
+    clause = ""
+    for terminal in terminals:
+        if terminal.kind == "LINK" or (terminal.atom and terminal.family):
+            clause = terminal.family
+        elif isinstance(terminal.atom, Is) and not terminal.exact:
+            word = terminal.atom.word
+            for twin in (f"{family}:{word}" for family in (*nouns, clause) if family):
+                if twin in lexicon.family_of:
+                    raise DefinitionError(
+                        f"That is ambiguous: beside its family, {word!r} could be {twin!r}. Write "
+                        f'{twin}, or "{word}" in double quotes for the other word.'
+                    )
+
+
 def _short_names(defined: Collection[str]) -> dict[str, str]:
     """So that "lucky" stands for "lucky card", unless a "lucky tile" is defined too."""
     meanings: dict[str, list[str]] = {}
@@ -202,13 +263,6 @@ def _number_or_noun(rest: Sequence[Token], earlier: list[Terminal], number: Step
     return [number, noun] if kinds[-2:] == ["ARTICLE", "ATOM"] else [number]
 
 
-def _phrase(table: Mapping[Key, str], tokens: Sequence[Token]) -> tuple[str, int] | None:
-    """The meaning and length of the longest of the table's phrases that `tokens` start with."""
-    key = tuple(token.folded for token in tokens[:_LONGEST_PHRASE])
-    lengths = range(len(key), 0, -1)
-    return next(((table[key[:n]], n) for n in lengths if key[:n] in table), None)
-
-
 def _name_length(tokens: Sequence[Token]) -> int:
     """How many tokens make a name such as "number of faces" or "size (number)"."""
     at = 0
@@ -216,7 +270,7 @@ def _name_length(tokens: Sequence[Token]) -> int:
         if at and [token.folded for token in tokens[at : at + 3 : 2]] == ["(", ")"]:
             at += 3
         elif tokens[at].folded == "of" or not (
-            _phrase(KEYWORDS, tokens[at:]) or _phrase(COMPARISONS, tokens[at:])
+            leading_phrase(KEYWORDS, tokens[at:]) or leading_phrase(COMPARISONS, tokens[at:])
         ):
             at += 1
         else:

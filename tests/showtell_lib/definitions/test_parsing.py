@@ -137,6 +137,25 @@ def cards_where(python):
         ("red if striped", None),
         ("(red or green) if striped", None),
         ("red when it is striped", None),
+        ("a red card if striped", None),
+        ("red cards whenever striped", None),
+        ("if striped, red", None),
+        ("red and if striped, oval", None),
+        ("red but only if striped", "red and striped"),
+        ("red except when striped", "red and not striped"),
+        ("photos when the colour is red", "red"),
+        ("the color is red", "red"),
+        ("the colour is red or green, a red card", "red"),
+        ("colour = red and shape != oval", "red and not oval"),
+        ("the colour is red, green or purple", "True"),
+        ("the colour isn't red or green", "purple"),
+        ("the colour of the card is neither red nor green", "purple"),
+        ("a card's colour is anything but red", "not red"),
+        ("the colour is red but the shape is not oval", "red and not oval"),
+        ("colour is red or green and shape is oval", "not purple and oval"),
+        ("it is red or green and the shape is oval", "not purple and oval"),
+        ("ovals where the colour is red or the number is two", "oval and (red or two)"),
+        ("the colour is red or the shape is oval and the number is two", None),
     ],
 )
 def test_english_picks_the_cards_that_a_person_would_or_is_refused_as_ambiguous(english, python):
@@ -175,6 +194,26 @@ def test_an_ambiguity_is_refused_with_two_readings_that_can_be_pasted_back():
         ("if a card is red and not striped, then the card is lucky", "lucky"),
         ("if red and not striped, then we call it lucky", "lucky"),
         ("the word lucky means red and not striped", "lucky"),
+        ("Lucky if the colour is red and the shading is not striped", "lucky"),
+        ("lucky, when red and not striped", "lucky"),
+        ("LUCKY iff red but not striped", "lucky"),
+        ("a lucky card if and only if it is red and not striped", "lucky card"),
+        ("lucky as long as it is red and not striped", "lucky"),
+        ("lucky if red unless striped", "lucky"),
+        ("lucky is when it is red and not striped", "lucky"),
+        ("it's lucky whenever it's red and not striped", "lucky"),
+        ("a card counts as lucky if it is red and not striped", "lucky"),
+        ("a card is considered lucky if it is red and not striped", "lucky"),
+        ("a red card is lucky if it is not striped", "lucky"),
+        ("milk is stale if it is red and not striped", "stale"),
+        ("call a card lucky if it is red and not striped", "lucky"),
+        ("when a card is red and not striped, it is lucky", "lucky"),
+        ("if it is red and not striped it is lucky", "lucky"),
+        ("if red and not striped, lucky", "lucky"),
+        ("if red and not striped then tag it as lucky", "lucky"),
+        ("if red and not striped then they are winners", "winner"),
+        ("let lucky be red and not striped", "lucky"),
+        ("all lucky cards are red and not striped", "lucky card"),
         ("cookies are red and not striped", "cookie"),
         ("a mug is lucky when it is red and not striped", "lucky"),
         ("a lucky mug is a red mug that is not striped", "lucky mug"),
@@ -215,6 +254,17 @@ def test_the_nouns_that_were_passed_over_are_reported():
         ("a big dimond is a red dimond", "Did you mean 'diamond'"),
         ("x is a red crad", "'crad'. Did you mean 'card'"),
         ("if it is red then it is not cool", "says what something is not"),
+        ("x is usually red", "'usually' is a hedge"),
+        ("x if the shape is red", "'red' is not a word of 'shape', which has: oval, diamond"),
+        ("x is colour:blue", "'blue' is not a word of 'colour'"),
+        ("the colour is red", "speaks of a family"),
+        ("the colour of a lucky card is red", "speaks of a family"),
+        ("a lucky card's colour is red", "speaks of a family"),
+        ("lucky is red if striped", "could define 'lucky' or 'red'"),
+        ("a winner is an oval when it is red", "could define 'winner' or 'oval'"),
+        ("lucky is rde if striped", "could define 'lucky' or 'rde'"),
+        ("lucky means red if striped", "ambiguous"),
+        ("lucky if red if striped", "ambiguous"),
         ("x is 2 ovals", "Unknown word '2'. Teach"),
         ("x is a blue card", "Unknown word 'blue'"),
         ("x is a red triangle", "Unknown word 'triangle'"),
@@ -406,3 +456,147 @@ def test_the_import_path_of_release_1_still_serves():
 
     assert definitions.parse_definition is parse_definition
     assert {"Lexicon", "probability"} <= set(definitions.__all__)
+
+
+PREDICATES = [
+    "probably not lucky", "probably lucky", "maybe lucky", "usually lucky", "not always lucky",
+    "no longer lucky", "never lucky", "hardly lucky", "almost lucky", "less lucky", "also lucky",
+    "lucky too", "lucky (perhaps)", "lucky I think", "kind of lucky", "far from lucky",
+    "anything but lucky", "lucky or special", "lucky and special", "likely to be lucky",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("predicate", PREDICATES)
+@pytest.mark.parametrize(
+    "form",
+    [
+        "If a card is green then it is {}",
+        "when the colour is green, it's {}",
+        "if green then {}",
+        "a card is {} if it is green",
+        "{} when the colour is green",
+    ],
+)
+def test_a_hedge_or_a_denial_is_never_a_name(form, predicate):
+    with pytest.raises(DefinitionError, match=r"hedge|clause|is not|Unknown word"):
+        parse_definition(form.format(predicate), CARDS)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "lucky unless the colour is red",
+        "lucky because it is red",
+        "lucky where the colour is red",
+        "lucky in case the colour is red",
+        "lucky in case colour is red",
+        "lucky once color is red",
+        "lucky with colour = red",
+        "a lucky card with shape: oval",
+        "lucky on condition shading is striped",
+        "lucky even if it is red",
+        "a card can be lucky if it is red",
+        "a card isn't lucky if it is red",
+        "a mug wins if it is red",
+        "cards win when they are red",
+        "if green then it might be lucky",
+        "if green then the card wins",
+        "if green then lucky unless striped",
+        "if green then maybe",
+        "most lucky cards are red",
+        "some cards are lucky if they are red",
+        "lucky cards typically are red",
+        "lucky may mean red",
+        "lucky does not mean red",
+        "I think lucky is red",
+        "by lucky I mean red",
+        "winners and losers are red",
+        "this is red",
+    ],
+)
+def test_a_clause_is_never_a_name(sentence):
+    with pytest.raises(DefinitionError, match=r"hedge|clause|is not|Cannot tell|cannot be a new"):
+        parse_definition(sentence, CARDS)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "out of stock", "ready to ship", "black and white", "tin can", "almost ripe", "very lucky",
+        "lily of the valley", "badly damaged", "water lily", "must-have", "what-if", "type i",
+        "forget-me-not", "likely winner", "maybe", "warm colour", "off-white colour",
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("form", ["{} means red", "a {} is red", '"{}" if red'])
+def test_an_ordinary_name_of_several_words_is_kept(form, name):
+    assert str(parse_definition(form.format(name), CARDS)) == f"{name} = red"
+
+
+def test_a_sentence_that_could_redefine_either_of_two_words_is_refused():
+    lexicon = Lexicon(families=FAMILIES, definitions={"lucky": Is("red"), "grand": Is("two")})
+    with pytest.raises(DefinitionError, match="could define 'grand' or 'lucky'"):
+        parse_definition("grand is lucky if striped", lexicon)
+    with pytest.raises(DefinitionError, match="would define 'card'"):
+        parse_definition("a card is lucky unless it is red", lexicon)
+    assert str(parse_definition("a card is lucky if striped", lexicon)) == "lucky = striped"
+
+
+STALL = Lexicon(
+    families={"colour": ["orange", "green"], "fruit": ["apple", "fruit:orange", "pear"]},
+    words=["ripe"],
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "reading"),
+    [
+        ("orange", "orange"),
+        ("oranges", "orange"),
+        ("colour:orange", "orange"),
+        ("the color is orange", "orange"),
+        ("fruit:orange", "fruit:orange"),
+        ("Fruit: Oranges", "fruit:orange"),
+        ("fruit=orange", "fruit:orange"),
+        ('"fruit:orange"', "fruit:orange"),
+        ("fruit:apple", "apple"),
+        ("the fruit is orange", "fruit:orange"),
+        ("the fruit in the photo is an orange", "fruit:orange"),
+        ("the fruit is not orange", "not fruit:orange"),
+        ("the fruit is apple or orange", "apple or fruit:orange"),
+        ("fruit:orange or orange", "fruit:orange or orange"),
+        ("the fruit is orange and the colour is not orange", "fruit:orange and not orange"),
+        ("the fruit is apple and it is orange", "apple and orange"),
+        ("the fruit is ripe", "ripe"),
+        ('any fruit that is "orange"', "orange"),
+    ],
+)
+def test_a_family_chooses_between_two_words_of_one_spelling(text, reading):
+    assert str(parse_query(text, STALL)) == reading
+    assert str(parse_query(reading, STALL)) == reading
+    for form in ("nice if {}", "nice: {}", "nice means {}", "if {}, then it is nice"):
+        assert str(parse_definition(form.format(text), STALL)) == f"nice = {reading}"
+
+
+@pytest.mark.parametrize(
+    "text", ["any fruit but orange", "an orange fruit", "the fruit is ripe and orange"]
+)
+def test_a_shared_spelling_beside_its_other_family_is_refused(text):
+    with pytest.raises(DefinitionError, match="could be 'fruit:orange'"):
+        parse_query(text, STALL)
+
+
+def test_a_family_that_names_the_subject_may_take_another_familys_word():
+    for sentence in (
+        "if a fruit is green then it is sour",
+        "a fruit is sour if the fruit is green",
+    ):
+        assert str(parse_definition(sentence, STALL)) == "sour = green"
+
+
+@given(st.lists(st.sampled_from(f"{SOUP} if when then it x colour : the".split()), max_size=9))
+def test_no_jumble_of_words_names_a_condition(words):
+    try:
+        word = parse_definition(" ".join(words), CARDS).word
+    except DefinitionError:
+        return
+    assert not {"if", "when", "is", "not", "it"} & set(word.split())
