@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, MutableMapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -72,6 +72,10 @@ class Memory(Configurable, ABC):
     @abstractmethod
     def transaction(self) -> AbstractContextManager[None]:
         """A block whose writes all happen or, if it raises, none does. Blocks nest."""
+
+    def reading(self) -> AbstractContextManager[None]:
+        """A block that sees one state, whatever other processes write."""
+        return nullcontext()
 
     def close(self) -> None:
         """Let go of any file."""

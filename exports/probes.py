@@ -7,7 +7,6 @@ import numpy as np
 from core import Floats, Graph
 from core.types import Pixels
 from exports.selection import Selection
-from showtell_lib.decisions import records
 from showtell_lib.storage.learners import score_words
 
 ROWS = 64
@@ -24,8 +23,8 @@ def feature_width(selection: Selection, graph: Graph) -> int | None:
     A memory of raw scores doesn't record it, and asking the perceiver would need its weights. So it
     is the axis of one of the graph's constants that the live learner accepts.
     """
-    if settings := records.Settings.read(selection.memory):
-        return settings.dim
+    if dim := selection.snapshot.space.dim:
+        return dim
 
     def accepts(width: int) -> bool:
         try:
@@ -49,9 +48,9 @@ def probe_features(selection: Selection, width: int | None) -> Floats:
     if selection.head is None:
         return noise
     families = selection.head.families_behind(selection.words)
-    members = [family.gate.members for family in families]
+    members = [family.gate.members for family in families.values()]
     keys = itertools.chain(*(group[:: -(-len(group) // ROWS)] for group in members))
-    taught = np.stack([records.read_features(selection.memory, key) for key in dict.fromkeys(keys)])
+    taught = np.stack([selection.head.features[key] for key in dict.fromkeys(keys)])
     share = random.random((len(taught), 1), np.float32)
     return np.concatenate([taught, share * taught + (1 - share) * taught[::-1], noise[:8]])
 

@@ -6,11 +6,13 @@ from typing import Self
 import attrs
 import numpy as np
 
-from core import ConceptLearner, Exportable, Floats, Graph, Memory, ShowtellError, UsageError, Word
+from core import ConceptLearner, Exportable, Floats, Graph, Memory, UsageError, Word
 from core.graph import Signature
 from exports.loader import Outputs
-from showtell_lib.decisions import Head, load_head
-from showtell_lib.storage.learners import Restored, restore_learners, score_words
+from showtell_lib.decisions import Head
+from showtell_lib.inference.snapshot import Snapshot
+from showtell_lib.sources import tidy
+from showtell_lib.storage.learners import Restored, restore_learners
 
 
 def require_exportable(learner_class: type[ConceptLearner], name: str) -> None:
@@ -31,30 +33,36 @@ def require_exportable(learner_class: type[ConceptLearner], name: str) -> None:
 class Selection:
     """Some of a memory's words, in the order of the model's columns."""
 
-    memory: Memory
+    snapshot: Snapshot
     words: list[str]
-    head: Head | None
-    """A taught vocabulary's decisions. Without them, the scores are raw."""
     scored: list[str]
     """The words whose raw scores are needed."""
     learners: list[Restored]
 
     @classmethod
     def of(cls, memory: Memory, words: Sequence[str] | None) -> Self:
-        head = load_head(memory)
-        known = head.words if head else list(memory.words)
-        if not known:
-            raise ShowtellError(
-                f"{memory.path or 'The memory'} holds no words to export. Teach it some first."
-            )
-        chosen = known if words is None else list(dict.fromkeys(words))
+        snapshot = Snapshot.of(memory)
+        chosen = known = snapshot.words
+        if words is not None:
+            spelled = {tidy(word): word for word in known}
+            named = (word if word in known else spelled.get(tidy(word), word) for word in words)
+            chosen = list(dict.fromkeys(named))
         if not chosen:
             raise UsageError("No words were chosen. Name some, or leave that out to export all.")
-        scored = head.needs(chosen) if head else chosen
-        learners = restore_learners(memory, scored, "cpu")
+        scored = snapshot.decisions.needs(chosen) if snapshot.decisions else chosen
+        learners = restore_learners(snapshot.memory, scored, "cpu")
         for part in learners:
             require_exportable(type(part.learner), part.context.learner.name)
-        return cls(memory, chosen, head, scored, learners)
+        return cls(snapshot, chosen, scored, learners)
+
+    @property
+    def memory(self) -> Memory:
+        return self.snapshot.memory
+
+    @property
+    def head(self) -> Head | None:
+        """A taught vocabulary's decisions. Without them, the scores are raw."""
+        return self.snapshot.decisions
 
     @property
     def first(self) -> Word:
@@ -79,8 +87,8 @@ class Selection:
 
     def answer(self, features: Floats) -> Outputs:
         """What the live learners, and the vocabulary's decisions, give."""
-        raw = score_words(self.memory, features, self.scored)
-        return self.head.decide(features, raw, self.words) if self.head else {"scores": raw}
+        predictions = self.snapshot.predict(features, self.words)
+        return {name: getattr(predictions, name) for name in self.outputs}
 
     def to_onnx(self, graph: Graph, features: str) -> None:
         """Add what `answer` does, with the names in `outputs`."""

@@ -1,9 +1,14 @@
-"""The words file: one SQLite database, with one table of entries."""
+"""The words file: one SQLite database, with a table of entries.
+
+An entry's checksum covers its namespace, name and content, so a changed one is noticed. Each
+namespace has a checksum of its names, so a lost one is noticed too. Format 1 had only a checksum of
+the content. It is read as it is, and the first write upgrades it, in that write's transaction.
+"""
 
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +16,10 @@ from core import Entry, Memory, ShowtellError, UsageError
 from core.files import database_failure, is_damage, writing
 
 APPLICATION_ID = int.from_bytes(b"shtl")
-FORMAT = 1
+FORMAT = 2
 SECONDS_TO_WAIT_FOR_A_WRITER = 60
 
-SCHEMA = """
+ENTRIES = """
 CREATE TABLE entries (
     position INTEGER PRIMARY KEY,
     namespace TEXT NOT NULL,
@@ -25,11 +30,12 @@ CREATE TABLE entries (
     UNIQUE (namespace, name)
 )
 """
-UPSERT = """
-INSERT INTO entries (namespace, name, checksum, manifest, arrays) VALUES (?, ?, ?, ?, ?)
-ON CONFLICT (namespace, name) DO UPDATE
-SET checksum = excluded.checksum, manifest = excluded.manifest, arrays = excluded.arrays
+NAMESPACES = "CREATE TABLE namespaces (namespace TEXT PRIMARY KEY, checksum INTEGER NOT NULL)"
+ADD_TO_NAMESPACE = """
+INSERT INTO namespaces VALUES (?, ?)
+ON CONFLICT (namespace) DO UPDATE SET checksum = checksum + excluded.checksum
 """
+ONE_ENTRY = "WHERE namespace = ? AND name = ?"
 
 
 class SqliteMemory(Memory):
@@ -53,46 +59,102 @@ class SqliteMemory(Memory):
             raise
 
     def read(self, namespace: str, name: str) -> Entry | None:
-        query = (
-            "SELECT checksum, CAST(manifest AS BLOB), CAST(arrays AS BLOB) FROM entries "
-            "WHERE namespace = ? AND name = ?"
-        )
-        for checksum, manifest, arrays in self._run(query, (namespace, name)):
-            if None in (manifest, arrays) or checksum != _checksum(manifest, arrays):
-                raise self._damaged(f"the entry {name!r} fails its checksum")
-            return Entry.decode(manifest.decode(), arrays)
-        return None
+        with self.reading():
+            content = self._content(namespace, name)
+        return content and Entry.decode(content[0].decode(), content[1])
 
     def write(self, namespace: str, name: str, entry: Entry) -> None:
         manifest, arrays = entry.encode()
-        self._run(UPSERT, (namespace, name, _checksum(manifest.encode(), arrays), manifest, arrays))
+        with self.transaction():
+            self._upgrade()
+            known = self._run(f"SELECT 1 FROM entries {ONE_ENTRY}", (namespace, name))
+            checksum = _checksum(manifest.encode(), arrays, _of_names(namespace, [name]))
+            self._run(
+                f"UPDATE entries SET checksum = ?, manifest = ?, arrays = ? {ONE_ENTRY}"
+                if known
+                else "INSERT INTO entries (checksum, manifest, arrays, namespace, name) "
+                "VALUES (?, ?, ?, ?, ?)",
+                (checksum, manifest, arrays, namespace, name),
+            )
+            if not known:
+                self._run(ADD_TO_NAMESPACE, (namespace, _of_names(namespace, [name])))
 
     def remove(self, namespace: str, name: str) -> None:
-        self._run("DELETE FROM entries WHERE namespace = ? AND name = ?", (namespace, name))
+        with self.transaction():
+            if self._run(f"SELECT 1 FROM entries {ONE_ENTRY}", (namespace, name)):
+                self._upgrade()
+                self._run(f"DELETE FROM entries {ONE_ENTRY}", (namespace, name))
+                self._run(ADD_TO_NAMESPACE, (namespace, -_of_names(namespace, [name])))
+                self._run("DELETE FROM namespaces WHERE checksum = 0")
 
     def names(self, namespace: str) -> list[str]:
         query = "SELECT name FROM entries WHERE namespace = ? ORDER BY position"
-        return [name for (name,) in self._run(query, (namespace,))]
+        with self.reading():
+            names = [name for (name,) in self._run(query, (namespace,))]
+            if self._format() > 1:
+                query = "SELECT checksum FROM namespaces WHERE namespace = ?"
+                stored = self._run(query, (namespace,)) or [(0,)]
+                if stored != [(_of_names(namespace, names),)]:
+                    raise self._damaged(f"the names in {namespace!r} fail their checksum")
+        return names
 
     def namespaces(self) -> list[str]:
-        return sorted(name for (name,) in self._run("SELECT DISTINCT namespace FROM entries"))
+        with self.reading():
+            found = set(self._run("SELECT DISTINCT namespace FROM entries"))
+            if self._format() > 1 and found != set(self._run("SELECT namespace FROM namespaces")):
+                raise self._damaged("a namespace is lost")
+        return sorted(name for (name,) in found)
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        inner = self._database.in_transaction
+    def transaction(self) -> AbstractContextManager[None]:
+        if self._database.in_transaction:
+            return self._block("SAVEPOINT block", "RELEASE block", "ROLLBACK TO block")
         # IMMEDIATE takes the write lock first, so what the block reads stays true until it ends.
-        self._run("SAVEPOINT block" if inner else "BEGIN IMMEDIATE")
-        try:
-            yield
-            self._run("RELEASE block" if inner else "COMMIT")
-        except BaseException:
-            if self._database.in_transaction:  # A full disk ends the transaction by itself.
-                for statement in ("ROLLBACK TO block", "RELEASE block") if inner else ("ROLLBACK",):
-                    self._run(statement)
-            raise
+        return self._block("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK")
+
+    def reading(self) -> AbstractContextManager[None]:
+        if self._database.in_transaction:
+            return super().reading()
+        return self._block("BEGIN", "COMMIT", "ROLLBACK")
 
     def close(self) -> None:
         self._database.close()
+
+    @contextmanager
+    def _block(self, begin: str, commit: str, rollback: str) -> Iterator[None]:
+        try:
+            self._run(begin)
+            yield
+            self._run(commit)
+        except BaseException:
+            if self._database.in_transaction:  # A full disk ends the transaction by itself.
+                with suppress(ShowtellError):  # Ctrl-C may come when the savepoint is not there.
+                    self._run(rollback)
+                    if self._database.in_transaction:
+                        self._run(commit)
+            raise
+
+    def _content(self, namespace: str, name: str) -> tuple[bytes, bytes] | None:
+        query = "SELECT checksum, CAST(manifest AS BLOB), CAST(arrays AS BLOB) FROM entries"
+        for checksum, manifest, arrays in self._run(f"{query} {ONE_ENTRY}", (namespace, name)):
+            if None not in (manifest, arrays) and (
+                checksum == _checksum(manifest, arrays, _of_names(namespace, [name]))
+                or (self._format() == 1 and checksum == _checksum(manifest, arrays, 0))
+            ):
+                return manifest, arrays
+            raise self._damaged(f"the entry {name!r} fails its checksum")
+        return None
+
+    def _upgrade(self) -> None:
+        if self._format() == FORMAT:
+            return
+        self._run(NAMESPACES)
+        for namespace, name in self._run("SELECT namespace, name FROM entries"):
+            content, of_name = self._content(namespace, name), _of_names(namespace, [name])
+            assert content
+            values = (_checksum(*content, of_name), namespace, name)
+            self._run(f"UPDATE entries SET checksum = ? {ONE_ENTRY}", values)
+            self._run(ADD_TO_NAMESPACE, (namespace, of_name))
+        self._run(f"PRAGMA user_version = {FORMAT}")
 
     def _connect(self) -> sqlite3.Connection:
         if self.path.is_dir():
@@ -102,11 +164,10 @@ class SqliteMemory(Memory):
                 raise ShowtellError(f"There is no words file at {self.path}. Check the path.")
             with writing(self.path):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-        elif self.path.stat().st_size:
-            # SQLite would take a one-byte file for an empty database, and write over it.
-            with self.path.open("rb") as file:
-                if file.read(16) != b"SQLite format 3\0":
-                    raise self._foreign()
+        elif self.path.stat().st_size == 1:
+            # SQLite would take it for an empty database, and write over it. Only SQLite opens the
+            # file, as closing it any other way would drop the locks of this process's threads.
+            raise self._foreign()
         try:
             return sqlite3.connect(
                 self.path.absolute(), timeout=SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None
@@ -123,18 +184,27 @@ class SqliteMemory(Memory):
             raise ShowtellError(f"{self.path} is empty: no words have been saved in it.")
         with self.transaction():
             if self._is_blank():  # Another process may have got the lock first.
-                self._run(SCHEMA)
+                self._run(ENTRIES)
+                self._run(NAMESPACES)
                 self._run(f"PRAGMA application_id = {APPLICATION_ID}")
                 self._run(f"PRAGMA user_version = {FORMAT}")
 
     def _check_format(self) -> None:
         if self._pragma("application_id") != APPLICATION_ID:
             raise self._foreign()
-        if (found := self._pragma("user_version")) > FORMAT:
+        if (found := self._format()) < 1:
+            raise self._damaged("it states no format")
+        # In format 1, only the index can tell that a name has changed.
+        if found == 1 and self._run("PRAGMA integrity_check(1)") != [("ok",)]:
+            raise self._damaged("it fails SQLite's integrity check")
+        if found > FORMAT:
             raise ShowtellError(
                 f"{self.path} is a words file of format {found}, and this showtell reads up to "
                 f"format {FORMAT}. Upgrade showtell. The file was not changed."
             )
+
+    def _format(self) -> int:
+        return self._pragma("user_version")
 
     def _pragma(self, name: str) -> int:
         return int(self._run(f"PRAGMA {name}")[0][0])
@@ -147,6 +217,8 @@ class SqliteMemory(Memory):
         except UnicodeEncodeError as error:
             raise UsageError(f"{error.object!a} is not valid text, so it is no name.") from error
         except (sqlite3.Error, UnicodeDecodeError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+                raise self._foreign() from error
             if is_damage(error):
                 raise self._damaged(str(error)) from error
             raise database_failure(self.path, error) from error
@@ -163,5 +235,10 @@ class SqliteMemory(Memory):
         )
 
 
-def _checksum(manifest: bytes, arrays: bytes) -> int:
-    return zlib.crc32(arrays, zlib.crc32(manifest))
+def _checksum(manifest: bytes, arrays: bytes, of_name: int) -> int:
+    return zlib.crc32(arrays, zlib.crc32(manifest, of_name))
+
+
+def _of_names(namespace: str, names: Iterable[object]) -> int:
+    """A sum, so that a name can be added or taken away. No name counts as 0."""
+    return sum(zlib.crc32(f"{namespace}\0{name}".encode()) or 1 for name in names)

@@ -1,13 +1,18 @@
-"""`teach`, `label`, `define`, `forget` and `undo`, and `samples` to try them on."""
+"""The commands that change a words file, and `samples` to try them on."""
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from core import Registry, UsageError
 from core.settings import parse_assignments
-from showtell.commands.flags import vocabulary, words_command
+from showtell.commands.flags import saving, words_command
 from showtell.commands.printing import count, note, one_line, print_taught
+from showtell.commands.source_flags import add_source_flags, read_options
 from showtell_lib.commandline import Commands, add_command
+
+if TYPE_CHECKING:
+    from showtell.vocabulary import Vocabulary
 
 
 def declare(commands: Commands) -> None:
@@ -38,6 +43,7 @@ def declare(commands: Commands) -> None:
     )
     teach.add_argument("--learner", help="any learner of examples; lda by default")
     teach.add_argument("--perceiver", help="for a new file; siglip by default")
+    add_source_flags(teach)
 
     label = words_command(commands, "label", "teach or correct one photo", _label, perceives=True)
     label.add_argument("image", metavar="IMAGE")
@@ -57,45 +63,57 @@ def declare(commands: Commands) -> None:
     forget.add_argument("words", nargs="+", metavar="WORD")
 
     words_command(commands, "undo", "reverse the last change to a words file", _undo)
+    words_command(commands, "redo", "make again the change that was last undone", _redo)
 
     samples = add_command(commands, "samples", "draw some cards to try the commands on", _samples)
     samples.add_argument("folder", type=Path, metavar="DIR")
 
 
-def _teach(options: argparse.Namespace) -> int:
+@saving
+def _teach(words: "Vocabulary", options: argparse.Namespace) -> int:
     settings = parse_assignments(options.set, ["perceiver", "learner"])["learner"]
     wishes = (options.source, options.none, options.learner, settings)
     if not any(wishes) and options.strictness is None:
         raise UsageError("Name the words file, and then a sheet or a folder to teach from.")
     for problem in Registry.installed().problems:
         note(f"Warning: {problem}")
-    taught = vocabulary(options).teach(
+    taught = words.teach(
         options.source,
         family=options.family,
         none=options.none,
         learner=options.learner,
         learner_settings=settings,
         strictness=options.strictness,
+        read=read_options(options),
     )
     print_taught(taught)
     return int(bool(taught.skipped))
 
 
-def _label(options: argparse.Namespace) -> None:
-    print_taught(vocabulary(options).label(options.image, *options.words))
+@saving
+def _label(words: "Vocabulary", options: argparse.Namespace) -> None:
+    print_taught(words.label(options.image, *options.words))
 
 
-def _define(options: argparse.Namespace) -> None:
-    defined = vocabulary(options).define(" ".join(options.sentence))
+@saving
+def _define(words: "Vocabulary", options: argparse.Namespace) -> None:
+    defined = words.define(" ".join(options.sentence))
     print(f"{defined.word} = {defined.reading}")
 
 
-def _forget(options: argparse.Namespace) -> None:
-    print(f"Forgot {', '.join(vocabulary(options).forget(*options.words))}.")
+@saving
+def _forget(words: "Vocabulary", options: argparse.Namespace) -> None:
+    print(f"Forgot {', '.join(words.forget(*options.words))}.")
 
 
-def _undo(options: argparse.Namespace) -> None:
-    print(f"Undid: {one_line(vocabulary(options).undo())}")
+@saving
+def _undo(words: "Vocabulary", _options: argparse.Namespace) -> None:
+    print(f"Undid: {one_line(words.undo())}")
+
+
+@saving
+def _redo(words: "Vocabulary", _options: argparse.Namespace) -> None:
+    print(f"Redid: {one_line(words.redo())}")
 
 
 def _samples(options: argparse.Namespace) -> None:

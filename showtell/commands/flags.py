@@ -1,11 +1,13 @@
 """The arguments that the commands share."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core import UsageError
 from core.settings import parse_assignments
+from showtell.commands.printing import one_line
 from showtell_lib.commandline import (
     Commands,
     Handler,
@@ -50,6 +52,23 @@ def vocabulary(options: argparse.Namespace) -> "Vocabulary":
         perceiver_settings=parse_assignments(options.set, owners)["perceiver"],
         device=options.device,
     )
+
+
+def saving(change: Callable[["Vocabulary", argparse.Namespace], int | None]) -> Handler:
+    """A handler that, on Ctrl-C, says whether its change reached the file."""
+
+    def handler(options: argparse.Namespace) -> int | None:
+        words = vocabulary(options)
+        try:
+            return change(words, options)
+        except KeyboardInterrupt:
+            if (saved := words._file.saved()) is None:
+                message = f"{words.path} was not changed. Run it again to go on."
+            else:
+                message = f"The change was saved: {one_line(saved)}"
+            raise KeyboardInterrupt(f"Interrupted. {message}") from None
+
+    return handler
 
 
 def check_output(path: Path | None, words: Path, *suffixes: str) -> None:

@@ -19,6 +19,7 @@ from showtell.commands.flags import (
     words_command,
 )
 from showtell.commands.printing import as_json, count, note, one_line, table
+from showtell.commands.source_flags import add_source_flags, read_options
 from showtell_lib.commandline import Commands
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ def declare(commands: Commands) -> None:
         "--family", metavar="NAME", help="a folder's family, or a sheet's one column"
     )
     check.add_argument("--json", action="store_true")
+    add_source_flags(check)
     add_html_flag(check, "the mistakes")
 
     summary = "write a sheet of guesses, least sure first, to correct and teach back"
@@ -118,7 +120,7 @@ class _CsvWriter:
             self.finish()
 
     def finish(self) -> None:
-        from showtell_lib.sources.cells import guarded
+        from showtell_lib.sources import guarded
 
         writer = csv.writer(sys.stdout, lineterminator="\n")
         if self._words is None and self._waiting:
@@ -155,7 +157,9 @@ def _check(options: argparse.Namespace) -> int:
     from showtell.page import Page
 
     check_output(options.html, options.file, *PAGES)
-    checked = vocabulary(options).check(options.source, family=options.family)
+    checked = vocabulary(options).check(
+        options.source, family=options.family, read=read_options(options)
+    )
     summary = (
         f"{count(checked.photos, 'photo')}: {checked.all:.1%} with every word right, "
         f"{checked.unfamiliar:.1%} unfamiliar, calibration error {checked.calibration_error:.3f}"

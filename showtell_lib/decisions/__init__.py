@@ -1,5 +1,9 @@
-"""From raw scores to answers: calibration, gates, one word a family, and defined words."""
+"""From raw scores to answers: calibration, gates, one word a family, and defined words.
 
-from showtell_lib.decisions.head import Head, load_head
+May import `core` and `definitions`.
+"""
 
-__all__ = ["Head", "load_head"]
+from showtell_lib.decisions.family import FamilyHead, Verdict
+from showtell_lib.decisions.head import Head
+
+__all__ = ["FamilyHead", "Head", "Verdict"]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.types import Floats, Ints
-from showtell_lib.decisions.arithmetic import Arithmetic, Value, softmax
+from showtell_lib.decisions.operators import Arithmetic, Value, softmax
 
 IMPOSSIBLE = -1e30
 BIAS_PENALTY = 1.0

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.types import Floats
-from showtell_lib.decisions.arithmetic import Arithmetic, Value
+from showtell_lib.decisions.operators import Arithmetic, Value
 
 STRICTNESS = 0.5
 MARGIN = 0.085
@@ -29,6 +29,11 @@ class Gate:
     strangers: tuple[str, ...] = attrs.field(converter=tuple[str, ...])
     """Both hold the keys of taught photos."""
     radius: float
+
+    @property
+    def examples(self) -> tuple[str, ...]:
+        """The taught photos whose features it needs."""
+        return (*self.members, *self.strangers)
 
     @classmethod
     def fit(

@@ -1,21 +1,20 @@
 """The last step of a taught vocabulary, in NumPy or as ONNX nodes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Self
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from core.errors import unknown_name
 from core.graph import Graph
-from core.memory import Memory
 from core.types import Floats
-from showtell_lib.decisions import records
-from showtell_lib.decisions.arithmetic import BOOL, FLOAT, Arithmetic, InNumpy, Value
+from showtell_lib.decisions.family import FamilyHead, Verdict
 from showtell_lib.decisions.gate import COLUMNS, Gate, directions, unit_length
-from showtell_lib.decisions.records import Family
+from showtell_lib.decisions.operators import BOOL, FLOAT, Arithmetic, InNumpy, Value
 from showtell_lib.definitions import (
     Expression,
     Is,
@@ -27,17 +26,6 @@ from showtell_lib.definitions import (
 )
 
 
-class Verdict(NamedTuple):
-    """What one family says of some photos."""
-
-    applies: Value
-    """[n, 1] of 0 or 1."""
-    chances: Value
-    """[n, words + 1], the last for none of the words. All are 0 where it does not apply."""
-    chosen: Value
-    """The same, with 1 for the likeliest and 0 for the rest."""
-
-
 @attrs.frozen(eq=False)
 class Head:
     """Decides words from features and raw scores.
@@ -45,10 +33,23 @@ class Head:
     Where a family does not apply, neither its words nor their negations hold.
     """
 
-    families: Mapping[str, Family]
+    families: Mapping[str, FamilyHead]
     definitions: Mapping[str, Expression]
+    features: Mapping[str, Floats]
+    """Of the taught photos that the gates name."""
     exemplars: Mapping[tuple[str, ...], Floats]
-    """The directions of the photos that the gates name."""
+    """The same as directions, stacked as the gates take them."""
+
+    @classmethod
+    def of(
+        cls,
+        families: Mapping[str, FamilyHead],
+        definitions: Mapping[str, Expression],
+        features: Mapping[str, Floats],
+    ) -> Self:
+        gates = [family.gate for family in families.values()]
+        groups = {keys for gate in gates for keys in (gate.members, gate.strangers) if keys}
+        return cls(families, definitions, features, {k: directions(k, features) for k in groups})
 
     @property
     def words(self) -> list[str]:
@@ -64,42 +65,59 @@ class Head:
             definitions=self.definitions,
         )
 
+    def lexicon_for(self, path: Path | None) -> Lexicon:
+        """In shoes.words, "shoe" is a general noun."""
+        nouns = re.findall(r"[^\W\d_]{3,}", path.stem if path else "")
+        return attrs.evolve(self.lexicon, nouns=nouns)
+
     def needs(self, words: Sequence[str]) -> list[str]:
         """The shown words whose raw scores decide `words`, in the order that they are taken."""
-        return [word for family in self.families_behind(words) for word in family.words]
+        return [word for family in self.families_behind(words).values() for word in family.words]
 
-    def families_behind(self, words: Sequence[str]) -> list[Family]:
+    def families_behind(self, words: Sequence[str]) -> dict[str, FamilyHead]:
         used = set()
         for word in words:
             if word not in self.lexicon.family_of and word not in self.definitions:
                 raise unknown_name("word", word, self.words)
             used.update(words_in(self.lexicon.expand(Is(word))))
-        return [family for family in self.families.values() if used.intersection(family.words)]
+        return {name: one for name, one in self.families.items() if used.intersection(one.words)}
 
-    def decide(
-        self, features: Floats, raw_scores: Floats, words: Sequence[str]
-    ) -> dict[str, NDArray[Any]]:
-        """`scores` and `present` [n, words], and `unfamiliar` [n], from [n, needs(words)].
-
-        A photo is unfamiliar if none of the families behind `words` applies to it.
-        """
-        decided = self._decide(InNumpy(), features, raw_scores, words)
-        return {**decided, "scores": decided["scores"].astype(np.float32)}
+    def with_definition(self, word: str, expression: Expression) -> Self:
+        """A definition that is too intricate to evaluate is refused here."""
+        head = attrs.evolve(self, definitions={**self.definitions, word: expression})
+        nothing = np.empty((0, 1))
+        verdicts = {
+            name: Verdict(nothing, *[np.empty((0, len(family.words) + 1))] * 3)
+            for name, family in self.families.items()
+        }
+        head.outputs(InNumpy(), verdicts, head.words)
+        return head
 
     def to_onnx(
         self, graph: Graph, features: str, raw_scores: str, words: Sequence[str]
     ) -> dict[str, str]:
-        """Add what `decide` does. The nodes hold the taught photos' features."""
-        return self._decide(graph, features, raw_scores, words)
+        """Add the `outputs`. The nodes hold the taught photos' features."""
+        return self.outputs(graph, self.verdicts(graph, features, raw_scores, words), words)
 
-    def verdicts(self, features: Floats, raw_scores: Floats) -> dict[str, Verdict]:
-        """Each family's verdict, from the raw scores of all the shown words."""
-        return self._verdicts(InNumpy(), features, raw_scores, list(self.families.values()))
-
-    def _decide(
+    def verdicts(
         self, do: Arithmetic, features: Value, raw: Value, words: Sequence[str]
+    ) -> dict[str, Verdict]:
+        """Of the families behind `words`, from the raw scores [n, needs(words)]."""
+        unit = unit_length(do, features)
+        gates: dict[Gate, Value] = {}  # Families taught from the same photos share a gate.
+        verdicts, start = {}, 0
+        for name, family in self.families_behind(words).items():
+            if family.gate not in gates:
+                passes = family.gate.passes(do, unit, self.exemplars)
+                gates[family.gate] = do.op("Cast", passes, to=FLOAT)
+            verdicts[name] = family.verdict(do, raw, start, gates[family.gate])
+            start += len(family.words)
+        return verdicts
+
+    def outputs(
+        self, do: Arithmetic, verdicts: Mapping[str, Verdict], words: Sequence[str]
     ) -> dict[str, Value]:
-        verdicts = self._verdicts(do, features, raw, self.families_behind(words))
+        """`scores` and `present` [n, words], and `unfamiliar` [n], where no verdict applies."""
         applies = do.op("Concat", *(verdict.applies for verdict in verdicts.values()), axis=1)
         any_applies = do.op("Cast", do.op("ReduceMax", applies, COLUMNS, keepdims=0), to=BOOL)
         return {
@@ -108,25 +126,6 @@ class Head:
             "present": do.op("Cast", self._columns(do, verdicts, "chosen", words), to=BOOL),
             "unfamiliar": do.op("Not", any_applies),
         }
-
-    def _verdicts(
-        self, do: Arithmetic, features: Value, raw: Value, families: Sequence[Family]
-    ) -> dict[str, Verdict]:
-        unit = unit_length(do, features)
-        gates: dict[Gate, Value] = {}  # Families taught from the same photos share a gate.
-        verdicts, end = {}, 0
-        for family in families:
-            if family.gate not in gates:
-                passes = family.gate.passes(do, unit, self.exemplars)
-                gates[family.gate] = do.op("Cast", passes, to=FLOAT)
-            applies = gates[family.gate]
-            start, end = end, end + len(family.words)
-            chances = family.calibration.probabilities(do, raw, list(range(start, end)))
-            chosen = do.op("Hardmax", chances, axis=1)
-            verdicts[family.name] = Verdict(
-                applies, do.op("Mul", chances, applies), do.op("Mul", chosen, applies)
-            )
-        return verdicts
 
     def _columns(
         self, do: Arithmetic, verdicts: Mapping[str, Verdict], field: str, words: Sequence[str]
@@ -151,17 +150,3 @@ class Head:
             column[word] = index
         wanted = np.array([column[word] for word in words], np.int64)
         return do.op("Gather", do.op("Concat", *columns, axis=1), wanted, axis=1)
-
-
-def load_head(memory: Memory) -> Head | None:
-    """The decisions of a taught words file, or None for one that has only raw scores."""
-    if records.Settings.read(memory) is None:
-        return None
-    families = records.read_families(memory)
-    groups = {keys for f in families.values() for keys in (f.gate.members, f.gate.strangers)} - {()}
-    features = {key: records.read_features(memory, key) for key in set().union(*groups)}
-    return Head(
-        families,
-        {word: defined.expression for word, defined in records.read_definitions(memory).items()},
-        {keys: directions(keys, features) for keys in groups},
-    )

@@ -2,3 +2,7 @@
 
 May import `core` and `sources`.
 """
+
+from showtell_lib.features.cache import FeatureCache
+
+__all__ = ["FeatureCache"]

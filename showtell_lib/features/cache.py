@@ -1,7 +1,6 @@
 """Features on disk, keyed by an object's content and by the perceiver's space and engine."""
 
 import hashlib
-import itertools
 import json
 import sqlite3
 import zlib
@@ -13,11 +12,13 @@ from typing import TypeVar
 
 import attrs
 import numpy as np
+from more_itertools import chunked
 
 from core.errors import ShowtellError, UnreadableObject
 from core.files import cache_folder, database_failure, is_damage, writing
 from core.hashing import content_key
-from core.perceiver import Perceiver
+from core.images import DECODING_VERSION
+from core.perceiver import Perceiver, space_identity
 from core.types import Floats, Object
 from core.validation import checked
 
@@ -45,7 +46,8 @@ class FeatureCache:
 
     @cached_property
     def path(self) -> Path:
-        identity = json.dumps([dict(self.perceiver.space), self.perceiver.engine], sort_keys=True)
+        facts = [space_identity(self.perceiver.space), self.perceiver.engine, DECODING_VERSION]
+        identity = json.dumps(facts, sort_keys=True)
         digest = hashlib.sha256(f"{self.name} {identity}".encode()).hexdigest()[:24]
         return cache_folder("features", f"{digest}.sqlite")
 
@@ -63,7 +65,7 @@ class FeatureCache:
 
     def stream(self, objects: Iterable[Object]) -> Iterator[Percept | UnreadableObject]:
         """One outcome for each object, in order. An unreadable one keeps its place."""
-        for batch in batched(objects, self.perceiver.batch_size):
+        for batch in chunked(objects, self.perceiver.batch_size):
             keys = [_attempt(content_key, thing) for thing in batch]
             readable = {
                 k: thing for k, thing in zip(keys, batch, strict=True) if isinstance(k, str)
@@ -103,7 +105,7 @@ class FeatureCache:
 
     def _fill(self, objects: Mapping[str, Object]) -> Iterator[dict[str, Floats]]:
         """Features by key, a batch at a time, each already saved."""
-        for batch in batched(objects.items(), self.perceiver.batch_size):
+        for batch in chunked(objects.items(), self.perceiver.batch_size):
             yield self._compute(dict(batch))
 
     def _compute(self, objects: Mapping[str, Object]) -> dict[str, Floats]:
@@ -133,13 +135,6 @@ class FeatureCache:
         with writing(path):
             path.unlink(missing_ok=True)
         return self._using(action, repair=False)
-
-
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """Lists of `size` items, of which the last may be shorter."""
-    remaining = iter(items)
-    while batch := list(itertools.islice(remaining, size)):
-        yield batch
 
 
 def _attempt(action: Callable[..., T], argument: object) -> T | UnreadableObject:

@@ -1,75 +1,59 @@
-"""From whatever the user has (paths, folders, PIL images, arrays) to features in a file's space."""
+"""From photos to features in a words file's space."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
+from more_itertools import chunked
 
-from core import Context, Floats, Memory, Perceiver, Progress, Registry, ShowtellError, UsageError
-from core.errors import UnreadableObject
+from core import (
+    Context,
+    Floats,
+    Memory,
+    Perceiver,
+    Progress,
+    Registry,
+    ShowtellError,
+    UnreadableObject,
+    UsageError,
+)
 from core.hashing import content_key
 from core.perceiver import TextTower, space_difference
 from core.settings import Choice, structure, unstructure
 from core.types import Device, Json
-from showtell_lib.decisions.records import Settings
-from showtell_lib.features.cache import FeatureCache, Percept, batched
-from showtell_lib.sources import find_images
+from showtell_lib.features.cache import FeatureCache, Percept
+from showtell_lib.features.inputs import is_features, skip_message
+from showtell_lib.features.space import FeatureSpace
 
 DEFAULT_PERCEIVER = "siglip"
 
 
-class Seen(NamedTuple):
+class Perceived(NamedTuple):
     photo: Any
     key: str
     features: Floats
 
 
-def each_photo(photos: Any) -> Iterator[Any]:
-    """The photos in one thing or in many, with folders searched as they are reached."""
-    if isinstance(photos, str | os.PathLike):
-        yield from find_images(Path(photos))
-    elif isinstance(photos, np.ndarray):
-        several = photos.ndim == (2 if is_features(photos) else 4) or photos.dtype.kind in "OU"
-        yield from each_photo(list(photos)) if several else [photos]
-    elif isinstance(photos, Iterable) and not isinstance(photos, bytes):
-        for item in photos:
-            if isinstance(item, float | int):
-                raise UsageError("Features must be a NumPy array of floats, not a list.")
-            yield from each_photo(item)
-    else:
-        yield photos
-
-
-def is_features(photo: Any) -> bool:
-    return isinstance(photo, np.ndarray) and photo.dtype.kind == "f"
-
-
-def name_of(photo: Any) -> str:
-    if isinstance(photo, UnreadableObject):
-        return str(photo.name)
-    if isinstance(photo, Path):
-        return str(photo)
-    return str(getattr(photo, "filename", "") or ("features" if is_features(photo) else "an image"))
+Outcome: TypeAlias = Perceived | UnreadableObject
 
 
 @attrs.define
 class FeatureExtractor:
     """Makes perceivers, and keeps them, since a model is slow to load."""
 
-    name: str | None
-    settings: Json
-    """The user's wishes. They may change a file's engine, but never its space."""
-    device: Device
-    progress: Progress
+    name: str | None = None
+    settings: Json = attrs.field(factory=dict)
+    """The user's own. They may change a file's engine, but never its space."""
+    device: Device = "auto"
+    progress: Progress = attrs.field(factory=Progress)
     _made: dict[str, Perceiver] = attrs.field(factory=dict, init=False)
 
     def first_choice(self) -> Choice:
         """The perceiver for a new file: its own defaults, with no profile's smaller size."""
-        spec = Registry.installed().perceivers[self.name or DEFAULT_PERCEIVER]
-        if spec.takes != "image":
+        spec = Registry.installed().perceivers.requested(self.name or DEFAULT_PERCEIVER)
+        if spec.takes not in ("image", "array"):
             raise UsageError(f"{spec.name} perceives {spec.takes}s, not photos. Choose siglip.")
         values = dict(self.settings)
         if isinstance(model := values.get("model"), str) and Path(model).is_dir():
@@ -77,23 +61,16 @@ class FeatureExtractor:
         settings: Any = structure(spec.load().settings_class(), values, spec.name)
         return Choice(spec.name, unstructure(settings))
 
-    def perceiver(self, choice: Choice) -> Perceiver:
-        if (key := repr(choice)) not in self._made:
-            self._made[key] = (
-                Registry.installed()
-                .perceivers[choice.name]
-                .create(choice.settings, device=self.device, progress=self.progress)
-            )
-        return self._made[key]
+    def new_space(self, choice: Choice) -> FeatureSpace:
+        return FeatureSpace(choice, dict(self._perceiver(FeatureSpace(choice, {}, 0)).space), 0)
 
-    def of(self, settings: Settings) -> Perceiver:
+    def perceiver(self, space: FeatureSpace) -> Perceiver:
         """The perceiver of a file."""
-        stored = settings.perceiver
-        if self.name not in (None, stored.name):
-            difference = f"the perceiver was {stored.name}, now {self.name}"
+        if self.name not in (None, space.perceiver.name):
+            difference = f"the perceiver was {space.perceiver.name}, now {self.name}"
         else:
-            perceiver = self.perceiver(Choice(stored.name, {**stored.settings, **self.settings}))
-            if not (difference := space_difference(settings.space, perceiver.space)):
+            perceiver = self._perceiver(space)
+            if not (difference := space_difference(space.space, perceiver.space)):
                 return perceiver
         raise ShowtellError(
             f"These words were taught in another feature space ({difference}), and the file was "
@@ -101,31 +78,29 @@ class FeatureExtractor:
             "another words file."
         )
 
-    def context(self, settings: Settings, memory: Memory, *, text: bool = False) -> Context:
-        tower = self.of(settings) if text else None
+    def context(self, space: FeatureSpace, memory: Memory, *, text: bool = False) -> Context:
+        tower = self.perceiver(space) if text else None
         return Context(
             memory=memory,
-            perceiver=settings.perceiver,
-            space=settings.space,
+            perceiver=space.perceiver,
+            space=space.space,
             device=self.device,
             progress=self.progress,
-            text=tower if isinstance(tower, TextTower) else None,
+            text=tower if isinstance(tower, TextTower) and tower.embeds_text else None,
         )
 
-    def look(
-        self, photos: Iterable[Any], settings: Settings
-    ) -> Iterator[list[Seen | UnreadableObject]]:
-        """Batches of outcomes, one for each photo, in order. Features alone load no model."""
-        cache, dim = None, settings.dim
+    def batches(self, photos: Iterable[Any], space: FeatureSpace) -> Iterator[list[Outcome]]:
+        """One outcome for each photo, in order. Features alone load no model."""
+        cache, dim = None, space.dim
         if self.name or self.settings:
-            self.of(settings)
-        for batch in batched(photos, Perceiver.batch_size):
+            self.perceiver(space)
+        for batch in chunked(photos, Perceiver.batch_size):
             ready = [is_features(photo) or isinstance(photo, UnreadableObject) for photo in batch]
             images = [photo for photo, done in zip(batch, ready, strict=True) if not done]
             if images and cache is None:
-                cache = FeatureCache(self.of(settings), settings.perceiver.name)
+                cache = FeatureCache(self.perceiver(space), space.perceiver.name)
             percepts = cache.stream(images) if cache else iter(())
-            outcomes: list[Seen | UnreadableObject] = []
+            outcomes: list[Outcome] = []
             for photo, done in zip(batch, ready, strict=True):
                 outcome = _as_given(photo) if done else next(percepts)
                 if isinstance(outcome, UnreadableObject):
@@ -137,29 +112,42 @@ class FeatureExtractor:
                         f"These words take features of length {dim}, not {len(outcome.features)}. "
                         "Get them from `embed`."
                     )
-                outcomes.append(Seen(photo, outcome.key, outcome.features))
+                outcomes.append(Perceived(photo, outcome.key, outcome.features))
             yield outcomes
 
-    def look_at_all(self, photos: list[Any], settings: Settings) -> list[Seen | UnreadableObject]:
-        outcomes: list[Seen | UnreadableObject] = []
-        with self.progress.bar("Looking", len(photos), "photos") as advance:
-            for batch in self.look(photos, settings):
+    def extract(self, photos: Sequence[Any], space: FeatureSpace) -> list[Outcome]:
+        """All the outcomes, with a progress bar."""
+        outcomes: list[Outcome] = []
+        with self.progress.bar("Perceiving", len(photos), "photos") as advance:
+            for batch in self.batches(photos, space):
                 outcomes += batch
                 advance(len(batch))
         return outcomes
 
-    def readable(self, outcomes: list[Seen | UnreadableObject], skipped: list[str]) -> list[Seen]:
-        """The photos that were seen. Each of the others is named, and added to `skipped`."""
+    def readable(self, outcomes: Sequence[Outcome], skipped: list[str]) -> list[Perceived]:
+        """The photos that were perceived. Each of the others is named, and added to `skipped`."""
         for outcome in outcomes:
             if isinstance(outcome, UnreadableObject):
-                skipped.append(complaint(outcome))
+                skipped.append(skip_message(outcome))
                 self.progress.warn(skipped[-1])
-        return [outcome for outcome in outcomes if isinstance(outcome, Seen)]
+        return [outcome for outcome in outcomes if isinstance(outcome, Perceived)]
+
+    def _perceiver(self, space: FeatureSpace) -> Perceiver:
+        choice, catalog = space.perceiver, Registry.installed().perceivers
+        revision = space.space.get("revision")
+        if (key := repr((choice, revision))) not in self._made:
+            spec = catalog.requested(choice.name) if self.name else catalog[choice.name]
+            changes = self.settings if space.space else {}
+            self._made[key] = spec.restore(
+                choice.settings, space.space, changes, device=self.device, progress=self.progress
+            )
+        return self._made[key]
 
 
-def complaint(error: UnreadableObject, place: str = "") -> str:
-    name = error.name if isinstance(error.name, str) else name_of(error.name)
-    return f"Skipped {name}{f' ({place})' if place else ''}: {error.reason}."
+def stacked(perceived: Sequence[Perceived], dim: int = 0) -> Floats:
+    """[photos, dim]. `dim` is needed only where there may be none."""
+    rows = [one.features for one in perceived]
+    return np.stack(rows) if rows else np.empty((0, dim), np.float32)
 
 
 def _as_given(photo: Any) -> Percept | UnreadableObject:

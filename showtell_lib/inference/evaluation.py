@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from more_itertools import chunked
 
-from core import ShowtellError
-from core.errors import UnreadableObject
+from core import ShowtellError, UnreadableObject
 from showtell_lib.decisions import Head
 from showtell_lib.definitions import Is, truth
-from showtell_lib.features.cache import batched
-from showtell_lib.features.extractor import FeatureExtractor, Seen, complaint
+from showtell_lib.features.extractor import FeatureExtractor, stacked
+from showtell_lib.features.inputs import skip_message
 from showtell_lib.inference.snapshot import Snapshot
-from showtell_lib.inference.tagging import tag_seen
 from showtell_lib.results import Checked, Confusion, Quality, Tagged
 from showtell_lib.sources import NONE, Source
 
@@ -36,25 +35,22 @@ def check(snapshot: Snapshot, source: Source, extractor: FeatureExtractor) -> Ch
         elif new := [word for word in source.words(name) if word not in head.families[name].words]:
             warn(f"Not taught, so the right answer for them is no word: {', '.join(new)}.")
     labels, seen, skipped = [], [], []
-    outcomes = extractor.look_at_all([photo.image for photo in photos], snapshot.settings)
+    outcomes = extractor.extract([photo.image for photo in photos], snapshot.space)
     for photo, outcome in zip(photos, outcomes, strict=True):
         if isinstance(outcome, UnreadableObject):
-            skipped.append(complaint(outcome, photo.place))
+            skipped.append(skip_message(outcome, photo.place))
             warn(skipped[-1])
         else:
             labels.append({n: label for n, label in photo.labels.items() if n in head.families})
             seen.append(outcome)
     if not seen:
         raise ShowtellError("No photo could be read, so nothing was checked. Check the paths.")
-    if taught := _count_taught(snapshot, seen):
+    if taught := sum(one.key in snapshot.examples for one in seen):
         warn(f"{taught:,} of these {len(seen):,} photos were taught, which flatters the figures.")
-    answers = [one for batch in batched(seen, 256) for one in tag_seen(snapshot, batch, head)]
+    answers: list[Tagged] = []
+    for batch in chunked(seen, 256):
+        answers += snapshot.tag(stacked(batch), [one.photo for one in batch])
     return _summary(snapshot, list(zip(labels, answers, strict=True)), skipped)
-
-
-def _count_taught(snapshot: Snapshot, seen: Sequence[Seen]) -> int:
-    keys = {key for labels in snapshot.ledger.values() for key in labels.by_photo}
-    return sum(one.key in keys for one in seen)
 
 
 def _summary(snapshot: Snapshot, marked: Sequence[Marked], skipped: list[str]) -> Checked:
@@ -64,7 +60,7 @@ def _summary(snapshot: Snapshot, marked: Sequence[Marked], skipped: list[str]) -
     for labels, tagged in marked:
         missed = []
         for name, label in labels.items():
-            words, spoken = head.families[name].words, snapshot.ledger[name].spoken
+            words, spoken = head.families[name].words, snapshot.families[name].spoken
             answer = next((word for word in words if word in tagged.words), NONE)
             left_over = 1 - sum(tagged.scores[word] for word in words)
             confidences.append(tagged.scores[answer] if answer else left_over)
@@ -90,12 +86,11 @@ def _qualities(head: Head, marked: Sequence[Marked]) -> Iterator[tuple[str, Qual
     """Each word, on the photos that are labelled for all the families that it rests on."""
     for word in head.words:
         families = head.families_behind([word])
-        names = {family.name for family in families}
-        if not (rows := [row for row in marked if names <= row[0].keys()]):
+        if not (rows := [row for row in marked if families.keys() <= row[0].keys()]):
             continue
         shown = {
-            part: np.array([labels[family.name] == part for labels, _ in rows])
-            for family in families
+            part: np.array([labels[name] == part for labels, _ in rows])
+            for name, family in families.items()
             for part in family.words
         }
         true = truth(Is(word), head.lexicon, shown)

@@ -1,120 +1,122 @@
-"""Opening a words file: to look at it, to change it, or to answer from it."""
+"""One revision of a words file, loaded: it turns features into answers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
-from core import Floats, Memory, Registry, ShowtellError, Word
-from showtell_lib.decisions import Head, load_head
-from showtell_lib.decisions.records import PHOTOS, Settings, read_definitions, read_families
-from showtell_lib.results import KnownWord, Quality
-from showtell_lib.storage import history
-from showtell_lib.storage.learners import open_words, score_words
-from showtell_lib.training.labels import Ledger, read_ledger
+from core import Floats, Memory, Word
+from core.types import Flags
+from showtell_lib.decisions import Head, Verdict
+from showtell_lib.decisions.operators import InNumpy
+from showtell_lib.definitions import parse_query
+from showtell_lib.features.space import FeatureSpace
+from showtell_lib.results import Tagged
+from showtell_lib.storage import records
+from showtell_lib.storage.history import Steps, is_history
+from showtell_lib.storage.learners import score_words
+from showtell_lib.storage.records import Example, Family
+from showtell_lib.storage.words_file import current, in_ram, no_words, only_raw_scores
 
-
-@contextmanager
-def looking_at(path: Path) -> Iterator[Memory]:
-    """The file's memory, or an empty one if there is no file yet."""
-    if path.is_dir() or (path.exists() and path.stat().st_size):
-        # `create` lets it finish a file whose first writer was killed. It creates none here.
-        with open_words(path, create=True) as memory:
-            yield memory
-    else:
-        yield Registry.installed().memories["ram"].create()
-
-
-@contextmanager
-def writing_to(path: Path, description: str, *, create: bool = False) -> Iterator[history.Journal]:
-    with open_words(path, create=create) as memory, history.step(memory, description) as journal:
-        taught_settings(journal)
-        yield journal
-
-
-def taught_settings(memory: Memory) -> Settings | None:
-    """None if the file is still empty. A file that a benchmark made is refused."""
-    if (settings := Settings.read(memory)) is None and memory.namespaces() not in (
-        [],
-        [history.HISTORY],
-    ):
-        raise _only_raw_scores(memory.path)
-    return settings
-
-
-def describe(memory: Memory) -> list[KnownWord]:
-    if Settings.read(memory) is None:
-        stored = {word: Word.read(memory, word) for word in memory.words}
-        return [
-            KnownWord(word=word, kind="shown", family=raw.family, learner=raw.learner.name)
-            for word, raw in stored.items()
-        ]
-    ledger = read_ledger(memory)
-    shown = [
-        KnownWord(
-            word=word,
-            kind="shown",
-            family=name if ledger[name].kind == "choice" else None,
-            learner=ledger[name].learner.name,
-            quality=Quality(**family.quality["words"][word]),
-        )
-        for name, family in read_families(memory).items()
-        for word in family.words
-    ]
-    return shown + [
-        KnownWord(word=word, kind="defined", sentence=told.sentence, reading=str(told.expression))
-        for word, told in read_definitions(memory).items()
-    ]
+QUERY = "\0"
+"""A query is a defined word for the moment, under a name that no word can have."""
 
 
 @attrs.frozen(eq=False)
+class Predictions:
+    """The answers for some photos, a row each."""
+
+    words: Sequence[str]
+    scores: Floats
+    present: Flags
+    """Both are [photos, words]."""
+    unfamiliar: Flags
+    verdicts: Mapping[str, Verdict] = attrs.field(factory=dict)
+    """By family. A file of raw scores has none."""
+
+    def tagged(self, row: int, photo: Any) -> Tagged:
+        scores = dict(zip(self.words, self.scores[row].tolist(), strict=True))
+        scores.pop(QUERY, None)
+        present = (self.words[column] for column in np.flatnonzero(self.present[row]).tolist())
+        words = [word for word in present if word != QUERY]
+        return Tagged(photo, words, scores, bool(self.unfamiliar[row]))
+
+
+@attrs.frozen(eq=False, kw_only=True)
 class Snapshot:
-    """One state of a file, in memory, so that a long `tag` neither blocks nor sees a change."""
+    """It never changes and holds no file, so threads may share it while others teach."""
 
-    path: Path
-    settings: Settings
+    revision: int
+    space: FeatureSpace
+    families: Mapping[str, Family]
+    decisions: Head | None
+    """None for a file from a benchmark run, which has only raw scores."""
     memory: Memory
-    ledger: Ledger
-    taught: Head | None
+    """A copy of what the learners keep."""
+    examples: Mapping[str, Example]
+    """The taught photos by id, if they were asked for. Answering needs none of them."""
 
     @classmethod
-    def of(cls, path: Path) -> Self:
-        with open_words(path) as memory:
-            return history.consistently(memory, lambda memory: cls._read(path, memory))
-
-    @classmethod
-    def _read(cls, path: Path, memory: Memory) -> Self:
-        settings = Settings.read(memory)
-        if (first := next(iter(memory.words), None)) is None:
-            raise no_words(path)
-        if settings is None:
-            word = Word.read(memory, first)
-            settings = Settings(word.perceiver, word.space, 0)
-        copy = Registry.installed().memories["ram"].create()
-        for namespace in set(memory.namespaces()) - {PHOTOS, history.HISTORY}:
-            copy.shelf(namespace).update(memory.shelf(namespace))
-        return cls(path, settings, copy, read_ledger(copy), load_head(memory))
+    def of(cls, stored: Memory, *, examples: bool = False) -> Self:
+        with current(stored) as memory:
+            space, copy = records.read_space(memory), in_ram()
+            copy.path = memory.path
+            for namespace in memory.namespaces():
+                if namespace not in records.NAMESPACES and not is_history(namespace):
+                    copy.shelf(namespace).update(records.read_all(memory, namespace))
+            if (first := next(iter(copy.words), None)) is None:
+                raise no_words(memory.path)
+            word = Word.read(copy, first)
+            return cls(
+                revision=Steps.read(memory).revision,
+                space=space or FeatureSpace(word.perceiver, word.space, 0),
+                families=records.read_families(memory),
+                decisions=records.read_head(memory) if space else None,
+                memory=copy,
+                examples=records.read_examples(memory) if examples else {},
+            )
 
     @property
     def head(self) -> Head:
-        if self.taught is None:
-            raise _only_raw_scores(self.path)
-        return self.taught
+        if self.decisions is None:
+            raise only_raw_scores(self.memory.path)
+        return self.decisions
 
-    def raw_scores(self, features: Floats) -> Floats:
-        """Of every shown word."""
-        words = list(self.taught.lexicon.family_of if self.taught else self.memory.words)
-        return score_words(self.memory, features, words)
+    @property
+    def words(self) -> list[str]:
+        """The shown words, then the defined ones."""
+        return self.decisions.words if self.decisions else list(self.memory.words)
 
+    def with_query(self, text: str) -> tuple[Self, str]:
+        """A snapshot that also has the word QUERY, and how `text` was read."""
+        query = parse_query(text, self.head.lexicon_for(self.memory.path))
+        head = self.head.with_definition(QUERY, query.expression)
+        return attrs.evolve(self, decisions=head), str(query)
 
-def no_words(path: Path) -> ShowtellError:
-    return ShowtellError(f"{path} has no learned words yet. Add some with `showtell teach`.")
+    def predict(self, features: Floats, words: Sequence[str] | None = None) -> Predictions:
+        """For float32[photos, dim]. Only the families behind `words` are asked."""
+        words = self.words if words is None else words
+        if (head := self.decisions) is None:
+            return self._best_of_families(score_words(self.memory, features, words), words)
+        raw = score_words(self.memory, features, head.needs(words))
+        verdicts = head.verdicts(InNumpy(), features, raw, words)
+        outputs = head.outputs(InNumpy(), verdicts, words)
+        scores = outputs["scores"].astype(np.float32)
+        return Predictions(words, scores, outputs["present"], outputs["unfamiliar"], verdicts)
 
+    def tag(self, features: Floats, photos: Sequence[Any] | None = None) -> Iterator[Tagged]:
+        """An answer for each row of features. `photos` names them, or else their numbers do."""
+        predictions = self.predict(features)
+        named = range(len(features)) if photos is None else photos
+        return (predictions.tagged(row, photo) for row, photo in enumerate(named))
 
-def _only_raw_scores(path: Path | None) -> ShowtellError:
-    return ShowtellError(
-        f"{path} came from a benchmark run, so it has only raw scores, and no photos to calibrate "
-        "or refit from. It was not changed. Teach your words in another file."
-    )
+    def _best_of_families(self, raw: Floats, words: Sequence[str]) -> Predictions:
+        """All that raw scores can say. They have no threshold, so a lone word is never present."""
+        families = [Word.read(self.memory, word).family for word in words]
+        present: NDArray[np.bool_] = np.zeros(raw.shape, bool)
+        for family in set(families) - {None}:
+            own = np.flatnonzero([other == family for other in families])
+            present[np.arange(len(raw)), own[raw[:, own].argmax(axis=1)]] = True
+        return Predictions(words, raw, present, np.zeros(len(raw), bool))

@@ -1,4 +1,4 @@
-"""The words file: its records, its history and its migrations.
+"""The words file: its records, its history and its migration.
 
-May import `core`, `decisions` and `definitions`.
+May import `core`, and any folder here but `training` and `inference`.
 """

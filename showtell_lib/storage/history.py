@@ -1,16 +1,47 @@
-"""Making a command one transaction that can be undone."""
+"""Undo and redo. A step keeps only what it changed: of an entry, the altered text and arrays.
 
-from collections.abc import Callable, Iterator
+namespace        name            holds
+history          "steps"         the revision, and the steps that can be undone and redone
+history/NUMBER   an entry's key  how to get that entry back from what it is now
+"""
+
+import json
+import zlib
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeVar
+from difflib import SequenceMatcher
+from typing import Any, Literal, TypeAlias
+
+import attrs
+import numpy as np
 
 from core import Entry, Memory, ShowtellError
-
-T = TypeVar("T")
+from showtell_lib.storage.records import read_all
 
 HISTORY = "history"
 STEPS_KEPT = 20
-_REVISION = "revision"
+
+Key: TypeAlias = tuple[str, str]
+"""A namespace and a name."""
+Direction: TypeAlias = Literal["undo", "redo"]
+
+
+@attrs.define
+class Steps:
+    """Each step is its revision's number and its description, the next to be taken last."""
+
+    revision: int = 0
+    """It grows with every change, an undo included."""
+    undo: list[tuple[int, str]] = attrs.field(factory=list)
+    redo: list[tuple[int, str]] = attrs.field(factory=list)
+
+    @classmethod
+    def read(cls, memory: Memory) -> "Steps":
+        entry = read_all(memory, HISTORY).get("steps")
+        return cls(**entry.manifest) if entry else cls()
+
+    def write(self, memory: Memory) -> None:
+        memory.write(HISTORY, "steps", Entry(attrs.asdict(self)))
 
 
 class Journal(Memory):
@@ -19,7 +50,7 @@ class Journal(Memory):
     def __init__(self, memory: Memory) -> None:
         super().__init__(path=memory.path)
         self._memory = memory
-        self.before: dict[tuple[str, str], Entry | None] = {}
+        self.before: dict[Key, Entry | None] = {}
 
     def read(self, namespace: str, name: str) -> Entry | None:
         return self._memory.read(namespace, name)
@@ -45,64 +76,94 @@ class Journal(Memory):
         return self._memory.transaction()
 
 
+def is_history(namespace: str) -> bool:
+    return namespace.partition("/")[0] == HISTORY
+
+
 @contextmanager
 def step(memory: Memory, description: str) -> Iterator[Journal]:
-    """One transaction. If it changes anything, `undo` can reverse it."""
+    """One transaction. If it changes anything, it can be undone, and nothing can be redone."""
     with memory.transaction():
         yield (journal := Journal(memory))
-        if not journal.before:
-            return
-        before = []
-        arrays: dict[str, Any] = {}
-        for index, ((namespace, name), old) in enumerate(journal.before.items()):
-            before.append([namespace, name, old and old.manifest, old and list(old.arrays)])
-            arrays |= {f"{index}/{key}": a for key, a in old.arrays.items()} if old else {}
-        manifest = {"description": description, "before": before}
-        memory.write(HISTORY, str(_advance(memory)), Entry(manifest, arrays))
-        for name in _steps(memory)[:-STEPS_KEPT]:
-            memory.remove(HISTORY, name)
+        if journal.before:
+            steps = Steps.read(memory)
+            _push(journal, memory, steps, "undo", description)
+            for number, _ in (*steps.undo[:-STEPS_KEPT], *steps.redo):
+                memory.shelf(f"{HISTORY}/{number}").clear()
+            Steps(steps.revision, steps.undo[-STEPS_KEPT:]).write(memory)
 
 
-def undo(memory: Memory) -> str:
-    """Reverse the last step, and return its description."""
+def travel(memory: Memory, direction: Direction) -> str:
+    """Undo or redo one step, and return its description."""
     with memory.transaction():
-        if not (steps := _steps(memory)):
-            raise ShowtellError(f"There is nothing to undo in {memory.path}.")
-        last = memory.shelf(HISTORY).pop(steps[-1])
-        for index, (namespace, name, manifest, keys) in enumerate(last.manifest["before"]):
-            if manifest is None:
-                memory.remove(namespace, name)
+        steps, journal = Steps.read(memory), Journal(memory)
+        if not (stack := steps.undo if direction == "undo" else steps.redo):
+            raise ShowtellError(f"There is nothing to {direction} in {memory.path}.")
+        number, description = stack.pop()
+        for key, patch in read_all(memory, f"{HISTORY}/{number}").items():
+            namespace, name = json.loads(key)
+            if not patch.manifest:
+                journal.remove(namespace, name)
             else:
-                arrays = {key: last.arrays[f"{index}/{key}"] for key in keys}
-                memory.write(namespace, name, Entry(manifest, arrays))
-        _advance(memory)
-    return str(last.manifest["description"])
+                journal.write(namespace, name, _patched(memory.read(namespace, name), patch))
+            memory.remove(f"{HISTORY}/{number}", key)
+        _push(journal, memory, steps, "redo" if direction == "undo" else "undo", description)
+        steps.write(memory)
+    return description
 
 
-def revision(memory: Memory) -> int:
-    """A number that grows with every change, an undo included."""
-    entry = memory.read(HISTORY, _REVISION)
-    return int(entry.manifest["number"]) if entry else 0
+def write_step(
+    memory: Memory, number: int, changes: Mapping[Key, tuple[Entry | None, Entry | None]]
+) -> None:
+    """`changes` has each entry as it was before the step, and after it."""
+    for key, (before, after) in changes.items():
+        patch = Entry() if before is None else _patch(after or Entry(), before)
+        memory.write(f"{HISTORY}/{number}", json.dumps(key), patch)
 
 
-def consistently(memory: Memory, read: Callable[[Memory], T]) -> T:
-    """What `read` finds in one state of the file. It takes no lock, and reads again if it must."""
-    while True:
-        before = revision(memory)
-        try:
-            found = read(memory)
-        except (ShowtellError, KeyError):
-            if revision(memory) == before:
-                raise
-        else:
-            if revision(memory) == before:
-                return found
+def _push(
+    journal: Journal, memory: Memory, steps: Steps, direction: Direction, description: str
+) -> None:
+    steps.revision += 1
+    getattr(steps, direction).append((steps.revision, description))
+    changes = {key: (old, memory.read(*key)) for key, old in journal.before.items()}
+    write_step(memory, steps.revision, changes)
 
 
-def _advance(memory: Memory) -> int:
-    memory.write(HISTORY, _REVISION, Entry({"number": (number := revision(memory) + 1)}))
-    return number
+def _patch(start: Entry, end: Entry) -> Entry:
+    have, want = _pieces(start), _pieces(end)
+    edits = [
+        [first, last, want[new_first:new_last]]
+        for kind, first, last, new_first, new_last in SequenceMatcher(
+            None, have, want
+        ).get_opcodes()
+        if kind != "equal"
+    ]
+    kept = [name for name, array in end.arrays.items() if _same(start.arrays.get(name), array)]
+    arrays = {name: array for name, array in end.arrays.items() if name not in kept}
+    return Entry({"start": _checksum(start), "edits": edits, "kept": sorted(kept)}, arrays)
 
 
-def _steps(memory: Memory) -> list[str]:
-    return sorted((name for name in memory.names(HISTORY) if name != _REVISION), key=int)
+def _patched(start: Entry | None, patch: Entry) -> Entry:
+    if _checksum(start := start or Entry()) != patch.manifest["start"]:
+        raise ShowtellError(
+            "Another program has changed this words file since that step, so the step cannot be "
+            "taken. The file was not changed."
+        )
+    pieces = _pieces(start)
+    for first, last, replacement in reversed(patch.manifest["edits"]):
+        pieces[first:last] = replacement
+    kept = {name: start.arrays[name] for name in patch.manifest["kept"]}
+    return Entry(json.loads(", ".join(pieces)), {**kept, **patch.arrays})
+
+
+def _pieces(entry: Entry) -> list[str]:
+    return json.dumps(dict(entry.manifest)).split(", ")
+
+
+def _checksum(entry: Entry) -> int:
+    return zlib.crc32(json.dumps([dict(entry.manifest), sorted(entry.arrays)]).encode())
+
+
+def _same(one: Any, other: Any) -> bool:
+    return one is not None and one.dtype == other.dtype and np.array_equal(one, other)

@@ -81,13 +81,13 @@ def restore_perceiver(
 ) -> Perceiver:
     """The perceiver of a word's space. `settings` may change its engine, but not that space."""
     spec = Registry.installed().perceivers[word.perceiver.name]
-    perceiver = spec.create(
-        {**word.perceiver.settings, **(settings or {})}, device=device, progress=progress
+    perceiver = spec.restore(
+        word.perceiver.settings, word.space, settings, device=device, progress=progress
     )
-    if perceiver.space != word.space:
+    if difference := space_difference(word.space, perceiver.space):
         raise ShowtellError(
             f"These words were learned in another feature space of {spec.name} "
-            f"({space_difference(word.space, perceiver.space)}). Use the weights and settings "
+            f"({difference}). Use the weights and settings "
             "that they were learned with, or teach them again in a new file."
         )
     return perceiver

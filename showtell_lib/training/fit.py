@@ -1,30 +1,27 @@
 """Fitting one family from its labels: the learner's words, then calibration and a gate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from core import NO, UNLABELLED, YES, Context, Examples, Floats, Memory
-from core.progress import Progress
+from core import NO, UNLABELLED, YES, Context, Examples, Memory, Progress, checked
 from core.settings import Choice
 from core.types import Ints, Json
-from core.validation import checked
-from showtell_lib.decisions.arithmetic import InNumpy
+from showtell_lib.decisions import FamilyHead
 from showtell_lib.decisions.calibration import Calibration
 from showtell_lib.decisions.gate import Gate
-from showtell_lib.decisions.records import Family
+from showtell_lib.decisions.operators import InNumpy
 from showtell_lib.results import Quality
 from showtell_lib.sources import NONE
-from showtell_lib.training.labels import Labels
+from showtell_lib.storage.records import FOREIGN, Example, Family
+from showtell_lib.storage.words_file import in_ram
 
 FOLDS = 10
 FOLDS_OF_MANY, MANY_PHOTOS = 5, 150
 SUSPECTS_KEPT = 10
-
-Features = Mapping[str, Floats]
 
 
 @attrs.frozen(eq=False)
@@ -44,89 +41,88 @@ class Validation:
         return np.asarray(np.square(errors).sum(axis=1))
 
 
-def fit_family(labels: Labels, features: Features, context: Context) -> Family:
+def fit_family(family: Family, examples: Sequence[Example], context: Context) -> FamilyHead:
     """All but the learner's own words, which `learn` gives."""
-    validation = cross_validate(labels, features, context)
-    keys = sorted(labels.by_photo)
-    wordless = [key for key in keys if labels.by_photo[key] == NONE]
-    outside = wordless if labels.kind == "choice" else sorted(labels.foreign)
+    validation = cross_validate(family, examples, context)
+    unrelated = NONE if family.kind == "choice" else FOREIGN
+    outside = [one.id for one in examples if one.labels.get(family.name) == unrelated]
     members = sorted(set(validation.keys) - set(outside))
-    return Family(
-        name=labels.name,
-        order=labels.order,
-        words=tuple(labels.words),
+    features = {one.id: one.features for one in examples}
+    return FamilyHead(
+        words=tuple(family.words),
         calibration=validation.calibration,
-        gate=Gate.fit(members, outside, features, labels.strictness),
-        quality=_quality(labels, validation),
+        gate=Gate.fit(members, outside, features, family.strictness),
+        quality=_quality(family, validation),
     )
 
 
-def learn(families: Sequence[Labels], features: Features, context: Context) -> Memory:
+def learn(families: Sequence[Family], examples: Sequence[Example], context: Context) -> Memory:
     """A new memory with the words of `families`, which have one learner."""
-    keys = sorted({key for labels in families for key in _usable(labels)})
-    return _taught(families[0].learner, _lesson(families, keys, features), context)[1].memory
+    return _taught(families[0].learner, _lesson(families, examples), context)[1].memory
 
 
-def cross_validate(labels: Labels, features: Features, context: Context) -> Validation:
-    keys, words = _usable(labels), labels.words
-    lesson = _lesson([labels], keys, features)
-    outcomes = {outcome: index for index, outcome in enumerate(labels.outcomes)}
-    truth = np.array([outcomes[labels.by_photo[key]] for key in keys])
+def cross_validate(family: Family, examples: Sequence[Example], context: Context) -> Validation:
+    truth, words = _truth(family, examples), family.words
+    keys = [one.id for one, outcome in zip(examples, truth, strict=True) if outcome >= 0]
+    truth, lesson = truth[truth >= 0], _lesson([family], examples)
     count = min(len(keys), FOLDS if len(keys) < MANY_PHOTOS else FOLDS_OF_MANY)
     # Dealt out word by word. Keys are hashes, so their order is random, and always the same.
     folds = np.argsort(np.argsort(truth, kind="stable")) % count
     raw = np.empty((len(keys), len(words)), np.float32)
     quiet = attrs.evolve(context, progress=Progress())
-    with context.progress.bar(f"Cross-validating {labels.name}", count, "folds") as advance:
+    with context.progress.bar(f"Cross-validating {family.name}", count, "folds") as advance:
         for fold in range(count):
             out = folds == fold
             rest = attrs.evolve(lesson, labels=lesson.labels[~out], percepts=lesson.percepts[~out])
-            learner, own = _taught(labels.learner, rest, quiet)
+            learner, own = _taught(family.learner, rest, quiet)
             scores = learner.score(lesson.percepts[out], words, own)
-            who = f"The learner {labels.learner.name}"
+            who = f"The learner {family.learner.name}"
             raw[out] = checked(scores, (int(out.sum()), len(words)), who)
             advance(1)
-    calibration = Calibration.fit(raw, truth, balanced=labels.kind == "choice")
+    calibration = Calibration.fit(raw, truth, balanced=family.kind == "choice")
     chances = calibration.probabilities(InNumpy(), raw, list(range(len(words))))
     return Validation(keys, truth, calibration, chances)
 
 
-def _usable(labels: Labels) -> list[str]:
-    outcomes = set(labels.outcomes)
-    return sorted(key for key, label in labels.by_photo.items() if label in outcomes)
+def _truth(family: Family, examples: Sequence[Example]) -> Ints:
+    """[examples] each label's place among the family's outcomes, or -1."""
+    places: dict[str | None, int] = {one: place for place, one in enumerate(family.outcomes)}
+    places[FOREIGN] = places.get(NONE, -1)
+    return np.array([places.get(one.labels.get(family.name), -1) for one in examples], np.int64)
 
 
-def _lesson(families: Sequence[Labels], keys: Sequence[str], features: Features) -> Examples:
+def _lesson(families: Sequence[Family], examples: Sequence[Example]) -> Examples:
     tables = []
-    for labels in families:
-        given = np.array([labels.by_photo.get(key) for key in keys], object)
-        table = np.where(given[:, None] == np.array(labels.words, object), YES, NO)
-        table[~np.isin(keys, _usable(labels))] = UNLABELLED
-        tables.append(table)
+    for family in families:
+        truth = _truth(family, examples)[:, None]
+        table = np.where(truth == np.arange(len(family.words)), YES, NO)
+        tables.append(np.where(truth < 0, UNLABELLED, table))
+    labels = np.hstack(tables)
+    (used,) = (labels != UNLABELLED).any(axis=1).nonzero()
     return Examples(
-        words=[word for labels in families for word in labels.words],
-        labels=np.hstack(tables),
-        families={labels.name: labels.words for labels in families if labels.kind == "choice"},
-        percepts=np.stack([features[key] for key in keys]),
+        words=[word for family in families for word in family.words],
+        labels=labels[used],
+        families={family.name: family.words for family in families if family.kind == "choice"},
+        percepts=np.stack([examples[row].features for row in used]),
     )
 
 
 def _taught(choice: Choice, lesson: Examples, context: Context) -> tuple[Any, Context]:
-    empty = attrs.evolve(context, memory=context.registry.memories["ram"].create())
+    empty = attrs.evolve(context, memory=in_ram())
     learner, own = empty.start_learner(choice.name, choice.settings)
     learner.learn(lesson, own)
     return learner, own
 
 
-def _quality(labels: Labels, validation: Validation) -> Json:
+def _quality(family: Family, validation: Validation) -> Json:
     truth, chances = validation.truth, validation.chances
     answers = chances.argmax(axis=1)
     words = {}
-    for index, word in enumerate(labels.words):
+    for index, word in enumerate(family.words):
         true, claimed = truth == index, answers == index
         counts = (int(flags.sum()) for flags in (true & claimed, true, claimed))
         words[word] = attrs.asdict(Quality.of(*counts))
-    names = [labels.spoken(label) for label in (*labels.words, NONE)]
+    names = [family.spoken(label) for label in (*family.words, NONE)]
     doubted = np.argsort(chances[np.arange(len(truth)), truth], kind="stable")
     suspects = [
         [validation.keys[row], names[truth[row]], names[answers[row]], round(chances[row].max(), 4)]

@@ -8,14 +8,15 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from core import Registry, UsageError
-from core.errors import UnreadableObject
-from core.images import read_image
+from core import Registry, UnreadableObject, UsageError, read_image
 from core.settings import Choice
-from showtell_lib.decisions.records import Settings
-from showtell_lib.features.extractor import FeatureExtractor, Seen, is_features
+from showtell_lib.features.extractor import FeatureExtractor, Perceived
+from showtell_lib.features.inputs import is_features
+from showtell_lib.features.space import FeatureSpace
+from showtell_lib.storage.records import Example, Family
+from showtell_lib.storage.words_file import in_ram
+from showtell_lib.training.draft import DEFAULT_LEARNER, Draft
 from showtell_lib.training.fit import cross_validate
-from showtell_lib.training.labels import DEFAULT_LEARNER, Ledger
 
 PHOTOS_COMPARED = 200
 SMALLEST_GAIN = 0.002
@@ -26,58 +27,61 @@ STANDARD_ERRORS = {"fit": 2.0, "layers": 0.5}
 MIDDLE_LAYER = 6
 
 
-def first_settings(extractor: FeatureExtractor, photos: Sequence[Any]) -> Settings:
-    """What a new file starts from. The features' length is not known yet."""
+def first_space(extractor: FeatureExtractor, photos: Sequence[Any] = ()) -> FeatureSpace:
+    """What a new file starts from."""
     choice = extractor.first_choice()
     if _is_open("fit", choice, extractor) and not any(map(is_features, photos)):
         choice = _changed(choice, "fit", "squash")
-    return _settings(choice, extractor)
+    return extractor.new_space(choice)
 
 
-def better_settings(
-    settings: Settings, ledger: Ledger, seen: Mapping[str, Seen], extractor: FeatureExtractor
-) -> Settings:
-    """`settings`, with each alternative that the default learner does clearly better with."""
-    sample = _sample(ledger)
-    keys = sorted({key for labels in sample.values() for key in labels.by_photo})
-    photos = [seen[key].photo for key in keys]
-    if not photos or any(is_features(one.photo) for one in seen.values()):
-        return settings
+def better_space(
+    space: FeatureSpace, draft: Draft, photos: Mapping[str, Any], extractor: FeatureExtractor
+) -> FeatureSpace:
+    """`space`, with each alternative that the default learner does clearly better with.
+
+    `photos` has the photo of each of the draft's examples, by hash.
+    """
+    sample = _sample(draft)
+    keys = sorted({one.hash for _, examples in sample for one in examples})
+    chosen = [photos[key] for key in keys]
+    if not chosen or any(map(is_features, photos.values())):
+        return space
     best = None
-    for name, value in _alternatives(settings.perceiver, ledger, photos, extractor):
+    for name, value in _alternatives(space.perceiver, draft, chosen, extractor):
         if best is None:
-            best = _losses(sample, {key: seen[key] for key in keys}, settings, extractor)
+            features = {key: draft.examples[key].features for key in keys}
+            best = _losses(sample, features, space, extractor)
         if best.mean() < SMALLEST_GAIN:
             break
         try:
-            other = _settings(_changed(settings.perceiver, name, value), extractor)
+            other = extractor.new_space(_changed(space.perceiver, name, value))
         except UsageError:  # This model has no such layer.
             continue
-        again = {
-            one.key: one for one in extractor.look_at_all(photos, other) if isinstance(one, Seen)
-        }
-        if list(again) != keys:  # A file has changed since it was first read.
+        outcomes = extractor.extract(chosen, other)
+        features = {one.key: one.features for one in outcomes if isinstance(one, Perceived)}
+        if list(features) != keys:  # A file has changed since it was first read.
             break
-        losses = _losses(sample, again, other, extractor)
+        losses = _losses(sample, features, other, extractor)
         gains = best - losses
         if gains.mean() > max(
             SMALLEST_GAIN, STANDARD_ERRORS[name] * gains.std() / len(keys) ** 0.5
         ):
-            settings, best = other, losses
+            space, best = other, losses
             extractor.progress.note(
                 f"Cross-validation chose perceiver.{name}={value} for this file."
             )
-    return settings
+    return space
 
 
 def _alternatives(
-    choice: Choice, ledger: Ledger, photos: Sequence[Any], extractor: FeatureExtractor
+    choice: Choice, draft: Draft, photos: Sequence[Any], extractor: FeatureExtractor
 ) -> Iterator[tuple[str, str]]:
     if _is_open("fit", choice, extractor) and not all(map(_is_square, photos)):
         yield "fit", "pad"
     # A middle layer keeps counts, colours and textures that the last one loses. Texts have none.
     learners = Registry.installed().learners
-    needs_text = any(learners[labels.learner.name].needs_text for labels in ledger.values())
+    needs_text = any(learners[one.learner.name].needs_text for one in draft.families.values())
     if _is_open("layers", choice, extractor) and not needs_text:
         yield "layers", str(MIDDLE_LAYER)
 
@@ -90,37 +94,36 @@ def _changed(choice: Choice, name: str, value: str) -> Choice:
     return Choice(choice.name, {**choice.settings, name: value})
 
 
-def _settings(choice: Choice, extractor: FeatureExtractor) -> Settings:
-    return Settings(choice, dict(extractor.perceiver(choice).space), 0)
-
-
 def _losses(
-    sample: Ledger, seen: Mapping[str, Seen], settings: Settings, extractor: FeatureExtractor
+    sample: Sequence[tuple[Family, Sequence[Example]]],
+    features: Mapping[str, Any],
+    space: FeatureSpace,
+    extractor: FeatureExtractor,
 ) -> NDArray[Any]:
-    """[seen] each photo's out-of-fold Brier score, averaged over the families."""
-    context = extractor.context(settings, Registry.installed().memories["ram"].create())
-    features = {key: one.features for key, one in seen.items()}
-    totals = dict.fromkeys(seen, 0.0)
-    for labels in sample.values():
-        validation = cross_validate(labels, features, context)
+    """[features] each photo's out-of-fold Brier score, averaged over the families."""
+    context = extractor.context(space, in_ram())
+    totals = dict.fromkeys(features, 0.0)
+    for family, examples in sample:
+        examples = [attrs.evolve(one, features=features[one.hash]) for one in examples]
+        validation = cross_validate(family, examples, context)
         for key, loss in zip(validation.keys, validation.losses, strict=True):
             totals[key] += loss / len(sample)
     return np.array(list(totals.values()))
 
 
-def _sample(ledger: Ledger) -> Ledger:
-    """The families that can be learned, with a share of each word's photos."""
-    sample = {}
-    for name, labels in ledger.items():
-        if outcomes := labels.outcomes:
+def _sample(draft: Draft) -> list[tuple[Family, list[Example]]]:
+    """The families that can be learned, each with a share of its words' examples."""
+    sample = []
+    for name, family in draft.families.items():
+        if outcomes := family.outcomes:
             share = max(PHOTOS_COMPARED // len(outcomes), 5)
             taken: Counter[str] = Counter()
-            by_photo = {}
-            for key, label in sorted(labels.by_photo.items()):
-                taken[label] += 1
-                if label in outcomes and taken[label] <= share:
-                    by_photo[key] = label
-            sample[name] = attrs.evolve(labels, by_photo=by_photo, learner=DEFAULT_LEARNER)
+            examples = []
+            for _, example in sorted(draft.examples.items()):
+                if name in example.labels and (label := example.labels[name].strip()) in outcomes:
+                    taken[label] += 1
+                    examples += [example] if taken[label] <= share else []
+            sample.append((attrs.evolve(family, learner=DEFAULT_LEARNER), examples))
     return sample
 
 

@@ -1,29 +1,33 @@
 """From a source to a changed words file. Photos are perceived before the file is locked."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
-from core import Context, Memory, Registry, ShowtellError, UsageError
-from core.errors import UnreadableObject
+from core import Memory, Registry, ShowtellError, UnreadableObject, UsageError
+from core.settings import Choice, unstructure
 from core.types import Json
-from showtell_lib.decisions.records import PHOTOS, Settings, read_families
-from showtell_lib.features.extractor import FeatureExtractor, Seen, complaint, name_of
-from showtell_lib.inference.snapshot import describe, looking_at, taught_settings, writing_to
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.inputs import name_of, skip_message
+from showtell_lib.features.space import FeatureSpace
 from showtell_lib.results import Suspect, Taught
-from showtell_lib.sources import Photo, Source
-from showtell_lib.storage import history
-from showtell_lib.training.labels import Ledger, merged, read_ledger
-from showtell_lib.training.perceiver_selection import better_settings, first_settings
-from showtell_lib.training.refit import check_revision, choose_learner, revise
+from showtell_lib.sources import NONE, Photo, Source
+from showtell_lib.storage.listing import known_words
+from showtell_lib.storage.records import Example, read_examples, read_heads, write_space
+from showtell_lib.storage.words_file import WordsFile, in_ram, taught_space
+from showtell_lib.training.draft import Draft, shortcomings
+from showtell_lib.training.perceiver_selection import better_space, first_space
+from showtell_lib.training.refit import save
 
 SUSPECTS_SHOWN = 10
 
 
 @attrs.frozen(kw_only=True)
-class Wishes:
+class TeachOptions:
     """How the touched families are to be fitted. What is left out stays as it was."""
 
     learner: str | None = None
@@ -38,108 +42,144 @@ class Wishes:
 
 
 @attrs.frozen
-class _Looked:
-    seen: dict[str, Seen]
-    told: dict[str, dict[str, Any]]
-    """By family, each photo's label."""
+class _Perceived:
+    examples: dict[str, Example]
+    """By id, each with the labels that the source gives it."""
+    photos: dict[str, Any]
+    """As they were given, by hash."""
     skipped: list[str]
 
 
 def teach(
-    path: Path, source: Source, wishes: Wishes, extractor: FeatureExtractor, description: str
+    file: WordsFile,
+    source: Source,
+    options: TeachOptions,
+    extractor: FeatureExtractor,
+    description: str,
 ) -> Taught:
-    with looking_at(path) as memory:
-        stored = history.consistently(memory, taught_settings)
+    with file.reading(missing_ok=True) as memory:
+        stored = taught_space(memory)
         # Most mistakes show in the labels alone, long before the photos have been perceived.
-        history.consistently(memory, lambda m: _touched(m, source, _told_unseen(source), wishes))
-        settings = stored or first_settings(extractor, [photo.image for photo in source.photos])
-        looked = _look(source, settings, extractor)
-        if stored is None:
-            touched = _touched(memory, source, looked.told, wishes)
-            if (better := better_settings(settings, touched, looked.seen, extractor)) != settings:
-                settings, looked = better, _look(source, better, extractor, quietly=True)
-            dim = len(next(iter(looked.seen.values())).features)
-            settings = attrs.evolve(settings, dim=dim)
+        _draft(memory, source, _placeholders(source), options)
+    space = stored or first_space(extractor, [photo.image for photo in source.photos])
+    perceived = _perceive(source, space, extractor)
+    for message in perceived.skipped:
+        extractor.progress.warn(message)
+    if stored is None:
+        draft = _draft(in_ram(), source, perceived.examples, options)
+        if (better := better_space(space, draft, perceived.photos, extractor)) != space:
+            space, perceived = better, _perceive(source, better, extractor)
+        space = attrs.evolve(space, dim=len(next(iter(perceived.examples.values())).features))
 
-    with writing_to(path, description, create=True) as memory:
-        if (current := taught_settings(memory)) is None:
-            settings.write(memory)
-        if current in (None, settings):
-            touched = _touched(memory, source, looked.told, wishes)
-            photos = {key: (name_of(s.photo), s.features) for key, s in looked.seen.items()}
-            revise(memory, touched, photos, context_for(memory, settings, extractor, touched))
-            taught = _report(memory, touched, looked, bool(memory.before))
-    if current not in (None, settings):  # Another process taught the file first.
-        return teach(path, source, wishes, extractor, description)
-    for labels in touched.values():
-        for shortcoming in labels.shortcomings():
+    with file.editing(description, create=True) as memory:
+        if (current := taught_space(memory)) is None:
+            write_space(memory, current := space)
+        if current == space:
+            save(draft := _draft(memory, source, perceived.examples, options), space, extractor)
+            taught = report(draft, bool(memory.before), perceived.photos, perceived.skipped)
+    if current != space:  # Another process taught the file first.
+        return teach(file, source, options, extractor, description)
+    for name in draft.touched:
+        for shortcoming in shortcomings(draft.family(name)):
             extractor.progress.warn(shortcoming)
     return taught
 
 
-def context_for(
-    memory: Memory, settings: Settings, extractor: FeatureExtractor, touched: Ledger
-) -> Context:
-    learners = Registry.installed().learners
-    text = any(learners[labels.learner.name].needs_text for labels in touched.values())
-    return extractor.context(settings, memory, text=text)
-
-
-def _told_unseen(source: Source) -> dict[str, dict[str, Any]]:
-    """The labels as they would be if every photo were readable, and new."""
-    rows = list(enumerate(source.photos))
-    return {
-        name: {str(row): photo.labels[name] for row, photo in rows if name in photo.labels}
-        for name in source.kinds
+def report(
+    draft: Draft, changed: bool, photos: Mapping[str, Any], skipped: Sequence[str] = ()
+) -> Taught:
+    """Of a saved draft. A suspect among `photos` is named as it was given."""
+    heads = [head for name, head in read_heads(draft.memory).items() if name in draft.touched]
+    doubted = [suspect for head in heads for suspect in head.quality["suspects"]]
+    doubted = sorted(doubted, key=lambda suspect: -suspect[-1])[:SUSPECTS_SHOWN]
+    names = {
+        key: name_of(photos[one.hash]) if one.hash in photos else one.path or one.id[:12]
+        for key, one in read_examples(draft.memory, [key for key, *_ in doubted]).items()
     }
+    words = {word for head in heads for word in head.words}
+    return Taught(
+        changed=changed,
+        words=[known for known in known_words(draft.memory) if known.word in words],
+        suspects=[Suspect(names[key], *rest) for key, *rest in doubted],
+        skipped=skipped,
+    )
 
 
-def _touched(
-    memory: Memory, source: Source, told: Mapping[str, Mapping[str, Any]], wishes: Wishes
-) -> Ledger:
-    touched = merged(read_ledger(memory), source.kinds, told)
-    for name in source.kinds:
-        old = touched[name]
-        touched[name] = attrs.evolve(
-            old,
-            learner=choose_learner(wishes.learner, wishes.settings, old.learner),
-            strictness=old.strictness if wishes.strictness is None else wishes.strictness,
-        )
-    if wishes.must_learn and not any(labels.words for labels in touched.values()):
-        reasons = [reason for labels in touched.values() for reason in labels.shortcomings()]
+def _placeholders(source: Source) -> dict[str, Example]:
+    """The examples as they would be if every photo were readable, and new."""
+    none = np.empty(0, np.float32)
+    rows = enumerate(source.photos)
+    return {str(n): Example(hash=str(n), features=none, labels=photo.labels) for n, photo in rows}
+
+
+def _draft(
+    memory: Memory, source: Source, examples: Mapping[str, Example], options: TeachOptions
+) -> Draft:
+    draft = Draft(memory)
+    for name, kind in source.kinds.items():
+        old = draft.touch(name, kind)
+        strictness = old.strictness if options.strictness is None else options.strictness
+        draft.touch(name, kind, learner=_learner(options, old.learner), strictness=strictness)
+    tags = {name for name, family in draft.stored.items() if family.kind == "tag"}
+    for key, example in examples.items():
+        left_out = {}
+        # A cell of tags lists all of a photo's tags, so it takes away those that it leaves out.
+        if any(source.kinds[name] == "tag" for name in example.labels):
+            had = old_example.labels if (old_example := draft.example(key)) else {}
+            left_out = {name: NONE for name in had if name in tags and name not in source.kinds}
+        draft.label(example, {**left_out, **example.labels})
+    touched = [draft.family(name) for name in draft.touched]
+    if options.must_learn and not any(family.words for family in touched):
+        reasons = [reason for family in touched for reason in shortcomings(family)]
         raise ShowtellError(
             " ".join(["Nothing was taught.", *(reasons[:3] or ["No word is named."])])
         )
-    check_revision(memory, touched)
-    return touched
+    draft.check()
+    return draft
 
 
-def _look(
-    source: Source, settings: Settings, extractor: FeatureExtractor, *, quietly: bool = False
-) -> _Looked:
-    looked = _Looked({}, {name: {} for name in source.kinds}, [])
+def _learner(options: TeachOptions, current: Choice) -> Choice:
+    """The learner with all of its settings, so that a later release's defaults change nothing."""
+    learners = Registry.installed().learners
+    spec = learners.requested(options.learner) if options.learner else learners[current.name]
+    fits = "examples" in spec.takes and "score" in spec.answers and "image" in spec.modalities
+    if not fits or spec.wraps:
+        raise UsageError(f"{spec.name} does not learn words from photos. Choose lda or ridge.")
+    kept = current.settings if spec.name == current.name else {}
+    return Choice(spec.name, unstructure(spec.create({**kept, **options.settings}).settings))
+
+
+def _perceive(source: Source, space: FeatureSpace, extractor: FeatureExtractor) -> _Perceived:
+    found = _Perceived({}, {}, [])
     firsts: dict[tuple[str, str], Photo] = {}
-    outcomes = extractor.look_at_all([photo.image for photo in source.photos], settings)
-    for photo, seen in zip(source.photos, outcomes, strict=True):
-        if isinstance(seen, UnreadableObject):
-            looked.skipped.append(complaint(seen, photo.place))
+    outcomes = extractor.extract([photo.image for photo in source.photos], space)
+    for photo, outcome in zip(source.photos, outcomes, strict=True):
+        if isinstance(outcome, UnreadableObject):
+            found.skipped.append(skip_message(outcome, photo.place))
             continue
-        looked.seen.setdefault(seen.key, seen)
+        found.photos.setdefault(outcome.key, photo.image)
+        example = Example(hash=outcome.key, path=_path(photo.image), features=outcome.features)
+        example = found.examples.get(example.id, example)
+        labels = dict(example.labels)
         for name, label in photo.labels.items():
-            first = firsts.setdefault((name, seen.key), photo)
+            first = firsts.setdefault((name, example.id), photo)
             if first is photo:
-                looked.told[name][seen.key] = label
-            elif first.labels[name].strip() != label.strip() and seen.key in looked.told[name]:
-                del looked.told[name][seen.key]
-                looked.skipped.append(_disagreement(name, (first, photo)))
-    if source.photos and not looked.seen:
+                labels[name] = label
+            elif name in labels and first.labels[name].strip() != label.strip():
+                del labels[name]
+                found.skipped.append(_disagreement(name, (first, photo)))
+        found.examples[example.id] = attrs.evolve(example, labels=labels)
+    if source.photos and not found.examples:
         raise ShowtellError(
-            f"Nothing was taught, as no photo could be read. {looked.skipped[0]} Check the paths: "
+            f"Nothing was taught, as no photo could be read. {found.skipped[0]} Check the paths: "
             "in a sheet, they start from the sheet's folder."
         )
-    for message in () if quietly else looked.skipped:
-        extractor.progress.warn(message)
-    return looked
+    return found
+
+
+def _path(photo: Any) -> str | None:
+    path = photo if isinstance(photo, Path) else getattr(photo, "filename", None)
+    return os.path.abspath(os.fsdecode(path)) if path else None  # noqa: PTH100
 
 
 def _disagreement(family: str, photos: Sequence[Photo]) -> str:
@@ -150,25 +190,4 @@ def _disagreement(family: str, photos: Sequence[Photo]) -> str:
     return (
         f"Skipped {family!r} for {name_of(photos[0].image)}: the same photo is labelled "
         f"{' and '.join(sides)}. Keep one."
-    )
-
-
-def _report(memory: Memory, touched: Ledger, looked: _Looked, changed: bool) -> Taught:
-    def name(key: str) -> str:
-        if key in looked.seen:
-            return name_of(looked.seen[key].photo)
-        return str(memory.shelf(PHOTOS)[key].manifest["name"])
-
-    families = [family for family in read_families(memory).values() if family.name in touched]
-    suspects = [
-        Suspect(name(key), *rest)
-        for family in families
-        for key, *rest in family.quality["suspects"]
-    ]
-    words = {word for family in families for word in family.words}
-    return Taught(
-        changed=changed,
-        words=[known for known in describe(memory) if known.word in words],
-        suspects=sorted(suspects, key=lambda suspect: -suspect.probability)[:SUSPECTS_SHOWN],
-        skipped=looked.skipped,
     )

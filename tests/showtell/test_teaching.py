@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from showtell import ShowtellError, Vocabulary
-from showtell_lib.decisions.records import Settings
 from showtell_lib.storage.learners import open_words
+from showtell_lib.storage.records import read_space
 from tests.showtell.swatches import night, swatch, write_sheet, write_swatches
 
 
@@ -211,7 +211,7 @@ def test_a_first_teach_takes_the_perceivers_own_size_and_the_fit_that_works(blan
     blank.teach({"tall": tall, "wide": wide})
     for vocabulary, fit in ((blank, "pad"), (words, "squash")):
         with open_words(vocabulary.path) as memory:
-            assert Settings.read(memory).space == {"size": 4, "fit": fit}
+            assert read_space(memory).space == {"size": 4, "fit": fit}
 
 
 def test_paths_images_pixels_and_features_give_the_same_answers(words, photos):

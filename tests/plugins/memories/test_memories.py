@@ -93,7 +93,7 @@ def execute(path, statement):
 
 def test_the_file_says_what_it_is(path):
     assert execute(path, "PRAGMA application_id") == [(0x7368746C,)]
-    assert execute(path, "PRAGMA user_version") == [(1,)]
+    assert execute(path, "PRAGMA user_version") == [(2,)]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_the_file_says_what_it_is(path):
     [
         (lambda path: path.write_text("x"), "not a words file"),
         (lambda path: execute(path, "PRAGMA application_id = 0"), "not a words file"),
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "Upgrade showtell"),
+        (lambda path: execute(path, "PRAGMA user_version = 3"), "Upgrade showtell"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
         (
             lambda path: path.write_bytes(path.read_bytes().replace(b"\7" * 64, bytes(64))),

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from showtell_lib.decisions.arithmetic import InNumpy
 from showtell_lib.decisions.calibration import Calibration
+from showtell_lib.decisions.operators import InNumpy
 
 
 def chances(calibration, raw):

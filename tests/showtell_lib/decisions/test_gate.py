@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from showtell_lib.decisions.arithmetic import InNumpy
 from showtell_lib.decisions.gate import LEAST_SPACING, MARGIN, Gate, directions, unit_length
+from showtell_lib.decisions.operators import InNumpy
 
 
 def at(degrees):

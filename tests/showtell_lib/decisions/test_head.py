@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core import Graph, Registry
-from showtell_lib.decisions import Head, load_head
+from core import Graph
+from showtell_lib.decisions import FamilyHead, Head
 from showtell_lib.decisions.calibration import IMPOSSIBLE, Calibration
 from showtell_lib.decisions.gate import Gate
-from showtell_lib.decisions.records import Family
+from showtell_lib.decisions.operators import InNumpy
 from showtell_lib.definitions import And, Is, Not, Or
 
 SHOWN = ["red", "green", "blue", "king"]
@@ -21,19 +21,21 @@ def head_with(**definitions):
     def family(name, words, none):
         scales, biases = np.float32([1] * len(words) + [0]), np.float32([0] * len(words) + [none])
         gate = Gate([name], [], 0.5)
-        return Family(
-            name=name, order=0, words=words, calibration=Calibration(scales, biases), gate=gate
-        )
+        return name, FamilyHead(words=words, calibration=Calibration(scales, biases), gate=gate)
 
-    families = [family("colour", SHOWN[:3], IMPOSSIBLE), family("king", SHOWN[3:], 0)]
-    exemplars = {("colour",): CARD[:, None], ("king",): CHESS[:, None]}
-    return Head({one.name: one for one in families}, definitions, exemplars)
+    families = dict([family("colour", SHOWN[:3], IMPOSSIBLE), family("king", SHOWN[3:], 0)])
+    return Head.of(families, definitions, {"colour": CARD, "king": CHESS})
+
+
+def decide(head, features, raw, words):
+    decided = head.outputs(InNumpy(), head.verdicts(InNumpy(), features, raw, words), words)
+    return {**decided, "scores": np.float32(decided["scores"])}
 
 
 def test_scores_and_words_are_those_worked_out_by_hand():
     head = head_with(cool=Not(Is("red")), prize=Or((Is("red"), Is("king"))))
     raw = np.float32(np.log([[0.4, 0.35, 0.25, 4]] * 4))
-    decided = head.decide(PLACES, raw, head.words)
+    decided = decide(head, PLACES, raw, head.words)
     expected = [
         [0.4, 0.35, 0.25, 0, 0.6, 0.4],
         [0, 0, 0, 0.8, 0, 0.8],
@@ -53,12 +55,8 @@ def test_scores_and_words_are_those_worked_out_by_hand():
 def test_a_word_needs_its_whole_family_and_no_other():
     head = head_with(cool=Not(Is("red")))
     assert head.needs(["cool"]) == ["red", "green", "blue"]
-    decided = head.decide(PLACES, np.zeros((4, 3), np.float32), ["cool"])
+    decided = decide(head, PLACES, np.zeros((4, 3), np.float32), ["cool"])
     assert decided["unfamiliar"].tolist() == [False, True, False, True]
-
-
-def test_a_memory_that_was_never_taught_has_no_head():
-    assert load_head(Registry.installed().memories["ram"].create()) is None
 
 
 expressions = st.recursive(
@@ -85,7 +83,7 @@ def test_any_definition_follows_three_valued_logic_in_numpy_and_in_onnx(expressi
     head = head_with(told=expression)
     features = np.tile(PLACES, (12, 1))
     raw = np.float32(np.random.default_rng(0).normal(size=(48, 4)))
-    decided = head.decide(features, raw, head.words)
+    decided = decide(head, features, raw, head.words)
     chosen = np.column_stack([np.eye(3)[raw[:, :3].argmax(axis=1)], raw[:, 3] > 0])
     facts = np.where(features[:, [0, 0, 0, 1]] > 0, chosen, 0.5)
     expected = holds(expression, dict(zip(SHOWN, facts.T, strict=True))) == 1

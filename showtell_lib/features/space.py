@@ -1,0 +1,14 @@
+"""A words file's feature space."""
+
+import attrs
+
+from core.settings import Choice
+from core.types import Space
+
+
+@attrs.frozen
+class FeatureSpace:
+    perceiver: Choice
+    space: Space
+    dim: int
+    """0 until a first photo has been perceived."""

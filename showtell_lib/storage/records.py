@@ -1,0 +1,195 @@
+"""The records that a taught words file keeps beside its learners' words. This is format 2.
+
+namespace    name         holds
+vocabulary   "settings"   the format, the perceiver and its space
+examples     an id        a taught photo's hash, path, box, features and labels
+families     a family     its kind, its learner, and how many photos each label has
+decisions    a family     what was fitted: its words, calibration, gate and quality
+definitions  a word       its sentence, and the expression that was read from it
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, TypeAlias
+
+import attrs
+
+from core import Entry, Floats, Memory, ShowtellError
+from core.settings import Choice
+from showtell_lib.decisions import FamilyHead, Head
+from showtell_lib.definitions import Expression, from_json, to_json
+from showtell_lib.features.space import FeatureSpace
+from showtell_lib.sources import NONE, Kind
+
+FORMAT = 2
+VOCABULARY, EXAMPLES, FAMILIES = "vocabulary", "examples", "families"
+DECISIONS, DEFINITIONS = "decisions", "definitions"
+NAMESPACES = (VOCABULARY, EXAMPLES, FAMILIES, DECISIONS, DEFINITIONS)
+
+FOREIGN = " "
+"""The label "none of these" for a yes/no word, whose plain "no" is still of its subject."""
+FEWEST_PHOTOS = 3
+
+Box: TypeAlias = tuple[float, float, float, float]
+
+
+def read_space(memory: Memory) -> FeatureSpace | None:
+    """None if nothing was ever taught in `memory`."""
+    if not stored_format(memory):
+        return None
+    stored = memory.shelf(VOCABULARY)["settings"].manifest
+    return FeatureSpace(Choice(**stored["perceiver"]), stored["space"], stored["dim"])
+
+
+def write_space(memory: Memory, space: FeatureSpace) -> None:
+    memory.write(VOCABULARY, "settings", Entry({"format": FORMAT, **attrs.asdict(space)}))
+
+
+def stored_format(memory: Memory) -> int:
+    """0 if nothing was ever taught in `memory`. A format newer than ours is refused."""
+    entry = read_all(memory, VOCABULARY).get("settings")
+    if (found := entry.manifest["format"] if entry else 0) > FORMAT:
+        raise ShowtellError(
+            f"{memory.path} holds a vocabulary of format {found}, and this showtell reads up "
+            f"to format {FORMAT}. Upgrade showtell. The file was not changed."
+        )
+    return int(found)
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Example:
+    """A taught photo, or one object in it."""
+
+    hash: str
+    path: str | None = None
+    """Where the photo was. It is not needed again."""
+    box: Box | None = None
+    """x0, y0, x1, y1, in pixels of the upright photo."""
+    features: Floats
+    labels: Mapping[str, str] = attrs.field(factory=dict)
+    """By family: a word, NONE or FOREIGN."""
+
+    @property
+    def id(self) -> str:
+        return self.hash + ("" if self.box is None else "@{:g},{:g},{:g},{:g}".format(*self.box))
+
+    def to_entry(self) -> Entry:
+        labels = dict(sorted(self.labels.items()))
+        manifest = {"hash": self.hash, "path": self.path, "box": self.box, "labels": labels}
+        return Entry(manifest, {"features": self.features})
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> Self:
+        box = entry.manifest["box"]
+        return cls(**{**entry.manifest, "box": box and tuple(box)}, **entry.arrays)
+
+
+@attrs.frozen(kw_only=True)
+class Family:
+    """Words that exclude each other, as the user gave them. A yes/no word is a family of one."""
+
+    name: str
+    kind: Kind
+    order: int
+    learner: Choice
+    strictness: float
+    counts: Mapping[str, int] = attrs.field(factory=dict)
+    """How many examples have each word, or NONE."""
+
+    @property
+    def named(self) -> list[str]:
+        """Its words, learned or waiting for more photos."""
+        return sorted(set(self.counts) - {NONE}) if self.kind == "choice" else [self.name]
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The words with enough photos, then NONE if it has enough. Empty if under two are left."""
+        enough = [one for one in (*self.named, NONE) if self.counts.get(one, 0) >= FEWEST_PHOTOS]
+        return enough if len(enough) > 1 else []
+
+    @property
+    def words(self) -> list[str]:
+        return [outcome for outcome in self.outcomes if outcome != NONE]
+
+    def spoken(self, label: str) -> str:
+        """A label as a message gives it."""
+        return label.strip() or ("none" if self.kind == "choice" else f"not {self.name}")
+
+    def cell(self, label: str) -> str:
+        """A label as a sheet gives it."""
+        if self.kind == "choice":
+            return self.spoken(label)
+        return "yes" if label.strip() else "no"
+
+    def to_entry(self) -> Entry:
+        return Entry({**attrs.asdict(self), "counts": dict(sorted(self.counts.items()))})
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> Self:
+        return cls(**{**entry.manifest, "learner": Choice(**entry.manifest["learner"])})
+
+
+@attrs.frozen(kw_only=True)
+class Defined:
+    """A defined word. Its expression is kept, so that it never depends on a later grammar."""
+
+    order: int
+    sentence: str
+    expression: Expression
+
+    def to_entry(self) -> Entry:
+        expression = to_json(self.expression)
+        return Entry({"order": self.order, "sentence": self.sentence, "expression": expression})
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> Self:
+        return cls(**{**entry.manifest, "expression": from_json(entry.manifest["expression"])})
+
+
+def read_families(memory: Memory) -> dict[str, Family]:
+    return _in_order(Family, read_all(memory, FAMILIES))
+
+
+def read_definitions(memory: Memory) -> dict[str, Defined]:
+    return _in_order(Defined, read_all(memory, DEFINITIONS))
+
+
+def read_examples(memory: Memory, ids: Iterable[str] | None = None) -> dict[str, Example]:
+    """By id, in the ids' order, which is random and always the same."""
+    entries = read_all(memory, EXAMPLES, ids)
+    return {key: Example.from_entry(entries[key]) for key in sorted(entries)}
+
+
+def read_heads(memory: Memory) -> dict[str, FamilyHead]:
+    """Of the families that have enough photos."""
+    fitted = read_all(memory, DECISIONS)
+    return {n: FamilyHead.from_entry(fitted[n]) for n in read_families(memory) if n in fitted}
+
+
+def read_head(memory: Memory) -> Head:
+    families = read_heads(memory)
+    needed = {key for family in families.values() for key in family.gate.examples}
+    return Head.of(
+        families,
+        {word: defined.expression for word, defined in read_definitions(memory).items()},
+        {key: example.features for key, example in read_examples(memory, needed).items()},
+    )
+
+
+def read_all(
+    memory: Memory, namespace: str, names: Iterable[str] | None = None
+) -> dict[str, Entry]:
+    """The entries `names`, which must be there. By default, the whole namespace."""
+    shelf = memory.shelf(namespace)
+    try:
+        return {name: shelf[name] for name in (shelf if names is None else names)}
+    except KeyError as error:
+        raise ShowtellError(
+            f"The words file {memory.path} is damaged (one of its {namespace} is missing). "
+            "Restore it from a copy, or teach its words again in a new file."
+        ) from error
+
+
+def _in_order(record: Any, entries: Mapping[str, Entry]) -> dict[str, Any]:
+    """A memory's own order would change when `undo` puts an entry back."""
+    names = sorted(entries, key=lambda name: entries[name].manifest["order"])
+    return {name: record.from_entry(entries[name]) for name in names}
