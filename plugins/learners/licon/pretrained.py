@@ -7,11 +7,8 @@ from typing import Any
 import attrs
 
 from core import Progress, ShowtellError
-from plugins.hub import TOKENIZER, WEIGHTS, ModelFiles, loading, weights_digest
+from plugins.hub import ANY_WEIGHTS, TOKENIZER, ModelFiles, loading, weights_digest
 from plugins.perceivers.text import MOST_UNKNOWN, MULTILINGUAL
-
-ANY_WEIGHTS = (*WEIGHTS, "pytorch_model.bin")
-"""The paper's checkpoints are in torch's own format, of which transformers loads tensors only."""
 
 MOST_TOKENS = 4096
 """In a batch, padding included."""
@@ -33,11 +30,11 @@ class Checkpoint:
             import transformers
 
             transformers.utils.logging.disable_progress_bar()
-            config = transformers.AutoConfig.from_pretrained(folder)
+            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             model, report = getattr(transformers, loader(config)).from_pretrained(
-                folder, dtype="float32", output_loading_info=True
+                folder, dtype="float32", output_loading_info=True, trust_remote_code=False
             )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         # transformers would leave these random. A bare encoder's pooler is never used here.
         if missing := sorted(k for k in report["missing_keys"] if not k.startswith("pooler.")):
             raise ShowtellError(f"{name} has no weights for {missing[0]}. Choose another model.")
