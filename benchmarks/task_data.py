@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -52,12 +53,19 @@ class TaskData:
         return len({stage.part for stage in self.stages}) > 1
 
 
-def load_task_data(resolved: ResolvedJob, cache: FeatureCache) -> TaskData:
-    """Make or read the task's data, and perceive it."""
-    start = time.perf_counter()
-    stages = list(resolved.task.stages(resolved.task_context))
+def load_task_data(resolved: ResolvedJob, cache: FeatureCache, overlap: bool = True) -> TaskData:
+    """Make or read the task's data, and perceive it: with `overlap`, while it is being made."""
+    start, prefetching = time.perf_counter(), 0.0
+
+    def prefetch(files: Sequence[Path]) -> None:
+        nonlocal prefetching
+        began = time.perf_counter()
+        list(cache.stream(files if overlap else ()))
+        prefetching += time.perf_counter() - began
+
+    stages = list(resolved.task.stages(attrs.evolve(resolved.task_context, prefetch=prefetch)))
     _check_exams(stages, resolved.job.task)
-    read = time.perf_counter()
+    read = time.perf_counter() - prefetching
     percepts = Percepts(stages, cache)
     seconds = {"data": read - start, "perceive": time.perf_counter() - read}
     return TaskData(stages, percepts, resolved.task.provenance(resolved.task_context), seconds)

@@ -1,7 +1,7 @@
 """The Task contract: stages of lessons, then exams."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
@@ -32,6 +32,8 @@ class TaskContext:
     data: Path | None = None
     """The user's own copy of the data, from `--data`."""
     progress: Progress = attrs.field(factory=Progress)
+    prefetch: Callable[[Sequence[Path]], object] = lambda _files: None
+    """Call it with files as they are made, and the host may perceive them while others are."""
 
 
 class Task(Configurable, ABC):

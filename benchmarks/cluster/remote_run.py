@@ -34,7 +34,8 @@ def pack(resolved: ResolvedJob, cluster: Cluster, progress: Progress) -> bytes:
     info = cluster.outcome(cluster.submit(device, describe, choice, device))
     for step in resolved.task.plan(context):
         progress.note(step)
-    data = load_task_data(resolved, ClusterCache(cluster, info, progress))
+    # A node is sent large chunks, and not each few files as they are made.
+    data = load_task_data(resolved, ClusterCache(cluster, info, progress), overlap=False)
     return bytes(cluster.ray.cloudpickle.dumps((data, info)))
 
 

@@ -10,9 +10,10 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from queue import SimpleQueue
 
 import cattrs
@@ -84,21 +85,25 @@ def render(
     progress: Progress,
     label: str = "Rendering",
     workers: int | None = None,
+    finished: Callable[[Sequence[Path]], object] = lambda _files: None,
 ) -> None:
-    """Write every file. Its bytes depend only on its own request and the resolution."""
+    """Write every file. Its bytes depend only on its own request and the resolution.
+
+    `finished` gets each batch's files, in the caller's thread, while the workers go on.
+    """
     batches = plan(requests, resolution)
     if not batches:
         return
     count = min(workers or cores(), len(batches))
     idle: SimpleQueue[_Worker] = SimpleQueue()
 
-    def take(batch: Batch) -> int:
+    def take(batch: Batch) -> list[Path]:
         worker = idle.get()
         try:
             worker.take(batch)
         finally:
             idle.put(worker)
-        return batch.files
+        return [own.path for own in batch.pictures] + [own.path for own in batch.passes]
 
     with ExitStack() as stack:
         advance = stack.enter_context(progress.bar(label, sum(s.files for s in batches), "images"))
@@ -114,7 +119,8 @@ def render(
         # On an error or Ctrl-C, the batches under way are finished and the rest are dropped.
         stack.callback(threads.shutdown, cancel_futures=True)
         for done in as_completed([threads.submit(take, batch) for batch in batches]):
-            advance(done.result())
+            finished(files := done.result())
+            advance(len(files))
 
 
 class _Worker:

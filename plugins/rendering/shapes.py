@@ -1,7 +1,7 @@
 """The eleven shapes as closed triangle meshes, built from formulas alone."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from attrs import frozen
@@ -24,7 +24,7 @@ class Mesh:
     normals: Floats
     faces: NDArray[np.integer]
 
-    @property
+    @cached_property
     def centre(self) -> Floats:
         """The middle of the bounding box."""
         return np.asarray((self.vertices.min(axis=0) + self.vertices.max(axis=0)) / 2)

@@ -44,6 +44,11 @@ class WordState:
         return {**self.module, "centroid": members.mean(axis=0)}
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether it is a CPU with instructions for it. On any other, bfloat16 is the slower."""
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 def train_words(
     lesson: Examples, modules: Mapping[str, Arrays], settings: ComparativeSettings, context: Context
 ) -> list[Arrays]:
@@ -54,6 +59,8 @@ def train_words(
             WordState(module, Pairs.aligned(lesson, word, random), random, context.knows(word))
         )
     features = torch.tensor(lesson.percepts, device=torch_device(context.device))
+    if settings.precision == "auto" and has_bfloat16(features.device):
+        features = features.bfloat16()
     label = f"Learning {len(states)} words"
     with context.progress.bar(label, settings.epochs * settings.steps, "steps") as advance:
         for _ in range(settings.epochs):
@@ -76,8 +83,8 @@ def _train_block(
     """Train the words' modules for one block, and return each one's last loss."""
     start = Network.stack([state.module for state in states])
     model = TorchNetwork(start, features.device)
-    old = features.new_tensor(start.centroid)
-    known = features.new_tensor([[state.known] for state in states])
+    old = torch.tensor(start.centroid, device=features.device)
+    known = old.new_tensor([[state.known] for state in states])
     drawn = [state.pairs.draw((settings.steps, settings.batch), state.random) for state in states]
     rows = np.stack([np.hstack(pair) for pair in drawn], axis=1)  # [steps, words, 2 * batch]
     buffer = features.new_empty((*rows.shape[1:], features.shape[1]))

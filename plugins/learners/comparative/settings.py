@@ -1,5 +1,7 @@
 """The settings of `comparative` and `comparative-margin`."""
 
+from typing import Literal
+
 import attrs
 from attrs.validators import ge, gt
 
@@ -28,6 +30,8 @@ class ComparativeSettings(ModuleSettings):
     """The most blocks that an epoch gives a word whose loss stays above the threshold."""
     threshold: float = attrs.field(default=0.008, validator=ge(0))
     rate: float = attrs.field(default=1e-3, validator=gt(0))
+    precision: Literal["auto", "float32"] = "auto"
+    """`auto` multiplies by the first layer in bfloat16 while training, on a CPU that has it."""
 
 
 @attrs.frozen
@@ -43,7 +47,7 @@ class MarginSettings(ModuleSettings):
     """The weight of comparing a positive with its own aligned negative."""
     transplant: float = attrs.field(default=0.3, validator=ge(0))
     impression: int = attrs.field(default=48, validator=ge(0))
-    """The rank of a word's replay. With 0, none is kept and nothing is rehearsed."""
+    """The rank of a word's replay model. With 0, none is kept and nothing is rehearsed."""
     newcomers: float = attrs.field(default=0.04, validator=ge(0))
     """How hard a known word is set against a new sibling; 1 is as hard as against any other."""
     emphasis: float = attrs.field(default=4.0, validator=ge(0))

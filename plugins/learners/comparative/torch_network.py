@@ -18,12 +18,16 @@ class TorchNetwork:
         }
 
     def encode(self, percepts: Tensor) -> Tensor:
-        """Each word's own rows [words, rows, dim] to r(x) [words, rows, latent]."""
+        """Each word's own rows [words, rows, dim] to r(x) [words, rows, latent].
+
+        The first layer's product is in the precision of `percepts`, and all else in float32.
+        """
         own = self.parameters
         self._bound_filter()
-        first = own["hidden_weight"] * own["filter"][:, None, :]
+        first = (own["hidden_weight"] * own["filter"][:, None, :]).to(percepts.dtype)
+        bias = own["hidden_bias"][..., None].to(percepts.dtype)
         # With the rows last, the weights' gradient comes out in the weights' own layout.
-        hidden = torch.baddbmm(own["hidden_bias"][..., None], first, percepts.mT).relu()
+        hidden = torch.baddbmm(bias, first, percepts.mT).relu().float()
         return torch.baddbmm(own["latent_bias"][..., None], own["latent_weight"], hidden).mT
 
     def network(self) -> Network:

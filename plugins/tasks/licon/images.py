@@ -73,9 +73,8 @@ class LiconImages(SyntheticTask):
 
     def stages(self, context: TaskContext) -> Iterable[Stage]:
         stages = self.unrendered_stages(context)
-        pool.render(
-            self._missing(stages), self.settings.resolution, context.progress, "Rendering Licon-I"
-        )
+        missing, size = self._missing(stages), self.settings.resolution
+        pool.render(missing, size, context.progress, "Rendering Licon-I", finished=context.prefetch)
         return stages
 
     def unrendered_stages(self, context: TaskContext) -> list[Stage]:

@@ -5,7 +5,7 @@ own shapes, lights and colours; docs/sola-data.md lists the differences.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from core import Progress, ShowtellError
@@ -56,9 +56,16 @@ def picture(item: Item, path: Path) -> Picture:
     return Picture(path, pose(item), item.material, (red, green, blue), BRIGHTNESS[item.light])
 
 
-def image_paths(items: Sequence[Item], resolution: int, progress: Progress) -> list[Path]:
+def image_paths(
+    items: Sequence[Item],
+    resolution: int,
+    progress: Progress,
+    finished: Callable[[Sequence[Path]], object] = lambda _files: None,
+) -> list[Path]:
     """Each item's RGBA file in the cache. Those that are absent or damaged are rendered first."""
-    pool.render(missing(items, resolution), resolution, progress, "Rendering SOLA")
+    pool.render(
+        missing(items, resolution), resolution, progress, "Rendering SOLA", finished=finished
+    )
     return _cache_paths(items, resolution)
 
 

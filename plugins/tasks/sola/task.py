@@ -74,7 +74,7 @@ class SolaTask(Task):
         seconds = pool.estimated_seconds(missing, self.settings.resolution)
         return [
             f"Render {len(missing):,} images of the SOLA replica into the cache (about "
-            f"{max(1, round(seconds / 60))} min). Perceiving them takes longer; both happen once."
+            f"{max(1, round(seconds / 60))} min). They are perceived meanwhile; both happen once."
         ]
 
     def provenance(self, context: TaskContext) -> Json:
@@ -156,7 +156,9 @@ class SolaTask(Task):
     def _render(self, context: TaskContext) -> dict[Split, Images]:
         wanted = {split: self._replica_items(split) for split in self._stored_splits()}
         items = [item for members in wanted.values() for item in members]
-        paths = replica.image_paths(items, self.settings.resolution, context.progress)
+        paths = replica.image_paths(
+            items, self.settings.resolution, context.progress, context.prefetch
+        )
         path_of = dict(zip(items, paths, strict=True))
         return {split: {item: path_of[item] for item in wanted[split]} for split in wanted}
 

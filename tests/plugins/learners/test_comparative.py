@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from core import UNLABELLED, Examples, ShowtellError
+from plugins.learners.comparative import paper_training
 from plugins.learners.comparative.decoder import DecodedWord
 from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.pairs import Pairs
@@ -106,6 +107,19 @@ def test_a_seed_repeats_and_another_differs(name, settings):
     brief = {**settings, "steps": 5}
     first, again, other = (stored(toys.teach(name, brief, seed=s)[1], "red") for s in (1, 1, 2))
     assert first == again != other
+
+
+def test_training_in_bfloat16_learns_nearly_what_float32_does_and_only_where_asked(monkeypatch):
+    def scores(precision, supported):
+        monkeypatch.setattr(paper_training, "has_bfloat16", lambda device: supported)
+        settings = {**PAPER, "steps": 30, "rate": 1e-3, "precision": precision}
+        learner, context = toys.teach("comparative", settings)
+        assert {array.dtype.name for array in context.recall("red").arrays.values()} == {"float32"}
+        return learner.score(toys.features(toys.NOVEL), toys.WORDS, context)
+
+    exact, rounded = scores("float32", True), scores("auto", True)
+    np.testing.assert_array_equal(scores("auto", False), exact)
+    assert 0 < np.abs(rounded - exact).mean() < 0.05 * np.abs(exact).mean()
 
 
 @both

@@ -43,6 +43,17 @@ def test_an_image_is_the_same_whatever_else_is_rendered_and_by_however_many_work
     assert (tmp_path / "b.png").read_bytes() != (tmp_path / "alone.png").read_bytes()
 
 
+def test_each_batch_of_files_is_handed_over_whole_as_it_is_finished(tmp_path):
+    glass = [sponge(tmp_path / "a.png"), sponge(tmp_path / "b.png", color=(0, 0, 1))]
+    handed = []
+
+    def finished(files):
+        handed.append([(file.name, is_intact(file, 24)) for file in files])
+
+    pool.render([*glass, sponge(tmp_path / "c.png", "metal")], 24, Progress(), finished=finished)
+    assert sorted(handed) == [[("a.png", True), ("b.png", True)], [("c.png", True)]]
+
+
 @pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C to a process group")
 def test_ctrl_c_in_a_script_without_a_main_guard_keeps_whole_files_and_is_quiet(tmp_path):
     (tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
