@@ -19,14 +19,14 @@ class Lstm(Network):
         super().__init__()
         self.embeddings = KeyedEmbedding(hidden, spread=1.0)
         self.lstm = nn.LSTM(hidden, hidden)
-        self.eye = Projection(dim, hidden)
+        self.projection = Projection(dim, hidden)
         self.head = nn.Sequential(
             nn.Linear(3 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, VERDICTS)
         )
 
     def prepare(self, cases: Sequence[Case]) -> None:
         self.embeddings.grow(token for case in cases for token in _tokens(case))
-        self.eye.prepare([case.percept for case in cases if case.percept is not None])
+        self.projection.prepare([case.percept for case in cases if case.percept is not None])
 
     def forward(self, cases: Sequence[Case]) -> Tensor:
         texts = [_tokens(case) for case in cases]
@@ -36,7 +36,7 @@ class Lstm(Network):
         read = last[0]
         seen = torch.zeros_like(read)
         shown = [row for row, case in enumerate(cases) if case.percept is not None]
-        seen[shown] = self.eye([cases[row].percept for row in shown])
+        seen[shown] = self.projection([cases[row].percept for row in shown])
         verdicts: Tensor = self.head(torch.cat([read, seen, read * seen], dim=1))
         return verdicts
 

@@ -13,6 +13,8 @@ from plugins.learners.licon.text_inputs import VERDICTS, Case
 from plugins.learners.training import array
 
 CASES_AT_ONCE = 512
+RENAMED = {"atlas": "embeddings", "eye": "projection"}
+"""Modules that release 1 stored under other names."""
 
 
 class KeyedEmbedding(nn.Module):
@@ -121,21 +123,23 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def restore(self, entry: Entry) -> None:
+        keys = {_current(name): own for name, own in entry.manifest["rows"].items()}
+        arrays = {_current(name): own for name, own in entry.arrays.items()}
         rows = self._rows()
-        for name in rows.keys() & entry.manifest["rows"].keys():
-            if len(entry.manifest["rows"][name]) != len(rows[name].places):
-                rows[name].grow(entry.manifest["rows"][name])
+        for name in rows.keys() & keys.keys():
+            if len(keys[name]) != len(rows[name].places):
+                rows[name].grow(keys[name])
         learned = self._learned()
         shapes = {name: tuple(own.shape) for name, own in learned.items()}
         if entry.manifest["source"] != self.source or shapes != {
-            name: saved.shape for name, saved in entry.arrays.items()
+            name: saved.shape for name, saved in arrays.items()
         }:
             raise ShowtellError(
                 "These words were learned with another model or other settings. Use those that "
                 "they were learned with, or another words file."
             )
         for name, own in learned.items():
-            own.copy_(torch.tensor(entry.arrays[name]))
+            own.copy_(torch.tensor(arrays[name]))
 
     def _rows(self) -> dict[str, KeyedEmbedding]:
         return {name: own for name, own in self.named_modules() if isinstance(own, KeyedEmbedding)}
@@ -147,3 +151,7 @@ class Network(nn.Module):
         }
         buffers = (pair for name, own in projections.items() for pair in own.named_buffers(name))
         return {**trained, **dict(buffers)}
+
+
+def _current(name: str) -> str:
+    return ".".join(RENAMED.get(part, part) for part in name.split("."))

@@ -66,7 +66,7 @@ class Enc(TrainedLearner):
 
         if NETWORK not in context.memory.state:
             return {}
-        embeddings = cast("EncNetwork", self.trained((), context)).atlas.eval()
+        embeddings = cast("EncNetwork", self.trained((), context)).embeddings.eval()
         names, boxes = list(embeddings.graph.nodes), embeddings()
         return {
             "names": np.frombuffer(json.dumps(names).encode(), np.uint8),

@@ -24,10 +24,10 @@ class Geometry(nn.Module):
 
     def __init__(self, dim: int, dimensions: int) -> None:
         super().__init__()
-        self.eye = Projection(dim, dimensions)
+        self.projection = Projection(dim, dimensions)
         self.relation = nn.Linear(len(POWERS), VERDICTS)
         with torch.no_grad():
-            self.eye.weight.mul_(0.1)
+            self.projection.weight.mul_(0.1)
             self.relation.weight.zero_()
             self.relation.bias.zero_()
             self.relation.weight[HOLDS, 0], self.relation.bias[HOLDS] = 6, -3
@@ -39,7 +39,7 @@ class Geometry(nn.Module):
 
         verdicts = boxes.centre.new_zeros((len(cases), VERDICTS))
         shown = [row for row, case in enumerate(cases) if case.percept is not None]
-        odds = membership(self.eye([cases[row].percept for row in shown]), named(shown, 0))
+        odds = membership(self.projection([cases[row].percept for row in shown]), named(shown, 0))
         verdicts[shown, HOLDS] = odds
         pairs = [row for row, c in enumerate(cases) if c.percept is None and len(c.words) == 2]
         shares = log_share(named(pairs, 0), named(pairs, 1))[:, None]
@@ -52,7 +52,7 @@ class EncNetwork(CrossEncoder):
         super().__init__(encoder, dim)
         self.graph, self.settings = graph, settings
         cues = encoder.mean_embeddings(node.cue for node in graph.nodes.values())
-        self.atlas = BoxEmbeddings(graph, cues, settings.dimensions, settings.gnn)
+        self.embeddings = BoxEmbeddings(graph, cues, settings.dimensions, settings.gnn)
         inputs = settings.dimensions * (2 if settings.boxes else 1)
         self.to_token = nn.Linear(inputs, encoder.token_width)
         reads_boxes = settings.boxes and settings.geometry
@@ -61,12 +61,14 @@ class EncNetwork(CrossEncoder):
 
     def prepare(self, cases: Sequence[Case]) -> None:
         super().prepare(cases)
-        self.atlas.prepare(dict.fromkeys(case.words[0] for case in cases))
+        self.embeddings.prepare(dict.fromkeys(case.words[0] for case in cases))
         if self.geometry:
-            self.geometry.eye.prepare([case.percept for case in cases if case.percept is not None])
+            self.geometry.projection.prepare(
+                [case.percept for case in cases if case.percept is not None]
+            )
 
     def rates(self) -> dict[Tensor, float]:
-        placing = [self.atlas.own.table, self.atlas.from_cue]
+        placing = [self.embeddings.own.table, self.embeddings.from_cue]
         placing += self.geometry.parameters() if self.geometry else []
         return super().rates() | dict.fromkeys(placing, self.settings.box_rate)
 
@@ -75,11 +77,11 @@ class EncNetwork(CrossEncoder):
         return bool(self.graph.nodes[case.words[0]].parents)
 
     def forward(self, cases: Sequence[Case]) -> Tensor:
-        self._boxes = boxes = self.atlas()
+        self._boxes = boxes = self.embeddings()
         shapes = [boxes.centre, boxes.offset.log()] if self.settings.boxes else [boxes.centre]
         concepts = self.to_token(torch.cat(shapes, dim=1))
         if self.graph.prose:  # The encoder already knows something of a real term.
-            concepts = concepts + self.atlas.cues
+            concepts = concepts + self.embeddings.cues
         vectors = torch.cat([concepts, self.prefixes(cases)])
         verdicts: Tensor = self.head(self.encoder(self.lines(cases), vectors))
         return verdicts + self.geometry(cases, boxes, self.graph) if self.geometry else verdicts
@@ -87,7 +89,7 @@ class EncNetwork(CrossEncoder):
     def penalty(self) -> Tensor | float:
         if self._boxes is None or not (self.settings.boxes and self.settings.entailment):
             return 0.0
-        return self.settings.entailment * self.atlas.entailment_loss(self._boxes)
+        return self.settings.entailment * self.embeddings.entailment_loss(self._boxes)
 
     def parts(self, cases: Sequence[Case], first_vector: int = 0) -> list[tuple[Tokens, Tokens]]:
         return super().parts(cases, first_vector + len(self.graph.nodes))

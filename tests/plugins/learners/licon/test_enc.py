@@ -1,12 +1,14 @@
 import itertools
 import json
+import re
 
 import numpy as np
 import pytest
 import torch
 
-from core import Definitions, Practice, Question, ShowtellError, Thing
+from core import Definitions, Entry, Practice, Question, ShowtellError, Thing
 from plugins.learners.licon.enc.boxes import Boxes, log_share, membership
+from plugins.learners.licon.learner import NETWORK
 
 YES_NO = (Thing(text="yes"), Thing(text="no"))
 COLOURS, SHAPES = ("red", "green", "blue"), ("cube", "sphere", "cone")
@@ -133,3 +135,19 @@ def test_a_faulty_definition_is_named_and_changes_nothing(start, sentences, name
     with pytest.raises(ShowtellError, match=named):
         learner.learn(Definitions(sentences), context)
     assert list(context.memory.words) == before
+
+
+def test_a_network_stored_under_release_1s_names_gives_the_same_answers(start):
+    def old(named):
+        return {
+            re.sub("^embeddings", "atlas", name).replace(".projection.", ".eye."): value
+            for name, value in named.items()
+        }
+
+    learner, context = taught(start, geometry=True)
+    questions, entry = asked(BASES)[0], context.memory.state[NETWORK]
+    before, arrays = learner.answer(questions, context), old(entry.arrays)
+    assert {"atlas.own.table", "geometry.eye.weight"} <= arrays.keys()
+    manifest = {**entry.manifest, "rows": old(entry.manifest["rows"])}
+    context.memory.state[NETWORK] = Entry(manifest, arrays)
+    np.testing.assert_array_equal(learner.answer(questions, context), before)
