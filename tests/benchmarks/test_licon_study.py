@@ -50,6 +50,13 @@ def test_reading_ease_is_fleschs_formula():
     assert data_statistics.reading_ease("Administrative litigation presupposes jurisdiction.") < 0
 
 
+def test_syllables_are_counted_as_they_are_spoken():
+    spoken = "the 42 cube cubes col-or e-qual ta-ble pla-ces mat-ches named ad-ded be-ing "
+    spoken += "state-ment me-di-um ac-tu-al ma-te-ri-al com-bi-na-tion"
+    for word in spoken.split():
+        assert data_statistics.syllables(word.replace("-", "")) == word.count("-") + 1, word
+
+
 def test_a_lead_counts_each_subset_once_whatever_its_size():
     ours = answers(exam_1=[1, 1], exam_2=[1] * 8, paired_1=[0] * 4)
     theirs = answers(exam_1=[0, 0], exam_2=[1] * 8, paired_1=[0] * 4)

@@ -3,11 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-from pyphen import Pyphen
 
 from benchmarks.results import Result
 from benchmarks.studies.charts import chart
@@ -16,7 +14,10 @@ from benchmarks.studies.tables import grid
 from core import ChoiceExam, Definitions, Practice, Question, Stage
 
 _TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|[^\w\s]")
-_HYPHENS = cache(lambda: Pyphen(lang="en_US"))
+_VOWELS = re.compile(r"(?<![cgst])i(?=[aou])|(?<![gq])u(?=a)|[aeiouy](?=ing)|[aeiouy]+")
+_SILENT_E = re.compile(
+    r"(?<=[^aeiouy])(?<![^aeiouyl]l)(e|(?<![cgsxz])(?<![cs]h)es|(?<![dt])ed)(?=(ly|ments?|ful)?$)"
+)
 
 
 def section(runs: Runs, folder: Path) -> Iterator[str]:
@@ -57,11 +58,15 @@ def statistics(stages: Sequence[Stage]) -> dict[str, float]:
 
 
 def reading_ease(text: str) -> float:
-    """Flesch's score for English: 100 is very easy. Syllables are counted by hyphenation."""
+    """Flesch's score for English: 100 is very easy."""
     words = re.findall(r"[\w'’]+", text)
     sentences = max(1, len(re.findall(r"[.!?](?:\s|$)", text)))
-    syllables = sum(len(_HYPHENS().positions(word)) + 1 for word in words)
-    return 206.835 - 1.015 * len(words) / sentences - 84.6 * syllables / len(words)
+    return 206.835 - 1.015 * len(words) / sentences - 84.6 * sum(map(syllables, words)) / len(words)
+
+
+def syllables(word: str) -> int:
+    """Estimated from the spelling: its runs of vowels, less a silent e."""
+    return max(1, len(_VOWELS.findall(_SILENT_E.sub("", word.lower()))))
 
 
 def table(data: Mapping[str, Sequence[Stage]]) -> str:
