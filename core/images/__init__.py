@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from core.errors import UnreadableObject
-from core.images.formats import IMAGE_SUFFIXES, MAX_PIXELS
+from core.images.formats import IMAGE_SUFFIXES, MAX_PIXELS, Frame
 from core.types import Pixels
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-__all__ = ["DECODING_VERSION", "IMAGE_SUFFIXES", "MAX_PIXELS", "read_image"]
+__all__ = ["DECODING_VERSION", "IMAGE_SUFFIXES", "MAX_PIXELS", "Frame", "read_frame", "read_image"]
 
 DECODING_VERSION = 2
 """Part of the key of whatever is cached from pixels. Raise it when any file's pixels change."""
@@ -36,3 +36,10 @@ def read_image(thing: "Path | Image | Pixels") -> Pixels:
     if not isinstance(thing, Path | Image.Image):
         raise UnreadableObject(f"{thing!r:.60}", "not a path, a PIL image or an array of pixels")
     return decoding.decode(thing)
+
+
+def read_frame(path: Path) -> Frame:
+    """The size of what `read_image` gives, from the file's header where that is enough."""
+    from core.images import decoding
+
+    return decoding.frame(path)

@@ -10,7 +10,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from core.errors import UnreadableObject
 from core.images import bit_depth, colour_profiles, hdr, jpeg, tiff, transparency
-from core.images.formats import DAMAGED, SUFFIXES_BY_FORMAT, TOO_LARGE, Refusal, check_size
+from core.images.formats import DAMAGED, SUFFIXES_BY_FORMAT, TOO_LARGE, Frame, Refusal, check_size
 from core.images.pillow_settings import PILLOW_SETTINGS
 from core.types import Pixels
 
@@ -38,6 +38,18 @@ def decode(thing: Path | Image.Image) -> Pixels:
             return _shown(thing)
     except Exception as error:  # Decoders raise errors of many kinds on a damaged file.
         raise UnreadableObject(name, _reason(error)) from error
+
+
+def frame(path: Path) -> Frame:
+    try:
+        with PILLOW_SETTINGS, _open(path) as image:
+            orientation = _orientation(image)
+            # Of a TIFF, Pillow gives the upright size already.
+            swapped = orientation > 4 and image.format != "TIFF"
+            width, height = image.size[::-1] if swapped else image.size
+            return Frame(width, height, orientation)
+    except Exception as error:
+        raise UnreadableObject(path, _reason(error)) from error
 
 
 def from_array(pixels: Pixels) -> Pixels:
@@ -90,16 +102,17 @@ def _shown(stored: Image.Image, code_points: hdr.CodePoints | None = None) -> Pi
         image = colour_profiles.to_srgb(image, stored.info)
     if alpha is not None:
         image = transparency.flattened(image, alpha)
-    turn = _turn(stored)
+    turn = _TURNS.get(_orientation(stored))
     return np.asarray(image if turn is None else image.transpose(turn))
 
 
-def _turn(image: Image.Image) -> Transpose | None:
+def _orientation(image: Image.Image) -> int:
     # ImageOps.exif_transpose also rewrites the metadata, and fails where that is malformed.
     try:
-        return _TURNS.get(image.getexif().get(Base.Orientation, 1))
+        orientation = image.getexif().get(Base.Orientation, 1)
+        return int(orientation) if orientation in _TURNS else 1
     except (SyntaxError, ValueError, TypeError, OSError):
-        return None
+        return 1
 
 
 def _reason(error: Exception) -> str:

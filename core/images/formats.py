@@ -1,5 +1,7 @@
 """The formats that are read, and how large a photo may be."""
 
+from typing import NamedTuple
+
 SUFFIXES_BY_FORMAT = {
     "JPEG": (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"),
     "PNG": (".png",),
@@ -18,6 +20,14 @@ MAX_PIXELS = 250_000_000
 
 DAMAGED = "the image is damaged or cut short"
 TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels, so scale it down"
+
+
+class Frame(NamedTuple):
+    """The size of the upright photo, and the EXIF orientation that makes it so."""
+
+    width: int
+    height: int
+    orientation: int
 
 
 class Refusal(Exception):

@@ -39,6 +39,11 @@ def add_source_flags(parser: Parser) -> None:
         help="whether the yes/no columns are the words of one family",
     )
     repeatable("--missing", "TEXT", "what an unlabelled cell says, in place of n/a, ? and the like")
+    group.add_argument(
+        "--boxes",
+        choices=("xyxy", "xywh", "cxcywh", "none"),
+        help="what a sheet's boxes are: two corners, a corner and size, or a centre and size",
+    )
 
 
 def read_options(options: argparse.Namespace) -> "ReadOptions":
@@ -56,4 +61,5 @@ def read_options(options: argparse.Namespace) -> "ReadOptions":
         separator=options.separator,
         one_hot=options.one_hot,
         missing=options.missing,
+        boxes=options.boxes,
     )

@@ -1,4 +1,4 @@
-"""Labelled photos as people keep them: a sheet, or a folder of folders.
+"""Labelled photos as people keep them: a sheet, a folder of folders, or boxes.
 
 May import `core` alone.
 """
@@ -7,12 +7,18 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from core.errors import ShowtellError
+from showtell_lib.sources.boxes.coco import coco_content, read_coco
+from showtell_lib.sources.boxes.coco import to_coco as to_coco
+from showtell_lib.sources.boxes.placing import FAMILY
+from showtell_lib.sources.boxes.voc import read_voc, voc_files
+from showtell_lib.sources.boxes.yolo import is_yolo, read_yolo
 from showtell_lib.sources.cells import guarded as guarded
 from showtell_lib.sources.folders import group_source as group_source
 from showtell_lib.sources.folders import read_folders
 from showtell_lib.sources.image_files import find_images
 from showtell_lib.sources.labels import NONE, Kind, Photo, Source, as_word
 from showtell_lib.sources.labels import SURENESS as SURENESS
+from showtell_lib.sources.labels import Box as Box
 from showtell_lib.sources.labels import tidy as tidy
 from showtell_lib.sources.options import ReadOptions
 from showtell_lib.sources.reading import Reading
@@ -42,14 +48,21 @@ def read_source(
 ) -> Source:
     """The labels at `path`. No image is decoded.
 
-    `family` names the family of a folder, or picks one column of a sheet. `known` gives the kinds
-    of families met before, which a short sheet could not show, and `known_words` their words,
-    which a cell may then spell however odd they look.
+    `family` names the family of a folder or of boxes, or picks one column of a sheet. `known`
+    gives the kinds of families met before, which a short sheet could not show, and `known_words`
+    their words, which a cell may then spell however odd they look.
     """
     family = None if family is None else as_word(family, "The family's name")
-    options = options or ReadOptions()
-    if path.is_dir():
-        return read_folders(path, family, options)
-    if not path.is_file():
+    if not (path.is_dir() or path.is_file()):
         raise ShowtellError(f"There is no sheet or folder at {path}. Check the path.")
-    return read_sheet(family, Reading(path, options, known or {}, known_words or {}))
+    reading = Reading(path, options or ReadOptions(), known or {}, known_words or {})
+    if reading.options.boxes != "none":
+        if content := coco_content(path):
+            return read_coco(content, family or FAMILY, reading)
+        if files := voc_files(path):
+            return read_voc(files, family or FAMILY, reading)
+        if is_yolo(path):
+            return read_yolo(family or FAMILY, reading)
+    if path.is_dir():
+        return read_folders(path, family, reading.options)
+    return read_sheet(family, reading)

@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,13 @@ def read_bytes(path: Path) -> bytes:
     if (megabytes := path.stat().st_size / 1e6) > MOST_MEGABYTES:
         raise too_large(path, f"is {megabytes:,.0f} MB", f"{MOST_MEGABYTES} MB")
     return path.read_bytes()
+
+
+def begins_with(pattern: bytes, path: Path) -> bool:
+    """For telling a format from the other files in a folder, which may hold anything."""
+    with suppress(OSError), path.open("rb") if path.is_file() else io.BytesIO() as file:
+        return re.match(pattern, file.read(2**16)) is not None
+    return False
 
 
 def read_text(content: bytes, path: Path) -> tuple[str, list[str]]:

@@ -140,7 +140,8 @@ def _why_not_words(column: Column, reading: Reading) -> str | None:
         return None
     known = {word for words in reading.known_words.values() for word in words}
     several = tags.named_for_tags(column.name) or tags.named_in_plural(column.name)
-    if not several and not column.values <= known and mostly_unique(column):
+    named = several or column.name in ("label", "class", "category")
+    if not named and not column.values <= known and mostly_unique(column):
         return "as most of its values occur only once, like ids or notes"
     return None
 

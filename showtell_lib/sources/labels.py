@@ -11,6 +11,9 @@ from core.errors import ShowtellError
 Kind: TypeAlias = Literal["choice", "yes/no", "tag"]
 """A choice among words, or one word that is its own family, from its column or from `tags`."""
 
+Box: TypeAlias = tuple[float, float, float, float]
+"""x0, y0, x1 and y1, in pixels from the top left corner of the upright photo."""
+
 NONE = ""
 """The label of a photo that has none of a family's words."""
 
@@ -30,6 +33,8 @@ class Photo:
     """By family: a word, or NONE. A family that is absent is unlabelled."""
     place: str = ""
     """Where the source says so, such as "row 7"."""
+    box: Box | None = None
+    """The object that the labels are about, if they are not about the whole photo."""
 
 
 @attrs.frozen(eq=False)
@@ -41,6 +46,11 @@ class Source:
     """What was left out, or may not be as the user meant."""
     notes: Sequence[str] = ()
     """How it was read: where the photos are, and which columns are families."""
+    has_boxes: bool = False
+    """Whether it labels objects. Then a `Photo` is one object, or with no box, a photo of none.
+
+    A box with no labels, such as a crowd, is neither an example nor background.
+    """
 
     def words(self, family: str) -> list[str]:
         if self.kinds[family] != "choice":

@@ -3,8 +3,11 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal, TypeAlias, get_args
 
 import attrs
+
+BoxFormat: TypeAlias = Literal["xyxy", "xywh", "cxcywh"]
 
 
 def _folder(value: str | os.PathLike[str] | None) -> Path | None:
@@ -44,3 +47,7 @@ class ReadOptions:
     """Whether the yes/no columns are the words of one family."""
     missing: tuple[str, ...] | None = attrs.field(default=None, converter=_texts_or_none)
     """The texts that mean "unlabelled", in place of n/a, ? and the like."""
+    boxes: BoxFormat | Literal["none"] | None = attrs.field(
+        default=None, validator=attrs.validators.in_((None, "none", *get_args(BoxFormat)))
+    )
+    """What the four numbers of a sheet's box are. With "none", whole photos are labelled."""

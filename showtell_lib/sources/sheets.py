@@ -7,6 +7,8 @@ from pathlib import Path
 
 from core.errors import ShowtellError, UnreadableObject
 from showtell_lib.sources.bookkeeping import ANNOTATORS, spaced
+from showtell_lib.sources.boxes.columns import take_boxes
+from showtell_lib.sources.boxes.placing import placed
 from showtell_lib.sources.columns import for_family, photo_rows, read_columns, to_teach
 from showtell_lib.sources.families import Family, read_column
 from showtell_lib.sources.labels import NONE, Photo, Source, listed
@@ -27,12 +29,16 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
     images = {n: located.files.get(written.get(n, ""), no_path) for n, _ in rows}
 
     columns = read_columns(table, rows, family, reading)
-    # Rows add up to one opinion if they are of one photo and by one person. Opinions that differ
-    # stay apart, so that teaching reports them.
+    drawn = take_boxes(columns, reading)
+    boxes = drawn.boxes if drawn else {}
+    # Rows add up to one opinion if they are of one photo or object, and by one person. Opinions
+    # that differ stay apart, so that teaching reports them.
     people = [c for name, c in columns.items() if ANNOTATORS.fullmatch(spaced(name))]
     people = [column for column in people if column.name not in reading.known]
     opinions: dict[int, Hashable] = {
-        row: row if image is no_path else (image, *(c.cells.get(row) for c in people))
+        row: row
+        if image is no_path
+        else (image, boxes.get(row), *(c.cells.get(row) for c in people))
         for row, image in images.items()
     }
     if family is not None and family in columns:
@@ -43,12 +49,14 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
     _refuse_numbered(columns, reading)
     families, meanings = _families(columns, opinions, reading)
 
-    photos = _photos(images, opinions, families)
-    if not photos:
+    by_row = _photos(images, opinions, families)
+    if not (photos := [photo for photo in by_row.values() if photo.labels]):
         raise ShowtellError(
             " ".join([*reading.warnings, f"{reading.path} labels no photos."])
             + " Give it a column for each family, with a word in its cells."
         )
+    if drawn:
+        photos = placed([drawn.annotation(*item) for item in by_row.items()], reading)
     name = table.header.cells[table.images] or f"column {table.images + 1}"
     summary = f"Read {reading.path}: {'; '.join([f'photos in {name!r}', *meanings])}."
     return Source(
@@ -56,6 +64,7 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
         photos,
         [*reading.warnings, *located.warnings],
         [summary, *reading.notes, *located.notes],
+        has_boxes=drawn is not None,
     )
 
 
@@ -117,15 +126,15 @@ def _photos(
     images: Mapping[int, Path | UnreadableObject],
     opinions: Mapping[int, Hashable],
     families: list[Family],
-) -> list[Photo]:
-    photos = []
+) -> dict[int, Photo]:
+    """By row, but for the rows that only add to an earlier one."""
+    photos = {}
     earlier: dict[Hashable, dict[str, str]] = {}
     for row, image in images.items():
-        if not (labels := {f.name: f.labels[row] for f in families if row in f.labels}):
-            continue
+        labels = {f.name: f.labels[row] for f in families if row in f.labels}
         first = earlier.setdefault(opinions[row], labels)
         if first is not labels and all(first.get(name, w) == w for name, w in labels.items()):
             first.update(labels)
         else:
-            photos.append(Photo(image, labels, f"row {row}"))
+            photos[row] = Photo(image, labels, f"row {row}")
     return photos
