@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core import Floats, ShowtellError
+from core import Floats
 from core.files import write_whole
 from core.types import Pixels
 from plugins.perceivers import openvino_engine
-from plugins.perceivers.onnx_engine import OnnxEngine
+from plugins.perceivers.onnx_engine import INT8_FORMAT, OnnxEngine
 from plugins.perceivers.sample_photos import CHECKING, sample_squares
 
 LOWEST_COSINE = 0.995
@@ -27,7 +27,9 @@ class Engine(NamedTuple):
     precision: str
 
     def __str__(self) -> str:
-        return f"{self.runtime} {self.precision}"
+        """It keys the feature cache, so it tells one way of quantising from another."""
+        version = f" v{INT8_FORMAT}" if self.precision == "int8" else ""
+        return f"{self.runtime} {self.precision}{version}"
 
 
 EXACT = Engine("onnxruntime", "float32")
@@ -37,8 +39,6 @@ Start = Callable[[Engine], Callable[[Pixels], Floats]]
 
 def remembered(export: OnnxEngine) -> Engine | None:
     """The choice, if it needs no trial."""
-    if not openvino_engine.installed():
-        return EXACT
     if not export.is_built():
         return None
     if export.disk_size < SMALL:
@@ -55,21 +55,20 @@ def fastest(export: OnnxEngine, start: Start) -> Engine:
     if known := remembered(export):
         return known
     export.progress.note(f"Finding the fastest engine for {export.name} on this processor.")
-    squares = sample_squares(CHECKING, export.size)
-    exact = _features(start(EXACT), squares)
-    chosen = EXACT
+    exact, chosen = sample_features(start(EXACT), export.size), EXACT
     for engine in _candidates():
+        if engine.precision == "int8" and export.is_convolutional():
+            continue
         try:
-            cosine = lowest_cosine(_features(start(engine), squares), exact)
-        except ShowtellError as error:
-            if error.__cause__ is None or isinstance(error.__cause__, OSError):
-                raise
+            cosine = lowest_cosine(sample_features(start(engine), export.size), exact)
+        except openvino_engine.Unsupported:
             export.progress.note(f"Passing over {engine}, which cannot run {export.name}.")
             continue
         if cosine >= LOWEST_COSINE:
             chosen = engine
             break
-        export.progress.note(f"Passing over {engine}: its cosine to float32 fell to {cosine:.3f}.")
+        export.progress.note(f"Passing over {engine}: its cosine to float32 fell to {cosine:.4f}.")
+    export.progress.note(f"{export.name} will run on {chosen}.")
     write_whole(_note(export), str(chosen).encode())
     return chosen
 
@@ -79,15 +78,25 @@ def lowest_cosine(given: Floats, exact: Floats) -> float:
     return float(((given * exact).sum(axis=1) / np.maximum(lengths, 1e-30)).min())
 
 
+def sample_features(run: Callable[[Pixels], Floats], size: int) -> Floats:
+    """Of photos that int8 was not tuned on."""
+    return np.concatenate([run(square[None]) for square in sample_squares(CHECKING, size)])
+
+
+def quickest_int8() -> Engine:
+    return Engine("openvino" if openvino_engine.suits() else "onnxruntime", "int8")
+
+
+def has_bfloat16() -> bool:
+    return openvino_engine.suits() and openvino_engine.has_bfloat16()
+
+
 def _candidates() -> list[Engine]:
-    """Fastest first."""
-    return [Engine("openvino", "bfloat16")] if openvino_engine.has_bfloat16() else []
-
-
-def _features(run: Callable[[Pixels], Floats], squares: Pixels) -> Floats:
-    return np.concatenate([run(square[None]) for square in squares])
+    """Fastest first. Timing them here would make the choice depend on what else is running."""
+    return [quickest_int8(), *([Engine("openvino", "bfloat16")] if has_bfloat16() else [])]
 
 
 def _note(export: OnnxEngine) -> Path:
-    key = json.dumps([openvino_engine.processor(), _candidates(), LOWEST_COSINE])
+    processor = openvino_engine.processor() if openvino_engine.suits() else []
+    key = json.dumps([processor, list(map(str, _candidates())), LOWEST_COSINE])
     return export.folder / f"choice-{hashlib.sha256(key.encode()).hexdigest()[:16]}.txt"

@@ -42,6 +42,7 @@ class Framing:
     filter: Filter
     crop: float = 1.0
     """The share of the resized photo that `squash` and `crop` keep, about its middle."""
+    crop_down: bool = False
     padding: int = WHITE
     """The grey level that `pad` fills with."""
 
@@ -57,7 +58,7 @@ class Framing:
         if self.fit == "crop":
             planes, sides = _covering(graph, planes, sides)
         resized = self._resize(graph, planes, sides)
-        return _middle(graph, resized, sides, square, to_even=self.crop == 1)
+        return _middle(graph, resized, sides, square, to_even=not self.crop_down)
 
     def start(self) -> Callable[[Pixels], Pixels]:
         """A function from one photo, uint8[height, width, 3], to uint8[3, size, size]."""

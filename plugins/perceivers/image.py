@@ -75,6 +75,8 @@ class Checkpoint:
     std: Sequence[float]
     crop: float = 1.0
     """The share of the resized photo that the model's own `fit` keeps."""
+    crop_down: bool = False
+    """Whether a crop's offset is rounded down, as transformers does, even if `crop` is 1."""
     padding: int = WHITE
     revision: str = ""
     """The hub's commit."""
@@ -111,7 +113,8 @@ class ImagePerceiver(Perceiver):
         fit = self.settings.fit or own.fit
         crop = own.crop if fit == own.fit and fit != "pad" else 1.0
         padding = own.padding if fit == "pad" else WHITE
-        return Framing(self.settings.size or own.size, fit, own.filter, crop, padding)
+        size, down = self.settings.size or own.size, own.crop_down or crop != 1
+        return Framing(size, fit, own.filter, crop=crop, crop_down=down, padding=padding)
 
     @property
     def space(self) -> Space:
@@ -153,8 +156,7 @@ class ImagePerceiver(Perceiver):
         try:
             if self._engine.runtime == "openvino":  # Each core takes a photo all the way.
                 return np.concatenate(list(spread(lambda each: run(square(each)[None]), objects)))
-            step = len(objects) if self._on_gpu else max(1, PIXELS_A_CALL // self.framing.size**2)
-            groups = chunked(spread(square, objects), step)
+            groups = chunked(spread(square, objects), self._photos_a_call)
             return np.concatenate([run(np.stack(group)) for group in groups])
         finally:
             pool.shutdown(cancel_futures=True)
@@ -163,7 +165,16 @@ class ImagePerceiver(Perceiver):
         """This perceiver, computing as an exported model does: in onnxruntime, on the CPU."""
         precision = precision or ("int8" if self.settings.precision == "int8" else "float32")
         settings = attrs.evolve(self.settings, engine="onnxruntime", precision=precision)  # type: ignore[arg-type]
-        return type(self)(settings, device="cpu", progress=self.progress)
+        twin = type(self)(settings, device="cpu", progress=self.progress)
+        twin.stored_space = self.stored_space
+        return twin
+
+    def cosine_to_float32(self) -> float | None:
+        """The lowest over the sample photos, or None if this is float32."""
+        if self._engine.precision == "float32":
+            return None
+        runs, size = (self._run, self._start(engine_choice.EXACT)), self.framing.size
+        return engine_choice.lowest_cosine(*(engine_choice.sample_features(r, size) for r in runs))
 
     def to_onnx(self, graph: Graph, images: str) -> str:
         """Add the very graphs that `for_export` runs."""
@@ -185,22 +196,28 @@ class ImagePerceiver(Perceiver):
         return wants_cuda(self.device)
 
     @property
+    def _photos_a_call(self) -> int:
+        if self._engine.precision == "int8":  # Its rounding would magnify a batch's last bits.
+            return 1
+        return self.batch_size if self._on_gpu else max(1, PIXELS_A_CALL // self.framing.size**2)
+
+    @property
     def _asked(self) -> Engine | None:
         """The engine, unless it is to be found by trial."""
         runtime, precision = self.settings.engine, self.settings.precision
+        on_gpu = self._on_gpu  # It refuses a missing GPU, before anything is downloaded.
         if runtime != "auto":
             if precision != "auto":
                 return Engine(runtime, precision)
-            halved = runtime == "openvino" and openvino_engine.has_bfloat16()
+            halved = runtime == "openvino" and engine_choice.has_bfloat16()
             return Engine(runtime, "bfloat16" if halved else "float32")
         if precision == "int8":
-            return Engine("onnxruntime", precision)
+            return Engine("onnxruntime", "int8") if on_gpu else engine_choice.quickest_int8()
         # On a GPU, torch brings its own CUDA libraries and has no export to wait for.
-        if self._on_gpu:
+        if on_gpu:
             return Engine("torch", "float32" if precision == "auto" else precision)
         if precision == "bfloat16":
-            native = openvino_engine.installed() and openvino_engine.has_bfloat16()
-            return Engine("openvino" if native else "torch", precision)
+            return Engine("openvino" if engine_choice.has_bfloat16() else "torch", precision)
         return engine_choice.EXACT if precision == "float32" else None
 
     @cached_property

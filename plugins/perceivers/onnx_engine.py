@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import json
+import math
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ from core.files import cache_folder, write_whole, writing
 from core.types import Device, Pixels, Space
 from exports import ModelError, open_session
 from plugins.hub import quiet_libraries, remembered_digest
+from plugins.perceivers.sample_photos import TUNING, sample_squares
 
 if TYPE_CHECKING:
     import onnx
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 """Raised whenever the exported graph changes, so that older exports are not used."""
+
+INT8_FORMAT = 2
+"""Raised whenever quantising changes, and with it the features."""
 
 WORTH_PACKING = 8
 """Packing the weights for the CPU takes as long as about this many photos, so fewer go without."""
@@ -50,7 +55,7 @@ class OnnxEngine:
         def run(squares: Pixels) -> Floats:
             nonlocal seen
             seen += len(squares)
-            packed = device != "cpu" or seen >= WORTH_PACKING
+            packed = device != "cpu" or self.quantised or seen >= WORTH_PACKING
             if packed not in sessions:
                 sessions.clear()
                 try:
@@ -66,6 +71,15 @@ class OnnxEngine:
         import onnx
 
         return onnx.load(self.built())
+
+    def is_convolutional(self) -> bool:
+        """Whether most of its weights are in convolutions, which int8 makes no faster."""
+        import onnx
+
+        graph = onnx.load(self.built(), load_external_data=False).graph
+        sizes = {tensor.name: math.prod(tensor.dims) for tensor in graph.initializer}
+        kernels = {node.input[1] for node in graph.node if node.op_type == "Conv"}
+        return 2 * sum(sizes.get(name, 0) for name in kernels) > sum(sizes.values())
 
     def is_built(self) -> bool:
         try:
@@ -83,7 +97,8 @@ class OnnxEngine:
 
     @property
     def _path(self) -> Path:
-        key = json.dumps([FORMAT, dict(self.identity), self.quantised], sort_keys=True)
+        quantised = self.quantised and INT8_FORMAT
+        key = json.dumps([FORMAT, dict(self.identity), quantised], sort_keys=True)
         return cache_folder("engines", hashlib.sha256(key.encode()).hexdigest()[:24], "net.onnx")
 
     @property
@@ -141,4 +156,6 @@ class OnnxEngine:
     def _quantise(self) -> None:
         from plugins.perceivers.quantising import quantise
 
-        quantise(attrs.evolve(self, quantised=False).model(), self._path)
+        exact = attrs.evolve(self, quantised=False).model()
+        self.progress.note(f"Quantising {self.name} to int8.")
+        quantise(exact, sample_squares(TUNING, self.size), self._path)

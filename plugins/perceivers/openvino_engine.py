@@ -1,22 +1,36 @@
 """Running an exported image network in OpenVINO, in bfloat16 or int8."""
 
+import hashlib
+import io
+import json
 import os
+import platform
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+import numpy as np
+
 from core import Floats, ShowtellError, first_line
+from core.files import write_whole
 from core.types import Pixels
+from plugins.hub import remembered_digest
 
 CONVERTER = "openvino.tools.ovc"
 
 
-def installed() -> bool:
-    return find_spec("openvino") is not None
+class Unsupported(ShowtellError):
+    """A network that OpenVINO cannot compile."""
+
+
+def suits() -> bool:
+    """Whether it is installed, on the kind of processor that its fast kernels are written for."""
+    return platform.machine().lower() in ("x86_64", "amd64") and find_spec("openvino") is not None
 
 
 @cache
@@ -63,33 +77,62 @@ def start(path: Path, size: int, precision: str, streams: int) -> Callable[[Pixe
     Each photo has one core to itself, so its features cannot depend on other photos or on the
     number of cores, and no thread waits for another inside a layer.
     """
+    halved = precision != "float32" and has_bfloat16()
+    if precision == "bfloat16" and not halved:
+        raise ShowtellError(
+            "This processor has no bfloat16 instructions, which OpenVINO needs for that precision. "
+            "Set the perceiver's precision=auto."
+        )
     options = {
-        "INFERENCE_PRECISION_HINT": "bf16" if precision != "float32" and has_bfloat16() else "f32",
+        "INFERENCE_PRECISION_HINT": "bf16" if halved else "f32",
         "NUM_STREAMS": streams,
         "INFERENCE_NUM_THREADS": streams,
         "ENABLE_CPU_PINNING": False,
     }
     try:
-        model = _core().read_model(path)
-        model.reshape([1, 3, size, size])
-        compiled = _core().compile_model(model, "CPU", options)
+        stored = np.memmap(_compiled(path, size, options), np.uint8, "c")
+        tensor = library().Tensor(stored, shared_memory=True)
+        return _Streams(_core().import_model(tensor, "CPU", options), streams, (stored, tensor))
     except RuntimeError as error:
-        raise ShowtellError(
+        raise Unsupported(
             f"OpenVINO cannot run this network ({str(error).strip().splitlines()[-1][:200]}). Set "
             "the perceiver's engine=onnxruntime."
         ) from error
-    idle: SimpleQueue[Any] = SimpleQueue()
-    for _ in range(streams):
-        idle.put(compiled.create_infer_request())
 
-    def run(squares: Pixels) -> Floats:
-        request = idle.get()
+
+class _Streams:
+    def __init__(self, network: Any, count: int, weights: object) -> None:
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(count):
+            self._idle.put(network.create_infer_request())
+        self._weights = weights  # OpenVINO reads them in place, and keeps no hold on them.
+
+    def __call__(self, squares: Pixels) -> Floats:
+        request = self._idle.get()
         try:
             request.start_async([squares])
             request.wait()
             features: Floats = request.get_output_tensor().data.copy()
             return features
         finally:
-            idle.put(request)
+            self._idle.put(request)
 
-    return run
+
+def _compiled(path: Path, size: int, options: dict[str, object]) -> Path:
+    """The network as compiled for this processor, which loads in a third of the time.
+
+    OpenVINO's own cache would not notice damaged weights.
+    """
+    key = json.dumps([processor(), options["INFERENCE_PRECISION_HINT"]])
+    compiled = path.with_name(f"openvino-{hashlib.sha256(key.encode()).hexdigest()[:16]}.blob")
+    seal = compiled.with_suffix(".txt")
+    with suppress(OSError):
+        if seal.read_bytes() == remembered_digest(compiled).encode():
+            return compiled
+    model = _core().read_model(path)
+    model.reshape([1, 3, size, size])
+    alone = {**options, "NUM_STREAMS": 1, "INFERENCE_NUM_THREADS": 1}
+    _core().compile_model(model, "CPU", alone).export_model(content := io.BytesIO())
+    write_whole(compiled, content.getvalue())
+    write_whole(seal, remembered_digest(compiled).encode())
+    return compiled

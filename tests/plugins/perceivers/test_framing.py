@@ -1,8 +1,11 @@
 import numpy as np
+import onnx
 import pytest
 from PIL import Image
 from torchvision import transforms
 
+from core import Graph
+from exports import open_session
 from plugins.perceivers.framing import Framing
 from tests.pictures import picture
 
@@ -40,6 +43,42 @@ def test_padding_centres_the_whole_photo_on_white():
 def test_a_strip_one_pixel_high_is_framed(fit, dark_rows):
     square = framed(np.zeros((1, 50_000, 3), np.uint8), fit)
     assert (square == 0).all(axis=(1, 2)).sum() == dark_rows
+
+
+@pytest.mark.parametrize("fit", ["squash", "pad", "crop"])
+def test_bilinear_resizing_never_takes_uint8_which_cuda_gets_wrong(fit):
+    graph = Graph()
+    graph.name(Framing(32, fit, "bilinear").to_onnx(graph, "images"), "squares")
+    model = graph.model({"images": ("u1", ["n", "h", "w", 3])}, {"squares": ("u1", None)})
+    inferred = onnx.shape_inference.infer_shapes(model).graph
+    types = {value.name: value.type.tensor_type.elem_type for value in inferred.value_info}
+    resized = {types[node.input[0]] for node in inferred.node if node.op_type == "Resize"}
+    assert resized == {onnx.TensorProto.FLOAT}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_bilinear_resizing_gives_nearly_every_pixel_that_uint8_did(shape):
+    graph, photo = Graph(), picture(*shape)
+    options = {"mode": "linear", "antialias": 1, "exclude_outside": 1}
+    graph.name(graph.op("Resize", "x", "", "", np.array([1, 3, 32, 32]), **options), "y")
+    model = graph.model({"x": ("u1", [1, 3, *shape])}, {"y": ("u1", [1, 3, 32, 32])})
+    planes = np.ascontiguousarray(photo.transpose(2, 0, 1))[None]
+    (expected,) = open_session(model.SerializeToString()).run(None, {"x": planes})[0]
+    assert (framed(photo, "squash", "bilinear") != expected.transpose(1, 2, 0)).mean() < 0.01
+
+
+@pytest.mark.parametrize(("fit", "resized"), [("crop", (74, 37)), ("squash", (37, 37))])
+def test_a_models_own_margin_is_cut_off_with_the_offset_rounded_down(fit, resized):
+    photo = picture(100, 200)
+    square = Framing(30, fit, "bicubic", crop=30 / 37, crop_down=True).start()(photo)
+    left = (resized[0] - 30) // 2
+    expected = np.asarray(Image.fromarray(photo).resize(resized))[3:33, left : left + 30]
+    assert np.abs(square.transpose(1, 2, 0).astype(int) - expected).max() <= 1
+
+
+def test_padding_can_be_black():
+    square = Framing(32, "pad", "bicubic", padding=0).start()(picture(400, 100))
+    assert (square == 0).all(axis=(0, 1)).sum() == 24
 
 
 def test_a_damaged_copy_of_the_graph_in_the_cache_is_not_used(cache):

@@ -67,7 +67,7 @@ def test_the_real_siglip_agrees_with_transformers_and_tells_red_from_blue():
     features, texts = siglip.perceive(photos), siglip.embed_text(["plain red", "plain blue"])
     assert (features[:2] @ texts.T).argmax(axis=1).tolist() == [0, 1]
 
-    folder = siglip._files().fetch()
+    folder = siglip.folder
     processor = transformers.SiglipImageProcessor.from_pretrained(folder)
     pixels = processor(photos, size={"height": 112, "width": 112}, return_tensors="pt")
     with torch.no_grad():
