@@ -1,14 +1,14 @@
 """ONNX models of learned words: writing them, and running them.
 
-`Model` needs only onnxruntime and NumPy, so the rest is imported when it is first used.
+`Model` needs only onnxruntime and NumPy, so each name is imported when it is first used.
 """
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
-from exports.loader import Model, ModelError, gpu_present, open_session, usable_cores
+from showtell_lib.startup import NEEDED, public_name
 
 if TYPE_CHECKING:
+    from exports.loader import Model, ModelError, gpu_present, open_session, usable_cores
     from exports.selection import require_exportable
     from exports.writer import Report, export_words
 
@@ -23,10 +23,13 @@ __all__ = [
     "usable_cores",
 ]
 
-_HOMES = {"Report": "writer", "export_words": "writer", "require_exportable": "selection"}
+_HOMES = dict.fromkeys(__all__, "exports.loader") | {
+    "Report": "exports.writer",
+    "export_words": "exports.writer",
+    "require_exportable": "exports.selection",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'exports' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"exports.{_HOMES[name]}"), name)
+    needs = () if _HOMES.get(name) == "exports.loader" else NEEDED
+    return public_name(__name__, name, _HOMES, needs)

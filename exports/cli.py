@@ -47,7 +47,12 @@ def _export_flags(parser: Parser) -> None:
         help="images includes the perceiver",
     )
     parser.add_argument("--words", metavar="A,B", help="only these, in this order")
-    add_set_flag(parser, "perceiver.precision=int8")
+    parser.add_argument(
+        "--precision",
+        choices=("float32", "int8"),
+        help="of the included perceiver; int8 is about a quarter of the size",
+    )
+    add_set_flag(parser, "perceiver.model=FOLDER")
 
 
 def _score_flags(parser: Parser) -> None:
@@ -75,12 +80,13 @@ def _export(options: argparse.Namespace) -> None:
             words=words,
             progress=ConsoleProgress(),
             perceiver_settings=settings,
+            precision=options.precision,
         )
     print(report)
 
 
 def _score(options: argparse.Namespace) -> int:
-    from exports.score import print_scores
+    from exports.scoring import print_scores
 
     return print_scores(
         options.model, options.paths, options.format, options.device, options.float16

@@ -25,6 +25,14 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
+ON_CUDA = ((CUDA, {"use_tf32": "0"}), CPU)
+"""TF32, the default, keeps only ten bits of a float32."""
+
+PROBE_AXES = {"n": 2, "height": 601, "width": 457}
+FEATURES_TOLERANCE, PIXELS_TOLERANCE = 0.02, 0.1
+"""How far a GPU may stray, as a share of an answer's length. It leaves room for float16, and for
+a resizer that rounds a grey level the other way."""
+
 SEAL = b"\x72\x11\x0a\x05crc32\x12\x08"
 """An exported file ends with this and eight hex digits: one more metadata entry, as protobuf has
 it, that holds the checksum of all before it. ONNX itself does not notice damaged weights."""
@@ -176,7 +184,7 @@ class Model:
 def open_session(
     model: Path | bytes, device: str = "cpu", *, threads: int | None = None, packed: bool = True
 ) -> Any:
-    """An `onnxruntime.InferenceSession` that is truly on `device`.
+    """An `onnxruntime.InferenceSession` that is truly on `device`, and on a GPU is checked.
 
     Weights that are not `packed` for the CPU load faster, and run slower.
     """
@@ -184,6 +192,8 @@ def open_session(
 
     if device not in ("auto", "cpu", "cuda"):
         raise ModelError(f"Unknown device {device!r}. Choose auto, cpu or cuda.")
+    if os.environ.get("ORT_DISABLE_TELEMETRY") == "1":  # In case it was imported before this file.
+        onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # Its errors are raised as well as logged.
     cores = usable_cores()  # Left to itself, onnxruntime counts the whole computer's.
@@ -192,8 +202,9 @@ def open_session(
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.disable_prepacking", "0" if packed else "1")
 
-    def create(*providers: object) -> Any:
-        return onnxruntime.InferenceSession(model, options, providers, enable_fallback=0)
+    def create(*providers: object, showing: Sequence[str] = ()) -> Any:
+        source = _with_outputs(model, showing) if showing else model
+        return onnxruntime.InferenceSession(source, options, providers, enable_fallback=0)
 
     session, no_cuda = None, None
     if device == "cuda" or (device == "auto" and gpu_present()):
@@ -270,11 +281,10 @@ def _on_cuda(create: Callable[..., Any]) -> tuple[Any, str | None]:
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # It prints each library that it lacks.
             onnxruntime.preload_dlls()
-        # TF32, the default, keeps only ten bits of a float32.
-        session = create((CUDA, {"use_tf32": "0"}), CPU)
+        session = create(*ON_CUDA)
         # Without the libraries, it falls back to the CPU with no more than a line in its log.
         if CUDA in session.get_providers():
-            return session, None
+            return _if_right(create, session)
     except Exception as error:
         cause = _brief(error)
     return None, (
@@ -282,6 +292,50 @@ def _on_cuda(create: Callable[..., Any]) -> tuple[Any, str | None]:
         f"{getattr(onnxruntime, 'cuda_version', '')}, cuDNN 9 and a driver for them. Run "
         "`pip install 'onnxruntime-gpu[cuda,cudnn]'`"
     )
+
+
+def _if_right(create: Callable[..., Any], session: Any) -> tuple[Any, str | None]:
+    """The GPU's session if it answers a probe as the CPU does, or else what differs.
+
+    A gate would answer noise with zeros on any device, so an export names values before it.
+    """
+    probed = json.loads(session.get_modelmeta().custom_metadata_map.get("probed", "[]"))
+    (given,) = session.get_inputs()
+    shape = [PROBE_AXES.get(axis, 256) if isinstance(axis, str) else axis for axis in given.shape]
+    random, pixels = np.random.default_rng(0), "uint8" in given.type
+    probe: NDArray[Any] = random.standard_normal(shape, np.float32)
+    if pixels:  # Waves, since noise would shrink to the same grey under a faulty resizer.
+        probe = (127.5 + 127 * np.sin(np.indices(shape).sum(axis=0) / 9 + probe / 9)).astype("u1")
+    names = probed or [output.name for output in session.get_outputs()]
+    if not pixels:
+        names = list(dict.fromkeys([*names, *(output.name for output in session.get_outputs())]))
+    on_gpu = create(*ON_CUDA, showing=probed) if probed else session
+    answers = (
+        each.run(names, {given.name: probe}) for each in (on_gpu, create(CPU, showing=probed))
+    )
+    for got, wanted in zip(*answers, strict=True):
+        wanted = wanted.astype(np.float64)
+        share = np.linalg.norm(got - wanted) / max(float(np.linalg.norm(wanted)), 1e-6)
+        if not share <= (PIXELS_TOLERANCE if pixels else FEATURES_TOLERANCE):  # NaN fails too.
+            return None, (
+                f"the GPU's answer to a probe differs from the CPU's by {share:.0%}. Export the "
+                "model again, or try another version of onnxruntime-gpu or of the driver"
+            )
+    return session, None
+
+
+def _with_outputs(model: Path | bytes, names: Sequence[str]) -> bytes:
+    """Protobuf merges what is appended: here, a graph (7) with outputs (12) of these names (1)."""
+
+    def field(number: int, content: bytes) -> bytes:
+        head, length = [number << 3 | 2], len(content)
+        while length > 127:
+            head.append(length & 127 | 128)
+            length >>= 7
+        return bytes([*head, length]) + content
+
+    outputs = b"".join(field(12, field(1, name.encode())) for name in names)
+    return (model.read_bytes() if isinstance(model, Path) else model) + field(7, outputs)
 
 
 def _is_intact(file: io.BufferedReader) -> bool:
@@ -307,7 +361,10 @@ def _in_float16(path: Path) -> bytes:
         model = onnx.load(path)
     except Exception as error:
         raise ModelError(f"{path} is damaged or not an ONNX model. Export it again.") from error
-    if any(node.op_type == "MatMulIntegerToFloat" for node in model.graph.node):
+    if any(
+        tensor.data_type == onnx.TensorProto.INT8 and tensor.dims
+        for tensor in model.graph.initializer
+    ):
         raise ModelError(f"{path} holds an int8 perceiver, which is for a CPU. Leave out float16.")
     halved = convert_float_to_float16(model, keep_io_types=True, max_finite_val=65504)
     serialised: bytes = halved.SerializeToString()

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol, Self, runtime_checkable
 
 import attrs
 import numpy as np
 
-from core import Floats, Graph, Memory, Progress, Registry, ShowtellError, UsageError
+from core import Floats, Graph, Memory, Perceiver, Progress, Registry, ShowtellError, UsageError
 from core.errors import unknown_name
 from core.files import check_writable, replacing
 from core.graph import ExportablePerceiver, Signature
@@ -23,11 +23,24 @@ from exports.selection import Selection
 from showtell_lib.storage.learners import restore_perceiver
 
 Input = Literal["features", "images"]
+Precision = Literal["float32", "int8"]
 
 FORMAT = 1
 SIZE_LIMIT = 2**31 - 2**24
 """Protobuf's limit on one message, less room for the nodes."""
 IMAGES: Signature = {"images": (np.uint8, ["n", "height", "width", 3])}
+LOWEST_COSINE = 0.99
+"""Of an int8 perceiver's features to float32's, on any sample photo."""
+PROBED_PRODUCTS = 8
+
+
+@runtime_checkable
+class HasEngines(Protocol):
+    """A perceiver whose usual engine rounds otherwise than its graph, and which offers int8."""
+
+    def for_export(self, precision: str | None) -> Self: ...
+
+    def cosine_to_float32(self) -> float | None: ...
 
 
 @attrs.frozen(kw_only=True)
@@ -44,6 +57,8 @@ class Report:
     """In bytes."""
     difference: float
     """The largest seen between the model's scores and the live ones."""
+    cosine: float | None = None
+    """Where the perceiver is in int8, its features' lowest cosine to float32's on sample photos."""
 
     def __str__(self) -> str:
         count = f"{len(self.words):,} word{'s' * (len(self.words) != 1)}"
@@ -52,6 +67,11 @@ class Report:
             if self.calibrated
             else "Its scores are raw: higher is better, but they are not calibrated."
         )
+        if self.cosine is not None:
+            scores = (
+                f"Its perceiver is in int8, at a cosine of {self.cosine:.4f} or more to float32 on "
+                f"sample photos.\n{scores}"
+            )
         return (
             f"Wrote {self.path}: {count} from {self.input}, {self.size / 1e6:,.2f} MB.\n"
             f"Its largest difference from the live scores is {self.difference:.1e}.\n{scores}"
@@ -75,23 +95,28 @@ def export_words(
     words: Sequence[str] | None = None,
     progress: Progress | None = None,
     perceiver_settings: Json | None = None,
+    precision: Precision | None = None,
 ) -> Report:
     """Write `words` (by default, all) to `path`, with a taught vocabulary's decisions if any.
 
-    `perceiver_settings` may change the precision of an included perceiver, or where its weights
-    are, but not its space.
+    `precision` is an included perceiver's: float32, unless its own setting is int8.
+    `perceiver_settings` may say where its weights are, but may not change its space.
     """
     if input not in ("features", "images"):
         raise unknown_name("input", input, ("features", "images"))
-    if perceiver_settings and input != "images":
+    if precision not in (None, "float32", "int8"):
+        raise unknown_name("precision", precision, ("float32", "int8"))
+    if (perceiver_settings or precision == "int8") and input != "images":
         raise UsageError("The perceiver is included only with --input images. Add that.")
     check_destination(path, memory.path)
-    selection = Selection.of(memory, words)
+    selection, cosine = Selection.of(memory, words), None
     with replacing(path) as scratch:
         # Even under an image model, the words are checked on features: only those pass a gate.
         nodes, difference = _write_for_features(selection, scratch)
         if input == "images":
-            nodes, from_pixels = _write_for_images(selection, scratch, progress, perceiver_settings)
+            perceiver = _perceiver(selection, progress, perceiver_settings, precision)
+            cosine = _check_precision(perceiver)
+            nodes, from_pixels = _write_for_images(selection, perceiver, scratch)
             difference = max(difference, from_pixels)
     return Report(
         path=path,
@@ -101,6 +126,7 @@ def export_words(
         nodes=nodes,
         size=path.stat().st_size,
         difference=difference,
+        cosine=cosine,
     )
 
 
@@ -108,33 +134,31 @@ def _write_for_features(selection: Selection, path: Path) -> tuple[int, float]:
     graph = Graph()
     selection.to_onnx(graph, "features")
     width = feature_width(selection, graph)
-    nodes = _write(graph, {"features": (np.float32, ["n", width or "dim"])}, selection, path)
+    inputs: Signature = {"features": (np.float32, ["n", width or "dim"])}
+    products = [node.output[0] for node in graph.nodes if node.op_type in ("MatMul", "Gemm")]
+    nodes = _write(graph, inputs, selection, products[:PROBED_PRODUCTS], path)
     del graph
     features = probe_features(selection, width)
     return nodes, _check(selection, path, [features[:1], features[1:]], features)
 
 
-def _write_for_images(
-    selection: Selection, path: Path, progress: Progress | None, settings: Json | None
-) -> tuple[int, float]:
+def _write_for_images(selection: Selection, perceiver: Perceiver, path: Path) -> tuple[int, float]:
+    assert isinstance(perceiver, ExportablePerceiver)
     graph, photos = Graph(), probe_photos()
-    percepts, live = _add_perceiver(graph, selection, photos, progress, settings)
+    percepts = perceiver.to_onnx(graph, "images")
+    live = perceiver.perceive([photo for batch in photos for photo in batch])
     if selection.head is not None:  # Its gates would hide a faulty perceiver behind zeros.
         _check_perceiver(graph, percepts, photos, live)
     selection.to_onnx(graph, percepts)
-    nodes = _write(graph, IMAGES, selection, path)
+    nodes = _write(graph, IMAGES, selection, [percepts], path)
     del graph
     return nodes, _check(selection, path, photos, live)
 
 
-def _add_perceiver(
-    graph: Graph,
-    selection: Selection,
-    photos: Sequence[Pixels],
-    progress: Progress | None,
-    settings: Json | None,
-) -> tuple[str, Floats]:
-    """The features as a value of the graph, and the live ones for `photos`."""
+def _perceiver(
+    selection: Selection, progress: Progress | None, settings: Json | None, precision: str | None
+) -> Perceiver:
+    """The words' perceiver, computing as the graph will, so that like is compared with like."""
     word = selection.first
     spec = Registry.installed().perceivers[word.perceiver.name]
     if spec.takes != "image" or not issubclass(spec.load(), ExportablePerceiver):
@@ -143,11 +167,24 @@ def _add_perceiver(
             f"These words' perceiver, {spec.name}, {reason}. Export them with --input features."
         )
     perceiver = restore_perceiver(word, "cpu", progress, settings)
-    if hasattr(perceiver, "for_export"):  # Its usual engine may round otherwise than the graph.
-        perceiver = perceiver.for_export()
-    assert isinstance(perceiver, ExportablePerceiver)
-    percepts = perceiver.to_onnx(graph, "images")
-    return percepts, perceiver.perceive([photo for batch in photos for photo in batch])
+    if isinstance(perceiver, HasEngines):
+        return perceiver.for_export(precision)
+    if precision == "int8":
+        raise UsageError(
+            f"These words' perceiver, {spec.name}, has no int8. Leave out --precision."
+        )
+    return perceiver
+
+
+def _check_precision(perceiver: Perceiver) -> float | None:
+    cosine = perceiver.cosine_to_float32() if isinstance(perceiver, HasEngines) else None
+    if cosine is not None and not cosine >= LOWEST_COSINE:
+        raise ShowtellError(
+            f"The model was not written, because int8 changes this perceiver's features too much: "
+            f"their cosine to float32's falls to {cosine:.3f}, and {LOWEST_COSINE} is needed. "
+            "Export with --precision float32."
+        )
+    return cosine
 
 
 def _check_perceiver(graph: Graph, percepts: str, photos: Sequence[Pixels], live: Floats) -> None:
@@ -173,11 +210,13 @@ def _check(
     return largest_difference(given, live, what, settled_rows(selection.answer, features, live))
 
 
-def _write(graph: Graph, inputs: Signature, selection: Selection, path: Path) -> int:
-    """Write the graph, and return its number of nodes."""
+def _write(
+    graph: Graph, inputs: Signature, selection: Selection, probed: list[str], path: Path
+) -> int:
+    """Write the graph, and return its number of nodes. The loader checks a GPU on `probed`."""
     _check_size(graph)
     model = graph.model(inputs, selection.outputs)
-    for key, value in _metadata(selection).items():
+    for key, value in {**_metadata(selection), "probed": probed}.items():
         model.metadata_props.add(key=key, value=json.dumps(value))
     content = model.SerializeToString()
     with path.open("wb") as file:

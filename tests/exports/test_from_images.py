@@ -9,13 +9,16 @@ from core import Context, Examples, ShowtellError
 from exports import Model, ModelError, export_words
 from exports.cli import export_main, score_main
 from exports.loader import gpu_present
+from plugins.perceivers import engine_choice, quantising
 from plugins.perceivers.image import ImagePerceiver
 from showtell import Vocabulary
 from showtell_lib.storage.learners import open_words
+from tests.exports.stand_in_gpu import install_gpu
 from tests.pictures import perceiver, picture
 from tests.tiny_models import tiny_clip, tiny_resnet, tiny_siglip
 
 WORDS = ["red", "green", "blue"]
+INT8 = {"engine": "onnxruntime", "precision": "int8"}
 MAKERS = {"siglip": tiny_siglip, "clip": tiny_clip, "resnet": tiny_resnet}
 
 
@@ -39,16 +42,16 @@ def _shared_cache(cache, home, monkeypatch):
     monkeypatch.setenv("SHOWTELL_CACHE", str(home / "cache"))
 
 
-def learn(path, eyes, name):
+def learn(path, backbone, name):
     """Keep raw words in `path`, and return a function from photos to their live scores."""
     memory = open_words(path, create=True)
-    learner, context = Context.of(name, eyes, memory).start_learner("ridge")
+    learner, context = Context.of(name, backbone, memory).start_learner("ridge")
     photos = [tinted(word, seed) for word in WORDS for seed in range(4)]
     lesson = Examples(
         objects=photos, words=WORDS, labels=np.eye(3).repeat(4, axis=0), families={"tint": WORDS}
     )
-    learner.learn(lesson.perceived(eyes.perceive), context)
-    return lambda photos: learner.score(eyes.perceive(photos), WORDS, context)
+    learner.learn(lesson.perceived(backbone.perceive), context)
+    return lambda photos: learner.score(backbone.perceive(photos), WORDS, context)
 
 
 @pytest.fixture
@@ -76,7 +79,7 @@ def from_images(words, *flags):
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [("siglip", {"fit": "pad", "precision": "int8"}), ("clip", {}), ("resnet", {})],
+    [("siglip", {"fit": "pad", **INT8}), ("clip", {}), ("resnet", {})],
 )
 def test_large_photos_of_any_proportions_get_the_live_scores(home, tmp_path, name, settings):
     live = learn(tmp_path / "a.words", perceiver(name, home / name, **settings), name)
@@ -100,6 +103,57 @@ def test_a_taught_vocabulary_gives_the_answers_of_tag(vocabulary):
     assert given["unfamiliar"].tolist() == [False, False, False, True]
     tagged = [[line.scores[word] for word in model.words] for line in vocabulary.tag(photos)]
     np.testing.assert_allclose(given["scores"], tagged, atol=1e-4)
+
+
+def test_words_taught_on_a_faster_engine_export_in_float32(vocabulary, monkeypatch):
+    exact = from_images(vocabulary.path).read_bytes()
+    monkeypatch.setattr(engine_choice, "SMALL", 0)
+    assert from_images(vocabulary.path).read_bytes() == exact
+    assert from_images(vocabulary.path, "--set=perceiver.precision=bfloat16").read_bytes() == exact
+
+
+@pytest.mark.parametrize("name", ["siglip", "clip", "resnet"])
+def test_an_int8_export_is_smaller_and_gives_the_same_words(home, tmp_path, capsys, name):
+    live = learn(words := tmp_path / "a.words", perceiver(name, home / name), name)
+    size = from_images(words).stat().st_size
+    path = from_images(words, "--precision", "int8")
+    assert "in int8, at a cosine of" in capsys.readouterr().out
+    assert path.stat().st_size < size
+    photos, model = np.stack([tinted(word, 99) for word in WORDS]), Model(path, "cpu")
+    scores = model.run(photos)["scores"]
+    assert scores.argmax(axis=1).tolist() == [0, 1, 2]
+    assert 1e-6 < np.abs(scores - live(list(photos))).max() < 0.1
+    np.testing.assert_allclose(model.run(list(photos))["scores"], scores, atol=1e-5)
+    with pytest.raises(ModelError, match="Leave out float16"):
+        Model(path, float16=True)
+
+
+def test_an_int8_export_that_strays_from_float32_is_not_written(
+    raw, home, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("SHOWTELL_CACHE", str(shutil.copytree(home / "cache", tmp_path / "cache")))
+    monkeypatch.setattr("plugins.perceivers.onnx_engine.INT8_FORMAT", -1)
+    rounded = quantising._rounded
+    monkeypatch.setattr(quantising, "_rounded", lambda matrix: rounded(-matrix))
+    flags = ["-o", str(tmp_path / "m.onnx"), "--input=images", "--precision=int8"]
+    assert export_main([str(raw), *flags]) == 1
+    assert "--precision float32" in capsys.readouterr().err
+    assert not list(tmp_path.glob("*.onnx"))
+
+
+def test_int8_from_features_says_that_it_needs_the_perceiver(raw, tmp_path, capsys):
+    assert export_main([str(raw), "-o", str(tmp_path / "m.onnx"), "--precision=int8"]) == 2
+    assert "--input images" in capsys.readouterr().err
+
+
+def test_a_gate_does_not_hide_a_stand_in_gpu_that_resizes_wrongly(vocabulary, monkeypatch):
+    path = from_images(vocabulary.path)
+    install_gpu(monkeypatch, lambda photos: photos)
+    assert Model(path, "cuda").outputs == ["scores", "present", "unfamiliar"]
+    monkeypatch.undo()
+    install_gpu(monkeypatch, lambda photos: np.ascontiguousarray(photos[:, :32]))
+    with pytest.raises(ModelError, match="probe differs from the CPU's"):
+        Model(path, "cuda")
 
 
 def test_the_command_and_the_vocabulary_write_the_same_model(vocabulary, tmp_path, capsys):

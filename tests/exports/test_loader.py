@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 from core import Graph
 from exports import Model, ModelError, export_words, loader
 from tests import toys
+from tests.exports.stand_in_gpu import install_gpu
 
 FEATURES = toys.features(toys.TRAIN)
 with_gpu = pytest.mark.skipif(
@@ -124,6 +126,59 @@ def test_cuda_that_is_not_obtained_is_an_error_naming_what_is_missing(
     assert capfd.readouterr().out == ""
 
 
+@pytest.mark.parametrize("factor", [1.1, np.nan])
+def test_a_stand_in_gpu_that_answers_a_probe_wrongly_is_refused(path, monkeypatch, factor):
+    install_gpu(monkeypatch, lambda features: features * np.float32(factor))
+    with pytest.raises(ModelError, match="probe differs from the CPU's"):
+        Model(path, "cuda")
+    with pytest.warns(UserWarning, match="Running on the CPU.*probe"):
+        assert Model(path, "auto").device == "cpu"
+
+
+@pytest.mark.parametrize("float16", [False, True])
+def test_a_stand_in_gpu_that_only_rounds_otherwise_is_used(path, monkeypatch, float16):
+    install_gpu(monkeypatch, lambda features: features * np.float32(1.0001))
+    model = Model(path, "cuda", float16=float16)
+    assert (model.device, model.outputs) == ("cuda", ["scores"])
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "asked", "cores"),
+    [
+        ("0::/", {"cpu.max": "max 100000"}, "", 8),
+        ("0::/", {"cpu.max": "150000 100000"}, "", 2),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "max 100000"}, "", 3),
+        ("0::/", {"cpu.max": "400000 100000"}, "3", 3),
+        ("0::/", {}, "64", 8),
+        ("0::/", {}, "0", 8),
+        ("3:cpu,cpuacct:/x", {"cpu/cpu.cfs_quota_us": "5", "cpu/cpu.cfs_period_us": "10"}, "", 1),
+        ("3:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "10"}, "", 8),
+    ],
+)
+def test_threads_stay_within_a_containers_limit(tmp_path, monkeypatch, own, files, asked, cores):
+    for name, text in {"own": own, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr(loader, "CGROUPS", tmp_path)
+    monkeypatch.setattr(loader, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    assert loader.usable_cores() == cores
+
+
+def test_a_copy_of_the_loader_works_alone_with_telemetry_off(path, tmp_path):
+    shutil.copy(loader.__file__, tmp_path)
+    script = f"""
+import os, sys
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+from loader import Model
+print("onnxruntime" in sys.modules, os.environ["ORT_DISABLE_TELEMETRY"])
+print(len(Model({str(path)!r}, "cpu").words), "exports" in sys.modules)
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, cwd=tmp_path)
+    assert printed.stdout.split() == [b"False", b"1", b"7", b"False"]
+
+
 def test_serving_imports_only_onnxruntime_and_numpy(path):
     script = f"""
 import sys, numpy, onnxruntime
@@ -131,7 +186,7 @@ before = set(sys.modules)
 from exports import Model
 Model({str(path)!r}, "cpu").run(numpy.zeros((1, 24)))
 added = {{name.split(".")[0] for name in set(sys.modules) - before}}
-print(added - sys.stdlib_module_names - {{"numpy", "onnxruntime"}})
+print(added - sys.stdlib_module_names - {{"numpy", "onnxruntime", "showtell_lib"}})
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (printed.stdout, printed.stderr) == ("{'exports'}\n", "")

@@ -12,10 +12,10 @@ from core import (
     Registry,
     ShowtellError,
     UsageError,
-    restoring,
 )
 from exports import Model, export_words, require_exportable, writer
 from exports.checking import settled_rows
+from showtell_lib.storage import learners
 from tests import toys
 
 BRIEF = {"epochs": 1, "blocks": 1, "steps": 3}
@@ -74,7 +74,7 @@ def taught(monkeypatch):
         for cls in classes
     ]
     plugins = toys.install(monkeypatch, *specs)
-    monkeypatch.setattr(restoring, "Context", partial(restoring.Context, registry=plugins))
+    monkeypatch.setattr(learners, "Context", partial(learners.Context, registry=plugins))
     return lambda name, *arguments, **fields: (
         toys.teach(name, *arguments, registry=plugins, **fields)[1].memory
     )
@@ -201,5 +201,5 @@ def test_a_request_that_cannot_be_met_writes_nothing(taught, tmp_path, options, 
 
 
 def test_an_empty_memory_has_nothing_to_export(tmp_path):
-    with pytest.raises(ShowtellError, match="no words to export"):
+    with pytest.raises(ShowtellError, match="holds no words"):
         export_words(toys.start("ridge")[1].memory, tmp_path / "m.onnx")
