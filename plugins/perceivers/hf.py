@@ -38,6 +38,7 @@ class HfSettings(ImageSettings):
 
 class Hf(HfModel):
     settings: HfSettings
+    keeps_own_framing = True
 
     @property
     def embeds_text(self) -> bool:

@@ -45,6 +45,7 @@ class OwlSettings(ImageSettings):
 
 class Owl(HfModel):
     settings: OwlSettings
+    keeps_own_framing = True
 
     def describe(self) -> Checkpoint:
         if (kind := self.config.get("model_type")) != "owlvit":
