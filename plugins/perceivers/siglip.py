@@ -56,6 +56,7 @@ class Siglip(HfModel):
                 "weights": weights_digest(self.folder, ANY_WEIGHTS),
                 "layers": ",".join(map(str, self.settings.layers)),
             },
+            revision=self.files.commit(self.folder),
             size=vision["image_size"],
             fit="squash",
             filter="bilinear" if preprocessing.get("resample") == PILLOW_BILINEAR else "bicubic",
