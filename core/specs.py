@@ -133,6 +133,8 @@ class LearnerSpec(Spec[ConceptLearner]):
     modalities: tuple[Modality, ...] = ("image", "text", "table")
     needs_text: bool = False
     """Whether it uses `context.text`, the perceiver's text tower."""
+    reads_text: bool = False
+    """Whether it learns from words' texts where there is a tower, and so needs no example."""
     wraps: Wraps | None = None
     """Set on a bridge, whose settings then include `base` (a name) and `base_settings`."""
 

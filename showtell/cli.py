@@ -15,12 +15,19 @@ def _execute(arguments: Sequence[str] | None) -> int:
     # Imported here, so that `launch` hears a Ctrl-C while they load.
     from benchmarks import cli as benchmarks_cli
     from exports import cli as exports_cli
-    from showtell.commands import edit, query
+    from showtell.commands import cache, edit, query, tag
     from showtell_lib.commandline import execute, program
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file's name is printed as the bytes that it has. On Windows a pipe is not UTF-8 unasked.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     summary = "Teach words from your photos, define others in a sentence, and tag or search."
-    declarations = (edit.declare, query.declare, exports_cli.declare, *benchmarks_cli.DECLARATIONS)
+    declarations = (
+        edit.declare,
+        tag.declare,
+        query.declare,
+        cache.declare,
+        exports_cli.declare,
+        *benchmarks_cli.DECLARATIONS,
+    )
     return execute(program("showtell", summary, declarations), arguments)

@@ -8,14 +8,29 @@ from typing import Any, Literal
 
 import attrs
 
-from core import Progress, UsageError, unknown_name
+from core import Progress, UnreadableObject, UsageError, unknown_name
+from core.files import check_writable
 from core.progress import ConsoleProgress
 from core.types import Device, Json
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.inputs import each_photo, name_of
+from showtell_lib.features.space import FeatureSpace
 from showtell_lib.inference import evaluation, review, tagging
 from showtell_lib.inference.snapshot import Snapshot
-from showtell_lib.results import Checked, Embedded, Found, KnownWord, Reviewed, Tagged, Taught
+from showtell_lib.outputs import folders
+from showtell_lib.outputs.xmp import Sidecars
+from showtell_lib.results import (
+    Checked,
+    Embedded,
+    Found,
+    History,
+    KnownWord,
+    Reviewed,
+    Tagged,
+    Taught,
+    TaughtPhoto,
+    Written,
+)
 from showtell_lib.sources import (
     Photo,
     ReadOptions,
@@ -28,20 +43,24 @@ from showtell_lib.sources import (
 )
 from showtell_lib.storage.history import Steps
 from showtell_lib.storage.learners import open_words
-from showtell_lib.storage.listing import known_words
+from showtell_lib.storage.listing import known_words, taught_photos
 from showtell_lib.storage.records import FOREIGN, Family, read_families, read_space
 from showtell_lib.storage.words_file import WordsFile, no_words
 from showtell_lib.training.draft import Draft
 from showtell_lib.training.labels import parse_labels, with_known_family
-from showtell_lib.training.refit import save
-from showtell_lib.training.teach import TeachOptions, teach
-from showtell_lib.training.words import define, forget
+from showtell_lib.training.options import TeachOptions, targets_of
+from showtell_lib.training.perceiver_selection import default_space
+from showtell_lib.training.quality import OutOfFold
+from showtell_lib.training.refit import out_of_fold, save
+from showtell_lib.training.teach import teach
+from showtell_lib.training.tell import tell
+from showtell_lib.training.words import define, forget, rename, unlabel
 
 Place = str | os.PathLike[str]
 
 
 class Vocabulary:
-    """The words in one file, which the first `teach` creates.
+    """The words in one file, which the first `teach` or `tell` creates.
 
     Wherever photos are taken, give a file or a folder, a PIL image, uint8 pixels, float features
     from `embed`, or any iterable of those. Each verb sees the file's latest revision, and each
@@ -60,7 +79,7 @@ class Vocabulary:
     ) -> None:
         self.path = Path(path)
         self._progress = progress or ConsoleProgress()
-        self._extractor = FeatureExtractor(
+        self.extractor = FeatureExtractor(
             perceiver, perceiver_settings or {}, device, self._progress
         )
         self._file = WordsFile(self.path)
@@ -76,6 +95,10 @@ class Vocabulary:
                 self._loaded = loaded = (version, examples, Snapshot.of(memory, examples=examples))
         return loaded[2]
 
+    def tell(self, *words: str, family: str | None = None, of: str | None = None) -> Taught:
+        """Add words with no photos: "rose", or "rose: its description". `of` is their noun."""
+        return tell(self._file, words, family, of, self.extractor)
+
     def teach(
         self,
         source: Place | Mapping[str, Any] | None = None,
@@ -86,40 +109,71 @@ class Vocabulary:
         learner_settings: Json | None = None,
         strictness: float | None = None,
         read: ReadOptions | None = None,
+        recall: Mapping[str, float | None] | None = None,
+        precision: Mapping[str, float | None] | None = None,
+        threshold: Mapping[str, float | None] | None = None,
     ) -> Taught:
         """Add or improve words, from a sheet, a folder of folders, or `{word: photos}`.
 
         `none` holds photos that have none of the words. Without a source, the other arguments
         apply to `family`, or to every family. `read` overrides how a sheet or folder is read.
+        The last three set words' thresholds, and None takes one away.
         """
         options = TeachOptions(
-            learner=learner, settings=learner_settings or {}, strictness=strictness
+            learner=learner,
+            settings=learner_settings or {},
+            strictness=strictness,
+            targets=targets_of(recall=recall, precision=precision, threshold=threshold),
         )
-        families = self._families()
+        families, others = self.families(), list(self._photos(none))
         if source is not None:
             labels = self._read(source, family, families, read)
         elif not families:
             raise UsageError(f"{self.path} has no words yet, so name a sheet or folder to teach.")
         elif family is not None and (family := as_word(family, "The family")) not in families:
             raise unknown_name("family", family, families)
+        elif options.targets and not (others or learner or learner_settings) and strictness is None:
+            labels = Source({}, [])
         else:
             labels = Source({n: f.kind for n, f in families.items() if family in (None, n)}, [])
-        others = [Photo(one, dict.fromkeys(labels.kinds, FOREIGN)) for one in self._photos(none)]
-        labels = attrs.evolve(labels, photos=[*labels.photos, *others])
-        named = source if isinstance(source, str | os.PathLike) else ", ".join(labels.kinds)
-        return teach(self._file, labels, options, self._extractor, f"teach {os.fspath(named)}")
+        foreign = [Photo(one, dict.fromkeys(labels.kinds, FOREIGN)) for one in others]
+        labels = attrs.evolve(labels, photos=[*labels.photos, *foreign])
+        named = ", ".join([*labels.kinds] or [f"the threshold of {w}" for w in options.targets])
+        named = os.fspath(source) if isinstance(source, str | os.PathLike) else named
+        return teach(self._file, labels, options, self.extractor, f"teach {named}")
 
     def label(self, photo: Any, *words: str) -> Taught:
-        """Teach or correct one photo: `red`, `not sale`, `none`, or a new word as `colour=teal`."""
-        if len(found := list(self._photos(photo))) != 1:
-            raise UsageError(f"`label` takes one photo, not {len(found)}. For more, use `teach`.")
-        said = parse_labels(words, self._families())
-        labels: dict[str, Any] = {family: label for family, (_, label) in said.items()}
-        source = Source({name: kind for name, (kind, _) in said.items()}, [Photo(found[0], labels)])
-        description = f"label {name_of(found[0])} {' '.join(words)}"
-        return teach(
-            self._file, source, TeachOptions(must_learn=False), self._extractor, description
-        )
+        """Teach or correct a photo: `red`, `not sale`, `none`, or a new word as `colour=teal`.
+
+        In one step, `photo` may be a list, or with no `words`, `{word: photos}`.
+        """
+        groups = {(w,): each for w, each in photo.items()} if isinstance(photo, Mapping) else {}
+        families, kinds, photos = self.families(), {}, []
+        for texts, given in (groups or {words: photo}).items():
+            found = list(self._photos(given))
+            if not found or (len(found) > 1 and isinstance(given, str | os.PathLike)):
+                raise UsageError(
+                    f"`label` takes one photo, not {len(found)}. For more, use `teach`."
+                )
+            said = parse_labels(texts, families)
+            kinds |= {name: kind for name, (kind, _) in said.items()}
+            labels: dict[str, Any] = {name: label for name, (_, label) in said.items()}
+            photos += [Photo(one, labels) for one in found]
+        which = name_of(photos[0].image) if len(photos) == 1 else f"{len(photos):,} photos"
+        description = f"label {which} {' '.join(words or photo)}"
+        options = TeachOptions(must_learn=False)
+        return teach(self._file, Source(kinds, photos), options, self.extractor, description)
+
+    def unlabel(self, *photos: Place) -> int:
+        """Remove taught photos, named by id, file or folder, and say how many there were."""
+        named = os.fspath(photos[0]) if len(photos) == 1 else f"{len(photos):,} photos"
+        with self._editing(f"unlabel {named}") as draft:
+            return unlabel(draft, photos)
+
+    def rename(self, old: str, new: str) -> str:
+        """Rename a word or a family, and give the new name. Words of one family are merged."""
+        with self._editing(f"rename {old} to {new}") as draft:
+            return rename(draft, old, new)
 
     def define(self, sentence: str) -> KnownWord:
         """Add or replace a word that is defined on others. Its `reading` says how it was read."""
@@ -141,6 +195,12 @@ class Vocabulary:
         """Make again the change that was last undone, and say what it was."""
         return self._file.travel("redo")
 
+    def history(self) -> History:
+        """What `undo` and `redo` would do, step by step."""
+        with self._file.reading(missing_ok=True) as memory:
+            steps = Steps.read(memory)
+        return History(*([text for _, text in stack[::-1]] for stack in (steps.undo, steps.redo)))
+
     def tag(self, photos: Any) -> Iterator[Tagged]:
         """One answer for each photo, in order, as it is ready. An unreadable one has an `error`."""
         snapshot = self.snapshot()
@@ -149,22 +209,44 @@ class Vocabulary:
                 f"{self.path} came from a benchmark run, so it has only raw scores. They are not "
                 "probabilities, and every photo gets each family's best word."
             )
-        return tagging.tag(snapshot, self._photos(photos), self._extractor)
+        return tagging.tag(snapshot, self._photos(photos), self.extractor)
 
     def find(self, query: str, photos: Any, *, top: int | None = None) -> Found:
         """The photos that fit a query such as "red and not striped", best first."""
-        return tagging.find(
-            self.snapshot(), query, self._photos(photos), _count(top), self._extractor
-        )
+        return tagging.find(self.snapshot(), query, self._photos(photos), top, self.extractor)
+
+    def sort(
+        self, photos: Any, folder: Place, *, family: str | None = None, link: bool = False
+    ) -> Written:
+        """Copy or link each photo into a folder for each of its words, or into `none`."""
+        snapshot, root = self.snapshot(), Path(folder)
+        keywords = snapshot.keywords(family)
+        check_writable(root / folders.NO_WORD / "photo")
+        # Listed first, so that no copy is sorted again.
+        files = [one for one in self._files(photos) if not _is_sorted(one, root)]
+        answers = tagging.tag(snapshot, files, self.extractor)
+        names = {
+            word: levels[-1] if family or word == levels[-1] else "{1} ({0})".format(*levels)
+            for word, levels in keywords.items()
+        }
+        return folders.sort(answers, names, root, link, self._progress)
+
+    def write_xmp(self, photos: Any) -> Written:
+        """Add each photo's words, as keywords, to its XMP sidecar file."""
+        snapshot = self.snapshot()
+        sidecars = Sidecars(snapshot.keywords(), self._progress)
+        for tagged in tagging.tag(snapshot, self._files(photos), self.extractor):
+            sidecars.add(tagged)
+        return sidecars.written
 
     def review(
         self, photos: Any, sheet: Place | None = None, *, top: int | None = None
     ) -> Reviewed:
-        """The guesses, least sure first. `sheet` is a CSV, TSV or XLSX file to write them to."""
+        """The guesses, the most useful to check first. `sheet` is a CSV, TSV or XLSX to write."""
         if sheet is not None:
             check_sheet_path(Path(sheet))
         snapshot = self.snapshot(examples=True)
-        reviewed = review.review(snapshot, self._photos(photos), _count(top), self._extractor)
+        reviewed = review.review(snapshot, self._photos(photos), top, self.extractor)
         if sheet is not None and reviewed.rows:
             write_sheet(reviewed.header, reviewed.rows, Path(sheet), self._progress)
         return reviewed
@@ -179,10 +261,40 @@ class Vocabulary:
         """Precision, recall and confusions on labelled photos, which are not learned from."""
         snapshot = self.snapshot(examples=True)
         labels = self._read(source, family, snapshot.families, read)
-        return evaluation.check(snapshot, labels, self._extractor)
+        return evaluation.check(snapshot, labels, self.extractor)
+
+    def cross_validate(self, family: str) -> OutOfFold:
+        """What a family says of its own taught photos, when each is left out."""
+        snapshot = self.snapshot(examples=True)
+        if family not in snapshot.head.families:
+            raise unknown_name("family", family, snapshot.head.families)
+        known, examples = snapshot.families[family], list(snapshot.examples.values())
+        return out_of_fold(known, examples, snapshot.space, self.extractor)
+
+    def photos(self, word: str | None = None) -> list[TaughtPhoto]:
+        """The taught photos, or those of one word or family."""
+        with self._file.reading() as memory:
+            return taught_photos(memory, word)
+
+    def write_labels(self, sheet: Place) -> None:
+        """Write the taught photos' labels, as a sheet that `teach` reads."""
+        names, photos = list(self.families()), self.photos()
+        rows = [[one.path, *(one.labels.get(name, "") for name in names)] for one in photos]
+        write_sheet(["image", *names], rows, Path(sheet), self._progress)
+
+    def families(self) -> dict[str, Family]:
+        """By name, whether learned or waiting for photos. A file that is not there has none."""
+        with self._file.reading(missing_ok=True) as memory:
+            return read_families(memory)
+
+    def space(self) -> FeatureSpace:
+        """The file's feature space or, if it has none yet, the one that `tell` would give it."""
+        with self._file.reading(missing_ok=True) as memory:
+            stored, raw = read_space(memory), bool(memory.words)
+        return stored or (self.snapshot().space if raw else default_space(self.extractor))
 
     def words(self) -> list[KnownWord]:
-        """The shown words, family by family, and then the defined ones."""
+        """The shown and told words, family by family, and then the defined ones."""
         with self._file.reading() as memory:
             known, families = known_words(memory), read_families(memory).values()
         if waiting := [word for one in families for word in one.named if word not in one.words]:
@@ -191,7 +303,7 @@ class Vocabulary:
 
     def embed(self, photos: Any) -> Embedded:
         """The photos' features in the words' space."""
-        return tagging.embed(self.snapshot(), list(self._photos(photos)), self._extractor)
+        return tagging.embed(self.snapshot(), list(self._photos(photos)), self.extractor)
 
     def export(
         self,
@@ -199,12 +311,20 @@ class Vocabulary:
         *,
         input: Literal["features", "images"] = "features",
         words: list[str] | None = None,
+        precision: Literal["float32", "int8"] | None = None,
     ) -> None:
         """Write an ONNX model that gives the answers of `tag`. It holds taught photos' features."""
         from exports import export_words
 
         with open_words(self.path) as memory:
-            export_words(memory, Path(path), input=input, words=words, progress=self._progress)
+            export_words(
+                memory,
+                Path(path),
+                input=input,
+                words=words,
+                precision=precision,
+                progress=self._progress,
+            )
 
     @contextmanager
     def _editing(self, description: str) -> Iterator[Draft]:
@@ -212,14 +332,18 @@ class Vocabulary:
             if (space := read_space(memory)) is None:
                 raise no_words(self.path)
             yield (draft := Draft(memory))
-            save(draft, space, self._extractor)
+            save(draft, space, self.extractor)
+        for warning in draft.warnings():
+            self._progress.warn(warning)
 
     def _photos(self, photos: Any) -> Iterator[Any]:
         return each_photo(photos, self._progress.warn)
 
-    def _families(self) -> dict[str, Family]:
-        with self._file.reading(missing_ok=True) as memory:
-            return read_families(memory)
+    def _files(self, photos: Any) -> Iterator[Any]:
+        for photo in self._photos(photos):
+            if not isinstance(photo, Path | UnreadableObject):
+                raise UsageError(f"This needs photos that are files, and got {name_of(photo)}.")
+            yield photo
 
     def _read(
         self,
@@ -236,8 +360,13 @@ class Vocabulary:
             read = group_source(groups, as_word(name, "The family's name"))
         else:
             kinds = {name: known.kind for name, known in families.items()}
-            words = {name: known.named for name, known in families.items()}
+            words = {name: [*map(known.plain, known.named)] for name, known in families.items()}
             read = read_source(Path(source), family, kinds, known_words=words, options=options)
+        if read.has_boxes:
+            raise UsageError(
+                "This source has boxes, and words are taught from whole photos. Give --boxes none "
+                "to read a sheet's labels as those of its photos."
+            )
         if family is None:
             headed = not isinstance(source, Mapping) and Path(source).is_file()
             read = with_known_family(read, families, headed=headed)
@@ -248,7 +377,6 @@ class Vocabulary:
         return read
 
 
-def _count(top: int | None) -> int | None:
-    if top is not None and top < 1:
-        raise UsageError(f"The top {top} is no photos. Ask for 1 or more.")
-    return top
+def _is_sorted(photo: Any, root: Path) -> bool:
+    """Whether it lies in a word's folder under `root`."""
+    return isinstance(photo, Path) and photo.parent.resolve().parent == root.resolve()

@@ -1,11 +1,12 @@
 """What a Vocabulary's verbs return."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import attrs
 
-from core import Floats
+from core import Floats, Progress
 
 
 @attrs.frozen(eq=False)
@@ -18,6 +19,21 @@ class Tagged:
     scores: Mapping[str, float] = attrs.field(factory=dict)
     unfamiliar: bool = False
     error: str | None = None
+    guesses: Mapping[str, str] = attrs.field(factory=dict)
+    """Each family's best word, whether or not the family applies."""
+
+
+def tag_line(tagged: Tagged) -> dict[str, Any]:
+    """What `tag --format jsonl` prints for a photo."""
+    if tagged.error:
+        return {"path": str(tagged.photo), "error": tagged.error}
+    return {
+        "path": str(tagged.photo),
+        "words": tagged.words,
+        "scores": {word: round(score, 6) for word, score in tagged.scores.items()},
+        "unfamiliar": tagged.unfamiliar,
+        "guesses": tagged.guesses,
+    }
 
 
 @attrs.frozen
@@ -25,7 +41,7 @@ class Found:
     reading: str
     """How the query was understood."""
     matches: Sequence[tuple[float, Tagged]]
-    """Best first, each with the probability that it fits."""
+    """Best first, each with the probability that it fits or, from `search`, its cosine."""
     searched: int
     skipped: Sequence[str]
 
@@ -45,16 +61,66 @@ class Quality:
         return cls(examples, *(round(part / whole, 4) if whole else None for part, whole in ratios))
 
 
+@attrs.frozen
+class Threshold:
+    """The probability from which a word is present, and what it was set for."""
+
+    measure: str
+    """One of "recall", "precision", or "threshold" if it was given outright."""
+    target: float
+    threshold: float
+    """0 if the word has no photo yet to set it from."""
+    promised: bool
+    """False if the taught photos are too few, or too mixed, to show that the target is met."""
+    before: Quality
+    """Without the family's thresholds."""
+
+
 @attrs.frozen(kw_only=True)
 class KnownWord:
     word: str
-    kind: Literal["shown", "defined"]
+    kind: Literal["shown", "told", "defined"]
+    """A told word has no photo yet."""
     family: str | None = None
     learner: str | None = None
     quality: Quality | None = None
     """Cross-validated, on the taught photos."""
     sentence: str | None = None
     reading: str | None = None
+    description: str | None = None
+    threshold: Threshold | None = None
+
+
+@attrs.frozen
+class TaughtPhoto:
+    id: str
+    path: str | None
+    """Where it was when it was taught."""
+    labels: Mapping[str, str]
+    """By family, as a sheet has them: a word or none, or yes or no."""
+    box: tuple[float, float, float, float] | None = None
+
+
+@attrs.frozen
+class History:
+    """The steps' descriptions, the next to be taken first."""
+
+    undo: Sequence[str]
+    redo: Sequence[str]
+
+
+@attrs.define
+class Written:
+    """What `sort` or `write_xmp` did."""
+
+    files: list[Path] = attrs.field(factory=list)
+    """One that was already as it should be is not listed."""
+    photos: int = 0
+    skipped: list[str] = attrs.field(factory=list)
+
+    def skip(self, tagged: Tagged, reason: str, progress: Progress) -> None:
+        self.skipped.append(f"Skipped {tagged.photo}: {reason}.")
+        progress.warn(self.skipped[-1])
 
 
 @attrs.frozen
@@ -103,7 +169,7 @@ class Checked:
 class Reviewed:
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
-    """Least sure first: the photo, a cell for each family, and the sureness."""
+    """The most useful to check first: the photo, a cell for each family, and the sureness."""
     skipped: Sequence[str]
 
 

@@ -15,7 +15,21 @@ if TYPE_CHECKING:
     from showtell.vocabulary import Vocabulary
 
 
+MEASURES = {
+    "recall": "find at least this share of a word's photos",
+    "precision": "be right at least this often when giving a word",
+    "threshold": "give a word from this probability up",
+}
+
+
 def declare(commands: Commands) -> None:
+    summary = "learn words from their names, with no photos"
+    tell = words_command(commands, "tell", summary, _tell, perceives=True)
+    tell.add_argument("words", nargs="+", metavar="WORD", help="a name, or 'name: a description'")
+    tell.add_argument("--family", metavar="NAME", help="the family that the words are of")
+    tell.add_argument("--of", metavar="NOUN", help="what they are kinds of, such as flower")
+    tell.add_argument("--perceiver", help="for a new file; siglip by default")
+
     summary = "learn words from a sheet, or from a folder of folders"
     teach = words_command(commands, "teach", summary, _teach, perceives=True)
     teach.add_argument(
@@ -41,7 +55,15 @@ def declare(commands: Commands) -> None:
         metavar="0..1",
         help="how readily a photo is unfamiliar: 0 is never, and 0.5 is the default",
     )
-    teach.add_argument("--learner", help="any learner of examples; lda by default")
+    for measure, meaning in MEASURES.items():
+        teach.add_argument(
+            f"--{measure}",
+            action="append",
+            default=[],
+            metavar="WORD=0.95",
+            help=f"{meaning}; WORD= takes that away; may be repeated",
+        )
+    teach.add_argument("--learner", help="any learner of examples; lda-text by default")
     teach.add_argument("--perceiver", help="for a new file; siglip by default")
     add_source_flags(teach)
 
@@ -53,6 +75,17 @@ def declare(commands: Commands) -> None:
         metavar="WORD",
         help="red, 'not sale' or none; colour=teal for a new word; colour= to take a label away",
     )
+
+    summary = "remove taught photos from a words file"
+    unlabel = words_command(commands, "unlabel", summary, _unlabel)
+    unlabel.add_argument(
+        "photos", nargs="+", metavar="ID_OR_PATH", help="an id from `photos`, a photo or a folder"
+    )
+
+    summary = "rename a word or a family, or merge a word into another of its family"
+    rename = words_command(commands, "rename", summary, _rename)
+    rename.add_argument("old", metavar="OLD")
+    rename.add_argument("new", metavar="NEW")
 
     define = words_command(commands, "define", "define a word in a sentence", _define)
     define.add_argument(
@@ -70,9 +103,15 @@ def declare(commands: Commands) -> None:
 
 
 @saving
+def _tell(words: "Vocabulary", options: argparse.Namespace) -> None:
+    print_taught(words.tell(*options.words, family=options.family, of=options.of))
+
+
+@saving
 def _teach(words: "Vocabulary", options: argparse.Namespace) -> int:
     settings = parse_assignments(options.set, ["perceiver", "learner"])["learner"]
-    wishes = (options.source, options.none, options.learner, settings)
+    targets = {measure: _shares(measure, getattr(options, measure)) for measure in MEASURES}
+    wishes = (options.source, options.none, options.learner, settings, *targets.values())
     if not any(wishes) and options.strictness is None:
         raise UsageError("Name the words file, and then a sheet or a folder to teach from.")
     for problem in Registry.installed().problems:
@@ -85,9 +124,37 @@ def _teach(words: "Vocabulary", options: argparse.Namespace) -> int:
         learner_settings=settings,
         strictness=options.strictness,
         read=read_options(options),
+        **targets,
     )
     print_taught(taught)
     return int(bool(taught.skipped))
+
+
+def _shares(flag: str, assignments: list[str]) -> dict[str, float | None]:
+    shares: dict[str, float | None] = {}
+    for assignment in assignments:
+        word, _, text = assignment.rpartition("=")
+        try:
+            share = float(text.removesuffix("%")) / (100 if "%" in text else 1) if text else None
+        except ValueError:
+            word = ""
+        if not word:
+            raise UsageError(f"Cannot read --{flag} {assignment}. Write it as WORD=0.95.")
+        shares[word] = share
+    return shares
+
+
+@saving
+def _unlabel(words: "Vocabulary", options: argparse.Namespace) -> None:
+    print(f"Removed {count(words.unlabel(*options.photos), 'taught photo')}.")
+
+
+@saving
+def _rename(words: "Vocabulary", options: argparse.Namespace) -> None:
+    before = {word for family in words.families().values() for word in family.named}
+    new = words.rename(options.old, options.new)
+    merged = new in before and new not in {*words.families(), options.old.lower()}
+    print(f"Merged {options.old} into {new}." if merged else f"Renamed {options.old} to {new}.")
 
 
 @saving

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core import UsageError
+from core import ShowtellError, UsageError
 from core.settings import parse_assignments
 from showtell.commands.printing import one_line
 from showtell_lib.commandline import (
@@ -20,6 +20,8 @@ from showtell_lib.commandline import (
 if TYPE_CHECKING:
     from showtell.vocabulary import Vocabulary
 
+PAGES = (".html", ".htm")
+
 
 def words_command(
     commands: Commands, name: str, summary: str, handler: Handler, *, perceives: bool = False
@@ -30,7 +32,9 @@ def words_command(
     parser.set_defaults(device="auto", set=[], perceiver=None)
     if perceives:
         add_device_flag(parser)
-        add_set_flag(parser, f"perceiver.{'size=112' if name == 'teach' else 'precision=int8'}")
+        add_set_flag(
+            parser, f"perceiver.{'size=112' if name in ('teach', 'tell') else 'precision=float32'}"
+        )
     return parser
 
 
@@ -71,11 +75,18 @@ def saving(change: Callable[["Vocabulary", argparse.Namespace], int | None]) -> 
     return handler
 
 
-def check_output(path: Path | None, words: Path, *suffixes: str) -> None:
+def check_output(path: Path | None, words: Path | None, *suffixes: str) -> None:
     """A slip in the order of arguments must not write over a photo, a sheet or the words."""
     if path is None:
         return
-    if path.resolve() == words.resolve():
+    if words and path.resolve() == words.resolve():
         raise UsageError(f"{path} is the words file. Name another file to write to.")
     if path.suffix.lower() not in suffixes:
         raise UsageError(f"Cannot write to {path}. End its name in {' or '.join(suffixes)}.")
+
+
+def no_photos(options: argparse.Namespace) -> ShowtellError:
+    return ShowtellError(
+        f"There are no readable photos in {', '.join(options.paths)}. Name images, or folders of "
+        "JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP files."
+    )

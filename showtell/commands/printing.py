@@ -1,9 +1,10 @@
 """Results as text."""
 
 import json
+import math
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -47,16 +48,42 @@ def quality_cells(quality: "Quality | None") -> list[str]:
 
 def shown_words(words: Sequence["KnownWord"]) -> str:
     rows = [[known.family or "", known.word, *quality_cells(known.quality)] for known in words]
-    return table(["family", "word", *QUALITY_HEADER], rows)
+    for row, known in zip(rows, words, strict=True):
+        row[2] = "told" if known.kind == "told" else row[2]
+    lines = [line for known in words for line in _threshold_lines(known)]
+    return "\n".join(
+        [table(["family", "word", *QUALITY_HEADER], rows), *[""][: len(lines)], *lines]
+    )
+
+
+def _threshold_lines(known: "KnownWord") -> Iterator[str]:
+    if not (own := known.threshold):
+        return
+    word, aim = one_line(known.word), f"a {own.measure} of {own.target:g}"
+    if own.threshold:
+        _, *now = quality_cells(known.quality)
+        _, *before = quality_cells(own.before)
+        reason = "" if own.measure == "threshold" else f", for {aim}"
+        cost = f" Precision {before[0]} to {now[0]}, recall {before[1]} to {now[1]}." * bool(now[0])
+        yield f"{word} is given from a score of {own.threshold:.3g}{reason}.{cost}"
+    if not own.promised:
+        photos = known.quality.examples if known.quality else 0
+        needed = own.target / max(1 - own.target, 1e-12) - 1e-6
+        why = "its photos are too like the others'"
+        if photos < needed:
+            enough = f"{math.ceil(needed):,} photos or more" if own.target < 1 else "every photo"
+            why = f"that takes {enough}, and it has {photos:,}"
+        yield f"Cannot promise {aim} for {word}: {why}."
 
 
 def print_taught(taught: "Taught") -> None:
     if not taught.changed:
         note("Nothing changed: the file already had all of this.")
+    shown = any(known.quality for known in taught.words)
     if taught.words:
-        print(f"Cross-validated on the taught photos:\n{shown_words(taught.words)}")
+        print("Cross-validated on the taught photos:\n" * shown + shown_words(taught.words))
     if taught.suspects:
         rows = [[s.photo, s.label, f"{s.likelier} ({s.probability:.2f})"] for s in taught.suspects]
         print(f"\nMost likely mislabelled:\n{table(['photo', 'labelled', 'looks like'], rows)}")
-    elif taught.words:
+    elif shown:
         print("\nNo photo looks mislabelled.")

@@ -1,45 +1,53 @@
-"""`tag`, `find`, `check`, `review`, `words` and `embed`, which leave the words file as it is."""
+"""The commands that ask a words file something, and `search`, which needs none."""
 
 import argparse
-import csv
-import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import attrs
 
-from core import ShowtellError
+from core import UsageError
+from core.settings import parse_assignments
 from showtell.commands import printing
 from showtell.commands.flags import (
+    PAGES,
     add_html_flag,
     add_paths,
     check_output,
+    no_photos,
     vocabulary,
     words_command,
 )
 from showtell.commands.printing import as_json, count, note, one_line, table
 from showtell.commands.source_flags import add_source_flags, read_options
-from showtell_lib.commandline import Commands
+from showtell_lib.commandline import Commands, add_command, add_device_flag, add_set_flag
 
 if TYPE_CHECKING:
-    from showtell_lib.results import Tagged
-
-PAGES = (".html", ".htm")
+    from showtell_lib.results import Found
 
 
 def declare(commands: Commands) -> None:
-    tag = words_command(commands, "tag", "give each photo its words", _tag, perceives=True)
-    add_paths(tag)
-    tag.add_argument("--format", choices=("table", "csv", "jsonl"), default="table")
-    add_html_flag(tag, "thumbnails, words and scores")
-
     summary = "list the photos that fit a description, best first"
     find = words_command(commands, "find", summary, _find, perceives=True)
     find.add_argument("query", metavar="QUERY", help="such as 'red and not striped'")
     add_paths(find)
     find.add_argument("--top", type=int, metavar="N", help="list at most this many")
     add_html_flag(find, "the photos found")
+
+    summary = "list the photos most like a text or a photo, best first"
+    search = add_command(commands, "search", summary, _search)
+    search.add_argument("text", metavar="TEXT", help="what to look for; left out with --like")
+    search.add_argument("paths", nargs="*", metavar="PATH", help="an image, or a folder to search")
+    search.add_argument(
+        "--like", action="append", metavar="IMAGE", help="a photo to look for; may be repeated"
+    )
+    search.add_argument("--top", type=int, metavar="N", help="list at most this many")
+    search.add_argument("--words", type=Path, dest="file", metavar="WORDS", help="a words file")
+    search.add_argument("--where", metavar="QUERY", help="only photos that fit these of its words")
+    search.add_argument("--perceiver", help="the words file's, or else siglip, by default")
+    add_html_flag(search, "the photos found")
+    add_device_flag(search)
+    add_set_flag(search, "perceiver.size=112")
 
     summary = "measure the words on labelled photos"
     check = words_command(commands, "check", summary, _check, perceives=True)
@@ -51,7 +59,7 @@ def declare(commands: Commands) -> None:
     add_source_flags(check)
     add_html_flag(check, "the mistakes")
 
-    summary = "write a sheet of guesses, least sure first, to correct and teach back"
+    summary = "write a sheet of the guesses most worth checking, to correct and teach back"
     review = words_command(commands, "review", summary, _review, perceives=True)
     add_paths(review)
     review.add_argument("-o", "--output", type=Path, required=True, metavar="SHEET")
@@ -60,93 +68,56 @@ def declare(commands: Commands) -> None:
     words = words_command(commands, "words", "list the words in a file", _words)
     words.add_argument("--json", action="store_true")
 
+    photos = words_command(commands, "photos", "list the taught photos and their labels", _photos)
+    photos.add_argument("word", nargs="?", metavar="WORD", help="only those of a word or a family")
+    photos.add_argument("--json", action="store_true")
+
     summary = "save photos' features, in the words' space"
     embed = words_command(commands, "embed", summary, _embed, perceives=True)
     add_paths(embed)
     embed.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.npz")
 
 
-def _tag(options: argparse.Namespace) -> int:
-    from showtell.page import Page
-
-    check_output(options.html, options.file, *PAGES)
-    page = Page(f"Tagged with {options.file.name}")
-    write = _CsvWriter() if options.format == "csv" else _LINES[options.format]
-    photos = skipped = 0
-    for tagged in vocabulary(options).tag(options.paths):
-        photos += 1
-        write(tagged)
-        sys.stdout.flush()
-        if tagged.error:
-            skipped += 1
-            note(f"Warning: Skipped {one_line(str(tagged.photo))}: {tagged.error}.")
-        if options.html:
-            page.add(tagged)
-    if isinstance(write, _CsvWriter):
-        write.finish()
-    if not photos:
-        raise _no_photos(options)
-    if options.html:
-        page.write(options.html, count(photos, "photo"))
-    return int(bool(skipped))
-
-
-def _print_row(tagged: "Tagged") -> None:
-    said = ", ".join(f"{word} {tagged.scores[word]:.2f}" for word in tagged.words)
-    said = said or f"({tagged.error or ('unfamiliar' if tagged.unfamiliar else 'no word')})"
-    print(f"{one_line(str(tagged.photo))}\t{said}")
-
-
-def _print_json(tagged: "Tagged") -> None:
-    scores = {word: round(score, 6) for word, score in tagged.scores.items()}
-    answers = {"words": tagged.words, "scores": scores, "unfamiliar": tagged.unfamiliar}
-    rest = {"error": tagged.error} if tagged.error else answers
-    print(as_json({"path": str(tagged.photo), **rest}))
-
-
-_LINES: dict[str, Callable[["Tagged"], None]] = {"table": _print_row, "jsonl": _print_json}
-
-
-class _CsvWriter:
-    """The header comes from the first photo that has scores, so errors before it wait."""
-
-    def __init__(self) -> None:
-        self._waiting: list[Tagged] = []
-        self._words: list[str] | None = None
-
-    def __call__(self, tagged: "Tagged") -> None:
-        self._waiting.append(tagged)
-        if self._words is not None or not tagged.error:
-            self.finish()
-
-    def finish(self) -> None:
-        from showtell_lib.sources import guarded
-
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        if self._words is None and self._waiting:
-            self._words = list(self._waiting[-1].scores)
-            writer.writerow(["path", "words", "unfamiliar", "error", *map(guarded, self._words)])
-        for tagged in self._waiting:
-            unfamiliar = "" if tagged.error else str(tagged.unfamiliar).lower()
-            texts = [one_line(str(tagged.photo)), "; ".join(tagged.words), unfamiliar, tagged.error]
-            scores = ("" if tagged.error else f"{tagged.scores[w]:.4f}" for w in self._words or ())
-            writer.writerow([*(guarded(text or "") for text in texts), *scores])
-        self._waiting.clear()
-
-
 def _find(options: argparse.Namespace) -> int:
-    from showtell.page import Page
-
     check_output(options.html, options.file, *PAGES)
     found = vocabulary(options).find(options.query, options.paths, top=options.top)
+    return _print_found(found, options.query, "fits", options)
+
+
+def _search(options: argparse.Namespace) -> int:
+    from showtell.searching import search
+
+    check_output(options.html, options.file, *PAGES)
+    if options.like:
+        options.text, options.paths = None, [options.text, *options.paths]
+    if not options.paths:
+        raise UsageError("Say what to look for, and then where: search 'a red boat' photos/")
+    found = search(
+        options.text,
+        options.paths,
+        like=options.like,
+        top=options.top,
+        words=options.file,
+        where=options.where,
+        perceiver=options.perceiver,
+        perceiver_settings=parse_assignments(options.set, ["perceiver"])["perceiver"],
+        device=options.device,
+    )
+    return _print_found(found, options.text or f"Like {', '.join(options.like)}", "cosine", options)
+
+
+def _print_found(found: "Found", title: str, measure: str, options: argparse.Namespace) -> int:
+    from showtell.page import Page
+
     if not found.searched and not found.skipped:
-        raise _no_photos(options)
+        raise no_photos(options)
     summary = f"{len(found.matches):,} of {count(found.searched, 'photo')}"
     if options.html:
-        page = Page(options.query)
+        page = Page(title)
         for score, tagged in found.matches:
-            page.add(tagged, f"fits {score:.2f}")
-        page.write(options.html, f"{summary}, best first. Read as: {found.reading}")
+            page.add(tagged, f"{measure} {score:.2f}")
+        reading = f" Read as: {found.reading}" if found.reading else ""
+        page.write(options.html, f"{summary}, best first.{reading}")
     for _, tagged in found.matches:
         print(one_line(str(tagged.photo)))
     note(f"Found {summary}.")
@@ -189,10 +160,10 @@ def _review(options: argparse.Namespace) -> int:
     check_output(options.output, options.file, ".csv", ".tsv", ".xlsx")
     reviewed = vocabulary(options).review(options.paths, options.output, top=options.top)
     if not reviewed.rows:
-        raise _no_photos(options)
+        raise no_photos(options)
     note(
-        f"Wrote {count(len(reviewed.rows), 'row')}, least sure first. Correct them, delete those "
-        "that you have not checked, and teach the sheet."
+        f"Wrote {count(len(reviewed.rows), 'row')}, the most useful first. Correct them, delete "
+        "those that you have not checked, and teach the sheet."
     )
     print(options.output)
     return int(bool(reviewed.skipped))
@@ -205,9 +176,25 @@ def _words(options: argparse.Namespace) -> None:
     elif not words:
         note(f"{options.file} has no words.")
     else:
-        print(printing.shown_words([known for known in words if known.kind == "shown"]))
+        print(printing.shown_words([known for known in words if known.kind != "defined"]))
         if defined := [f"{known.word} = {known.reading}" for known in words if known.reading]:
             print("", *defined, sep="\n")
+
+
+def _photos(options: argparse.Namespace) -> None:
+    photos = vocabulary(options).photos(options.word)
+    if options.json:
+        records = [attrs.asdict(one, filter=lambda f, v: f.name != "box" or v) for one in photos]
+        print(as_json(records, 2))
+    elif not photos:
+        note("There are no such taught photos.")
+    else:
+        names = list(dict.fromkeys(name for one in photos for name in one.labels))
+        rows = [
+            [one.id[:12] + one.id[64:], *(one.labels.get(n, "") for n in names), one.path or ""]
+            for one in photos
+        ]
+        print(table(["id", *names, "path"], rows))
 
 
 def _embed(options: argparse.Namespace) -> int:
@@ -218,15 +205,8 @@ def _embed(options: argparse.Namespace) -> int:
     check_output(options.output, options.file, ".npz")
     embedded = vocabulary(options).embed(options.paths)
     if not embedded.photos:
-        raise _no_photos(options)
+        raise no_photos(options)
     with replacing(options.output) as scratch, scratch.open("wb") as file:
         np.savez(file, paths=[str(photo) for photo in embedded.photos], features=embedded.features)
     print(options.output)
     return int(bool(embedded.skipped))
-
-
-def _no_photos(options: argparse.Namespace) -> ShowtellError:
-    return ShowtellError(
-        f"There are no readable photos in {', '.join(options.paths)}. Name images, or folders of "
-        "JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF or BMP files."
-    )

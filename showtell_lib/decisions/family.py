@@ -1,5 +1,6 @@
 """What one family decides: whether it applies to a photo, and which of its words."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import attrs
@@ -9,6 +10,7 @@ from core.types import Json
 from showtell_lib.decisions.calibration import Calibration
 from showtell_lib.decisions.gate import Gate
 from showtell_lib.decisions.operators import Arithmetic, Value
+from showtell_lib.decisions.thresholds import decide
 
 
 class Verdict(NamedTuple):
@@ -32,18 +34,20 @@ class FamilyHead:
     calibration: Calibration
     gate: Gate
     quality: Json = attrs.field(factory=dict)
+    thresholds: Mapping[str, float] = attrs.field(factory=dict)
 
     def verdict(self, do: Arithmetic, raw: Value, start: int, applies: Value) -> Verdict:
         """From the family's raw scores, which begin at the column `start`."""
         columns = list(range(start, start + len(self.words)))
         chances = self.calibration.probabilities(do, raw, columns)
-        chosen = do.op("Hardmax", chances, axis=1)
+        chosen = decide(do, chances, self.words, self.thresholds)
         return Verdict(
             applies, chances, do.op("Mul", chances, applies), do.op("Mul", chosen, applies)
         )
 
     def to_entry(self) -> Entry:
         manifest = {"words": self.words, "gate": attrs.asdict(self.gate), "quality": self.quality}
+        manifest["thresholds"] = dict(self.thresholds)
         return Entry(manifest, attrs.asdict(self.calibration, recurse=False))
 
     @classmethod
@@ -53,4 +57,5 @@ class FamilyHead:
             calibration=Calibration(**entry.arrays),
             gate=Gate(**entry.manifest["gate"]),
             quality=entry.manifest["quality"],
+            thresholds=entry.manifest.get("thresholds", {}),
         )

@@ -61,7 +61,7 @@ class Head:
         choices = [family for family in self.families.values() if len(family.words) > 1]
         return Lexicon(
             families={name: family.words for name, family in self.families.items()},
-            exhaustive=not any(family.calibration.allows_none for family in choices),
+            exhaustive=not any(one.calibration.allows_none or one.thresholds for one in choices),
             definitions=self.definitions,
         )
 

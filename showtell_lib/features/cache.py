@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -14,15 +12,17 @@ import attrs
 import numpy as np
 from more_itertools import chunked
 
-from core.errors import ShowtellError, UnreadableObject
-from core.files import cache_folder, database_failure, is_damage, writing
-from core.hashing import content_key
+from core.errors import UnreadableObject
+from core.files import cache_folder
 from core.images import DECODING_VERSION
 from core.perceiver import Perceiver, space_identity
 from core.types import Floats, Object
 from core.validation import checked
+from showtell_lib.features.database import CacheDatabase
+from showtell_lib.features.file_index import FileIndex
 
 T = TypeVar("T")
+TABLE = "features (key TEXT PRIMARY KEY, vector, checksum)"
 
 
 @attrs.frozen(eq=False)
@@ -51,9 +51,17 @@ class FeatureCache:
         digest = hashlib.sha256(f"{self.name} {identity}".encode()).hexdigest()[:24]
         return cache_folder("features", f"{digest}.sqlite")
 
+    @cached_property
+    def _database(self) -> CacheDatabase:
+        return CacheDatabase(self.path, TABLE, self.perceiver.progress)
+
+    @cached_property
+    def _index(self) -> FileIndex:
+        return FileIndex(self.perceiver.progress)
+
     def perceive(self, objects: Sequence[Object], keys: Sequence[str] | None = None) -> Floats:
         """float32[objects, dim], with a progress bar. `keys` saves reading the files twice."""
-        keys = [content_key(thing) for thing in objects] if keys is None else keys
+        keys = list(map(_raised, self._index.keys(objects))) if keys is None else keys
         known = self.load(keys)
         missing = {key: thing for key, thing in zip(keys, objects, strict=True) if key not in known}
         if missing:
@@ -63,10 +71,16 @@ class FeatureCache:
                     advance(len(fresh))
         return np.stack([known[key] for key in keys]) if keys else np.empty((0, 0), np.float32)
 
+    def recall(self, objects: Sequence[Object]) -> list[tuple[str, Floats] | None]:
+        """The key and features of each unchanged file that has them. No file is read."""
+        keys = self._index.known(objects)
+        known = self.load([key for key in keys if key])
+        return [(key, known[key]) if key in known else None for key in keys]
+
     def stream(self, objects: Iterable[Object]) -> Iterator[Percept | UnreadableObject]:
         """One outcome for each object, in order. An unreadable one keeps its place."""
         for batch in chunked(objects, self.perceiver.batch_size):
-            keys = [_attempt(content_key, thing) for thing in batch]
+            keys = self._index.keys(batch)
             readable = {
                 k: thing for k, thing in zip(keys, batch, strict=True) if isinstance(k, str)
             }
@@ -85,23 +99,18 @@ class FeatureCache:
 
     def load(self, keys: Sequence[str]) -> dict[str, Floats]:
         """The features already saved for any of `keys`."""
-
-        def select(database: sqlite3.Connection) -> dict[str, Floats]:
-            query = "SELECT CAST(vector AS BLOB), checksum FROM features WHERE key = ?"
-            return {
-                key: np.frombuffer(vector, "<f4")
-                for key in keys
-                for vector, checksum in database.execute(query, (key,))
-                if vector and checksum == zlib.crc32(key.encode() + vector)
-            }
-
-        return self._using(select)
+        query = "SELECT key, CAST(vector AS BLOB), checksum FROM features WHERE key IN"
+        return {
+            key: np.frombuffer(vector, "<f4")
+            for key, vector, checksum in (self._database.select(query, keys) if keys else ())
+            if vector and checksum == zlib.crc32(vector, zlib.crc32(key.encode()))
+        }
 
     def save(self, features: Mapping[str, Floats]) -> None:
         vectors = {key: row.astype("<f4").tobytes() for key, row in features.items()}
         rows = [(key, data, zlib.crc32(key.encode() + data)) for key, data in vectors.items()]
         insert = "INSERT OR REPLACE INTO features VALUES (?, ?, ?)"
-        self._using(lambda database: database.executemany(insert, rows))
+        self._database.using(lambda database: database.executemany(insert, rows))
 
     def _fill(self, objects: Mapping[str, Object]) -> Iterator[dict[str, Floats]]:
         """Features by key, a batch at a time, each already saved."""
@@ -114,27 +123,11 @@ class FeatureCache:
         self.save(fresh := dict(zip(objects, features, strict=True)))
         return fresh
 
-    def _using(self, action: Callable[[sqlite3.Connection], T], *, repair: bool = True) -> T:
-        path = self.path
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with closing(sqlite3.connect(path, timeout=60)) as database, database:
-                # A power cut may damage the file, which the checksums catch.
-                database.execute("PRAGMA synchronous = OFF")
-                database.execute(
-                    "CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, vector, checksum)"
-                )
-                return action(database)
-        except (sqlite3.Error, UnicodeDecodeError) as error:
-            if not is_damage(error):
-                raise database_failure(path, error) from error
-            if not repair:
-                raise ShowtellError(f"The feature cache {path} is damaged. Delete it.") from error
-        self.perceiver.progress.warn(f"The feature cache {path} was damaged, and will be refilled.")
-        with writing(path):
-            path.unlink(missing_ok=True)
-        return self._using(action, repair=False)
+
+def _raised(key: str | UnreadableObject) -> str:
+    if isinstance(key, UnreadableObject):
+        raise key
+    return key
 
 
 def _attempt(action: Callable[..., T], argument: object) -> T | UnreadableObject:

@@ -1,12 +1,12 @@
 """From photos to features in a words file's space."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
-from more_itertools import chunked
 
 from core import (
     Context,
@@ -18,6 +18,7 @@ from core import (
     ShowtellError,
     UnreadableObject,
     UsageError,
+    checked,
 )
 from core.hashing import content_key
 from core.perceiver import TextTower, space_difference
@@ -28,6 +29,8 @@ from showtell_lib.features.inputs import is_features, skip_message
 from showtell_lib.features.space import FeatureSpace
 
 DEFAULT_PERCEIVER = "siglip"
+BULK_FLOATS = 2**20
+"""The most that a batch of cached features holds."""
 
 
 class Perceived(NamedTuple):
@@ -61,6 +64,10 @@ class FeatureExtractor:
         settings: Any = structure(spec.load().settings_class(), values, spec.name)
         return Choice(spec.name, unstructure(settings))
 
+    def for_features(self) -> "FeatureExtractor":
+        """For a new file of arrays, which are the user's own unless a perceiver is named."""
+        return self if self.name or self.settings else attrs.evolve(self, name="features")
+
     def new_space(self, choice: Choice) -> FeatureSpace:
         return FeatureSpace(choice, dict(self._perceiver(FeatureSpace(choice, {}, 0)).space), 0)
 
@@ -78,6 +85,19 @@ class FeatureExtractor:
             "another words file."
         )
 
+    def embeds_text(self, space: FeatureSpace) -> bool:
+        return self.perceiver(space).embeds_text
+
+    def embed_text(self, texts: Sequence[str], space: FeatureSpace, instead: str) -> Floats:
+        """`instead` ends the message if the perceiver has no text side."""
+        tower = self.perceiver(space)
+        if not (isinstance(tower, TextTower) and tower.embeds_text):
+            raise UsageError(
+                f"The perceiver {space.perceiver.name} has no text side here, so a word's name "
+                f"means nothing to it. {instead}"
+            )
+        return checked(tower.embed_text(texts), (len(texts), None), "The text tower")
+
     def context(self, space: FeatureSpace, memory: Memory, *, text: bool = False) -> Context:
         tower = self.perceiver(space) if text else None
         return Context(
@@ -90,30 +110,30 @@ class FeatureExtractor:
         )
 
     def batches(self, photos: Iterable[Any], space: FeatureSpace) -> Iterator[list[Outcome]]:
-        """One outcome for each photo, in order. Features alone load no model."""
-        cache, dim = None, space.dim
+        """One outcome for each photo, in order. Features alone load no model.
+
+        While the photos are files that were perceived before, the batches grow.
+        """
         if self.name or self.settings:
             self.perceiver(space)
-        for batch in chunked(photos, Perceiver.batch_size):
-            ready = [is_features(photo) or isinstance(photo, UnreadableObject) for photo in batch]
-            images = [photo for photo, done in zip(batch, ready, strict=True) if not done]
-            if images and cache is None:
+        cache: FeatureCache | None = None
+        stream, size, dim = iter(photos), Perceiver.batch_size, space.dim
+        while block := list(islice(stream, size)):
+            if cache is None and not all(map(_is_ready, block)):
                 cache = FeatureCache(self.perceiver(space), space.perceiver.name)
-            percepts = cache.stream(images) if cache else iter(())
-            outcomes: list[Outcome] = []
-            for photo, done in zip(batch, ready, strict=True):
-                outcome = _as_given(photo) if done else next(percepts)
-                if isinstance(outcome, UnreadableObject):
-                    named = photo.name if isinstance(photo, UnreadableObject) else photo
-                    outcomes.append(UnreadableObject(named, outcome.reason))
-                    continue
-                if len(outcome.features) != (dim := dim or len(outcome.features)):
-                    raise UsageError(
-                        f"These words take features of length {dim}, not {len(outcome.features)}. "
-                        "Get them from `embed`."
-                    )
-                outcomes.append(Perceived(photo, outcome.key, outcome.features))
-            yield outcomes
+            recalled = cache.recall(block) if cache else [None] * len(block)
+            known = [
+                one and Perceived(photo, *one) for photo, one in zip(block, recalled, strict=True)
+            ]
+            step = cache.perceiver.batch_size if cache else len(block)
+            bulk = known.count(None) <= len(block) // 8 or all(map(is_features, block))
+            grown = min(2 * size, BULK_FLOATS // (dim or BULK_FLOATS)) if bulk else 0
+            size = max(grown, step if cache else Perceiver.batch_size)
+            start = 0
+            for end in _ends(known, step):
+                outcomes = _filled(block[start:end], known[start:end], cache)
+                start, dim = end, _width(outcomes, dim)
+                yield outcomes
 
     def extract(self, photos: Sequence[Any], space: FeatureSpace) -> list[Outcome]:
         """All the outcomes, with a progress bar."""
@@ -147,12 +167,47 @@ class FeatureExtractor:
 def stacked(perceived: Sequence[Perceived], dim: int = 0) -> Floats:
     """[photos, dim]. `dim` is needed only where there may be none."""
     rows = [one.features for one in perceived]
-    return np.stack(rows) if rows else np.empty((0, dim), np.float32)
+    return np.array(rows) if rows else np.empty((0, dim), np.float32)
+
+
+def _is_ready(photo: Any) -> bool:
+    return is_features(photo) or isinstance(photo, UnreadableObject)
+
+
+def _ends(known: Sequence[Perceived | None], step: int) -> list[int]:
+    """Where to cut a block, so that no part has more than `step` photos to perceive."""
+    missing = [index for index, one in enumerate(known) if one is None]
+    return [*missing[step::step], len(known)]
+
+
+def _filled(
+    photos: Sequence[Any], known: Sequence[Perceived | None], cache: FeatureCache | None
+) -> list[Outcome]:
+    pairs = list(zip(photos, known, strict=True))
+    images = [photo for photo, one in pairs if not (one or _is_ready(photo))]
+    percepts = cache.stream(images) if cache else iter(())
+
+    def outcome(photo: Any) -> Outcome:
+        if isinstance(photo, UnreadableObject):
+            return photo
+        if isinstance(one := _as_given(photo) if is_features(photo) else next(percepts), Percept):
+            return Perceived(photo, one.key, one.features)
+        return UnreadableObject(photo, one.reason)
+
+    return [one or outcome(photo) for photo, one in pairs]
+
+
+def _width(outcomes: Sequence[Outcome], dim: int) -> int:
+    """The length of the features, which must be `dim` unless that is 0."""
+    for length in dict.fromkeys(len(o.features) for o in outcomes if isinstance(o, Perceived)):
+        if length != (dim := dim or length):
+            raise UsageError(
+                f"These words take features of length {dim}, not {length}. Get them from `embed`."
+            )
+    return dim
 
 
 def _as_given(photo: Any) -> Percept | UnreadableObject:
-    if isinstance(photo, UnreadableObject):
-        return photo
     if photo.ndim != 1 or not photo.size:
         raise UsageError(
             f"Floats are features, [dim] or [photos, dim], and these have the shape "

@@ -29,10 +29,12 @@ def check(snapshot: Snapshot, source: Source, extractor: FeatureExtractor) -> Ch
             f"The labels are for {', '.join(source.kinds)}, and the words file has "
             f"{', '.join(head.families)}. Name the columns alike, or use --family."
         )
+    stored = {name: snapshot.families[name].stored for name in head.families}
+    words = {name: family.words for name, family in head.families.items()}
     for name in source.kinds:
         if name not in head.families:
             warn(f"{name!r} has not been taught, so it is not checked.")
-        elif new := [word for word in source.words(name) if word not in head.families[name].words]:
+        elif new := [w for w in source.words(name) if stored[name](w) not in words[name]]:
             warn(f"Not taught, so the right answer for them is no word: {', '.join(new)}.")
     labels, seen, skipped = [], [], []
     outcomes = extractor.extract([photo.image for photo in photos], snapshot.space)
@@ -41,7 +43,7 @@ def check(snapshot: Snapshot, source: Source, extractor: FeatureExtractor) -> Ch
             skipped.append(skip_message(outcome, photo.place))
             warn(skipped[-1])
         else:
-            labels.append({n: label for n, label in photo.labels.items() if n in head.families})
+            labels.append({n: stored[n](said) for n, said in photo.labels.items() if n in stored})
             seen.append(outcome)
     if not seen:
         raise ShowtellError("No photo could be read, so nothing was checked. Check the paths.")

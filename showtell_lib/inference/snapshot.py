@@ -1,19 +1,22 @@
 """One revision of a words file, loaded: it turns features into answers."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from core import Floats, Memory, Word
+from core import Floats, Memory, Word, unknown_name
 from core.types import Flags
-from showtell_lib.decisions import Head, Verdict
+from showtell_lib.decisions import FamilyHead, Head, Verdict
 from showtell_lib.decisions.operators import InNumpy
-from showtell_lib.definitions import parse_query
+from showtell_lib.definitions import parse_definition, parse_query
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.results import Tagged
+from showtell_lib.sources import tidy
 from showtell_lib.storage import records
 from showtell_lib.storage.history import Steps, is_history
 from showtell_lib.storage.learners import score_words
@@ -35,13 +38,22 @@ class Predictions:
     unfamiliar: Flags
     verdicts: Mapping[str, Verdict] = attrs.field(factory=dict)
     """By family. A file of raw scores has none."""
+    families: Mapping[str, FamilyHead] = attrs.field(factory=dict)
+
+    @cached_property
+    def guesses(self) -> dict[str, list[str]]:
+        """By family, each photo's best word, whether or not the family applies."""
+        return {
+            name: [self.families[name].words[best] for best in one.ungated[:, :-1].argmax(axis=1)]
+            for name, one in self.verdicts.items()
+        }
 
     def tagged(self, row: int, photo: Any) -> Tagged:
         scores = dict(zip(self.words, self.scores[row].tolist(), strict=True))
         scores.pop(QUERY, None)
-        present = (self.words[column] for column in np.flatnonzero(self.present[row]).tolist())
-        words = [word for word in present if word != QUERY]
-        return Tagged(photo, words, scores, bool(self.unfamiliar[row]))
+        words = [word for word in compress(self.words, self.present[row].tolist()) if word != QUERY]
+        guesses = {name: best[row] for name, best in self.guesses.items()}
+        return Tagged(photo, words, scores, bool(self.unfamiliar[row]), None, guesses)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -89,11 +101,29 @@ class Snapshot:
         """The shown words, then the defined ones."""
         return self.decisions.words if self.decisions else list(self.memory.words)
 
+    def keywords(self, family: str | None = None) -> dict[str, list[str]]:
+        """Each word as its family, if it has one, and its plain spelling. Or one family's words."""
+        keywords = {word: [word] for word in self.words}
+        for name, one in self.families.items():
+            if one.kind == "choice":
+                keywords |= {word: [name, one.plain(word)] for word in one.words}
+        if family is None:
+            return keywords
+        if (name := tidy(family)) not in self.head.families:
+            raise unknown_name("family", name, self.head.families)
+        return {word: keywords[word] for word in self.head.families[name].words}
+
     def with_query(self, text: str) -> tuple[Self, str]:
         """A snapshot that also has the word QUERY, and how `text` was read."""
         query = parse_query(text, self.head.lexicon_for(self.memory.path))
         head = self.head.with_definition(QUERY, query.expression)
         return attrs.evolve(self, decisions=head), str(query)
+
+    def with_definition(self, sentence: str) -> tuple[Self, str, str]:
+        """A snapshot in which QUERY means what `sentence` defines, its word, and its reading."""
+        definition = parse_definition(sentence, self.head.lexicon_for(self.memory.path))
+        head = self.head.with_definition(QUERY, definition.expression)
+        return attrs.evolve(self, decisions=head), definition.word, str(definition.expression)
 
     def predict(self, features: Floats, words: Sequence[str] | None = None) -> Predictions:
         """For float32[photos, dim]. Only the families behind `words` are asked."""
@@ -104,7 +134,8 @@ class Snapshot:
         verdicts = head.verdicts(InNumpy(), features, raw, words)
         outputs = head.outputs(InNumpy(), verdicts, words)
         scores = outputs["scores"].astype(np.float32)
-        return Predictions(words, scores, outputs["present"], outputs["unfamiliar"], verdicts)
+        present, unfamiliar = outputs["present"], outputs["unfamiliar"]
+        return Predictions(words, scores, present, unfamiliar, verdicts, head.families)
 
     def tag(self, features: Floats, photos: Sequence[Any] | None = None) -> Iterator[Tagged]:
         """An answer for each row of features. `photos` names them, or else their numbers do."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from core import UnreadableObject
+from core import UnreadableObject, UsageError
 from showtell_lib.features.extractor import FeatureExtractor, Perceived, stacked
 from showtell_lib.inference.snapshot import Snapshot
 from showtell_lib.results import Embedded, Found, Tagged
@@ -30,6 +30,7 @@ def find(
     top: int | None,
     extractor: FeatureExtractor,
 ) -> Found:
+    check_top(top)
     snapshot, reading = snapshot.with_query(query)
     extractor.progress.note(f"Looking for: {reading}")
     skipped: list[str] = []
@@ -44,11 +45,21 @@ def find(
                 for row in np.flatnonzero(answers.present[:, -1]).tolist():
                     yield float(answers.scores[row, -1]), answers.tagged(row, read[row].photo)
 
-    if top is None:
-        best = sorted(matches(), key=lambda match: -match[0])
-    else:
-        best = heapq.nlargest(top, matches(), key=lambda match: match[0])
+    best = best_first(matches(), top)
     return Found(reading, best, searched, skipped)
+
+
+def check_top(top: int | None) -> None:
+    if top is not None and top < 1:
+        raise UsageError(f"The top {top} is no photos. Ask for 1 or more.")
+
+
+def best_first(
+    matches: Iterable[tuple[float, Tagged]], top: int | None
+) -> list[tuple[float, Tagged]]:
+    if top is None:
+        return sorted(matches, key=lambda match: -match[0])
+    return heapq.nlargest(top, matches, key=lambda match: match[0])
 
 
 def embed(snapshot: Snapshot, photos: list[Any], extractor: FeatureExtractor) -> Embedded:

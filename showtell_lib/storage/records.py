@@ -3,22 +3,24 @@
 namespace    name         holds
 vocabulary   "settings"   the format, the perceiver and its space
 examples     an id        a taught photo's hash, path, box, features and labels
-families     a family     its kind, its learner, and how many photos each label has
+families     a family     its kind, its learner, its told words, and each label's photo count
 decisions    a family     what was fitted: its words, calibration, gate and quality
 definitions  a word       its sentence, and the expression that was read from it
 """
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Self, TypeAlias
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Self
 
 import attrs
 
 from core import Entry, Floats, Memory, ShowtellError
 from core.settings import Choice
 from showtell_lib.decisions import FamilyHead, Head
+from showtell_lib.decisions.thresholds import Target
 from showtell_lib.definitions import Expression, from_json, to_json
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources import NONE, Kind
+from showtell_lib.sources.labels import Box
 
 FORMAT = 2
 VOCABULARY, EXAMPLES, FAMILIES = "vocabulary", "examples", "families"
@@ -28,8 +30,6 @@ NAMESPACES = (VOCABULARY, EXAMPLES, FAMILIES, DECISIONS, DEFINITIONS)
 FOREIGN = " "
 """The label "none of these" for a yes/no word, whose plain "no" is still of its subject."""
 FEWEST_PHOTOS = 3
-
-Box: TypeAlias = tuple[float, float, float, float]
 
 
 def read_space(memory: Memory) -> FeatureSpace | None:
@@ -95,20 +95,51 @@ class Family:
     counts: Mapping[str, int] = attrs.field(factory=dict)
     """How many examples have each word, or NONE."""
 
+    reads_text: bool | None = None
+    """Whether its learner and perceiver use the words' names. None in a family of format 1."""
+    noun: str = ""
+    """What its words are kinds of, such as "flower"."""
+    descriptions: Mapping[str, str] = attrs.field(factory=dict)
+    """Of the told words, which need no photo. A description may be empty."""
+    targets: Mapping[str, Target] = attrs.field(factory=dict)
+    """By word, what its threshold is set for."""
+
     @property
     def named(self) -> list[str]:
         """Its words, learned or waiting for more photos."""
-        return sorted(set(self.counts) - {NONE}) if self.kind == "choice" else [self.name]
+        if self.kind != "choice":
+            return [self.name]
+        return sorted({*self.counts, *self.descriptions} - {NONE})
+
+    @property
+    def fewest_photos(self) -> int:
+        return 1 if self.reads_text else FEWEST_PHOTOS
 
     @property
     def outcomes(self) -> list[str]:
-        """The words with enough photos, then NONE if it has enough. Empty if under two are left."""
-        enough = [one for one in (*self.named, NONE) if self.counts.get(one, 0) >= FEWEST_PHOTOS]
+        """The words that can be learned, then NONE if it can. Empty if under two are left."""
+        told = self.descriptions if self.reads_text else {}
+        enough = [
+            one
+            for one in (*self.named, NONE)
+            if one in told or self.counts.get(one, 0) >= self.fewest_photos
+        ]
+        if len(enough) == 1 and enough[0] in told:
+            return [*enough, NONE]
         return enough if len(enough) > 1 else []
 
     @property
     def words(self) -> list[str]:
         return [outcome for outcome in self.outcomes if outcome != NONE]
+
+    def plain(self, word: str) -> str:
+        """A word without the `family:` that tells it from another family's."""
+        return word.removeprefix(f"{self.name}:")
+
+    def stored(self, label: str) -> str:
+        """A label as the file has it."""
+        full = f"{self.name}:{self.plain(label)}"
+        return full if full in self.counts or full in self.descriptions else self.plain(label)
 
     def spoken(self, label: str) -> str:
         """A label as a message gives it."""
@@ -117,15 +148,19 @@ class Family:
     def cell(self, label: str) -> str:
         """A label as a sheet gives it."""
         if self.kind == "choice":
-            return self.spoken(label)
+            return self.plain(self.spoken(label))
         return "yes" if label.strip() else "no"
 
     def to_entry(self) -> Entry:
-        return Entry({**attrs.asdict(self), "counts": dict(sorted(self.counts.items()))})
+        fields = attrs.asdict(self, recurse=False) | {"learner": attrs.asdict(self.learner)}
+        by_word = ("counts", "descriptions", "targets")
+        return Entry(fields | {name: dict(sorted(fields[name].items())) for name in by_word})
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
-        return cls(**{**entry.manifest, "learner": Choice(**entry.manifest["learner"])})
+        stored = entry.manifest
+        targets = {word: Target(*target) for word, target in stored.get("targets", {}).items()}
+        return cls(**{**stored, "learner": Choice(**stored["learner"]), "targets": targets})
 
 
 @attrs.frozen(kw_only=True)
@@ -159,10 +194,11 @@ def read_examples(memory: Memory, ids: Iterable[str] | None = None) -> dict[str,
     return {key: Example.from_entry(entries[key]) for key in sorted(entries)}
 
 
-def read_heads(memory: Memory) -> dict[str, FamilyHead]:
-    """Of the families that have enough photos."""
-    fitted = read_all(memory, DECISIONS)
-    return {n: FamilyHead.from_entry(fitted[n]) for n in read_families(memory) if n in fitted}
+def read_heads(memory: Memory, names: Collection[str] | None = None) -> dict[str, FamilyHead]:
+    """Of the families that have enough photos, or of those among `names`."""
+    fitted = set(memory.names(DECISIONS))
+    wanted = [n for n in read_families(memory) if n in fitted and (names is None or n in names)]
+    return {n: FamilyHead.from_entry(e) for n, e in read_all(memory, DECISIONS, wanted).items()}
 
 
 def read_head(memory: Memory) -> Head:

@@ -12,6 +12,7 @@ from core.settings import Choice
 from showtell_lib.decisions.gate import STRICTNESS
 from showtell_lib.definitions import words_in
 from showtell_lib.sources import NONE, Kind
+from showtell_lib.sources.labels import listed
 from showtell_lib.storage.records import (
     EXAMPLES,
     FEWEST_PHOTOS,
@@ -39,15 +40,19 @@ class Draft:
         """The families that were named, whether or not anything changed."""
         self._families = dict(self.stored)
         self._counts = defaultdict(Counter, {n: Counter(f.counts) for n, f in self.stored.items()})
-        self._relabelled: set[str] = set()
+        self.relabelled: set[str] = set()
+        self._homes = {word: name for name, one in self.stored.items() for word in one.named}
 
     def family(self, name: str) -> Family:
-        return attrs.evolve(self._families[name], counts=dict(+self._counts[name]))
+        family = attrs.evolve(self._families[name], counts=dict(+self._counts[name]))
+        targets = {word: one for word, one in family.targets.items() if word in family.named}
+        return attrs.evolve(family, targets=targets)
 
     @property
     def families(self) -> dict[str, Family]:
-        """As they will be. A family goes with its last label."""
-        return {name: family for name in self._families if (family := self.family(name)).counts}
+        """As they will be. A family goes with its last label or told word."""
+        every = map(self.family, self._families)
+        return {one.name: one for one in every if one.counts or one.descriptions}
 
     @property
     def changed(self) -> list[str]:
@@ -56,7 +61,7 @@ class Draft:
         return [
             name
             for name in self._families
-            if name in self._relabelled or families.get(name) != self.stored.get(name)
+            if name in self.relabelled or families.get(name) != self.stored.get(name)
         ]
 
     def touch(self, name: str, kind: Kind, **changes: Any) -> Family:
@@ -70,9 +75,26 @@ class Draft:
             raise ShowtellError(
                 f"{name!r} cannot be both a family and a yes/no word. Give one another name."
             )
+        if kind != "choice":
+            self._homes.setdefault(name, name)
         self._families[name] = attrs.evolve(old, **changes)
         self.touched[name] = None
         return self.family(name)
+
+    def spelled(self, name: str, word: str) -> str:
+        """How a word of the family `name` is stored: as `name:word` if another family had it."""
+        if self._families[name].kind != "choice" or not word.strip():
+            return word
+        plain = self._families[name].plain(word)
+        full = f"{name}:{plain}"
+        word = plain if full not in self._homes and self._homes.get(plain, name) == name else full
+        self._homes.setdefault(word, name)
+        return word
+
+    def release(self, *words: str) -> None:
+        """Let another family have these spellings."""
+        for word in words:
+            self._homes.pop(word, None)
 
     def example(self, key: str) -> Example | None:
         if key in self.examples:
@@ -87,8 +109,9 @@ class Draft:
         for name, label in labels.items():
             if label == FOREIGN and self._families[name].kind == "choice":
                 label = NONE
+            label = label and self.spelled(name, label)
             if label != (before := new.pop(name, None)):
-                self._relabelled.add(name)
+                self.relabelled.add(name)
                 self._counts[name].subtract([] if before is None else [before.strip()])
                 self._counts[name].update([] if label is None else [label.strip()])
             if label is not None:
@@ -96,6 +119,21 @@ class Draft:
             self.touched[name] = None
         if new != old.labels:
             self.examples[old.id] = attrs.evolve(old, labels=new, path=example.path or old.path)
+
+    def warnings(self) -> Iterator[str]:
+        """What the user should know of the touched families."""
+        for name, family in self.families.items():
+            if name not in self.touched:
+                continue
+            yield from shortcomings(family)
+            old = self.stored[name].named if name in self.stored else ()
+            if shared := [w for w in family.named if w != family.plain(w) and w not in old]:
+                other = self._homes.get(family.plain(shared[0]))
+                yield (
+                    f"{other!r} has a word of the same spelling, so these are written with their "
+                    f"family: {listed(shared)}. If the two families are one, undo this and name "
+                    f"{other!r}, in the header or with --family."
+                )
 
     def check(self) -> None:
         """Refuse to give a word two meanings, or to take one from under a definition."""
@@ -107,8 +145,7 @@ class Draft:
                 if word in homes:
                     raise ShowtellError(
                         f"{word!r} is {homes[word]}, so it cannot also be {home}. Rename it, "
-                        "forget the old one, or if the families are the same, name that one (in "
-                        "the header, or with --family)."
+                        "or rename or forget the old one."
                     )
                 homes[word] = home
         known = {*self.definitions, *(word for family in families for word in family.words)}
@@ -123,12 +160,14 @@ class Draft:
 def shortcomings(family: Family) -> Iterator[str]:
     """Why words are not learned, or are rough."""
     counts, words = Counter(family.counts), family.words
+    usual = [word for word in words if counts[word] >= FEWEST_PHOTOS or word in family.descriptions]
     for word in family.named:
+        near = [] if word in usual else get_close_matches(word, usual, n=1, cutoff=0.7)
+        hint = f" Is it a slip for {near[0]!r}?" if near else ""
         if word in words:
-            continue
-        if counts[word] < FEWEST_PHOTOS:
-            near = get_close_matches(word, words, n=1)
-            hint = f" Is it a slip for {near[0]!r}?" if near else ""
+            if hint:
+                yield f"{word!r} is learned from only {counts[word]} of the photos.{hint}"
+        elif counts[word] < family.fewest_photos:
             yield (
                 f"{word!r} is not learned: a word needs {FEWEST_PHOTOS} photos, and it has "
                 f"{counts[word]}.{hint}"
@@ -137,8 +176,9 @@ def shortcomings(family: Family) -> Iterator[str]:
             label = "no" if family.kind == "yes/no" else "none (a cell, a folder, or --none)"
             yield (
                 f"{word!r} is not learned: one word needs counter-examples. Add at least "
-                f"{FEWEST_PHOTOS} photos of another word, or labelled {label}."
+                f"{family.fewest_photos} of another word's photos, or photos labelled {label}."
             )
     rough = [label for label in family.outcomes if counts[label] < ENOUGH_PHOTOS]
-    if listed := ", ".join(f"{family.spoken(label)} ({counts[label]})" for label in rough):
-        yield f"Scores are rough from under {ENOUGH_PHOTOS} photos a word: {listed}."
+    if rough and not family.reads_text:
+        each = ", ".join(f"{family.spoken(label)} ({counts[label]})" for label in rough)
+        yield f"Scores are rough from under {ENOUGH_PHOTOS} photos a word: {each}."

@@ -9,19 +9,18 @@ from numpy.typing import NDArray
 
 from core import NO, UNLABELLED, YES, Context, Examples, Memory, Progress, checked
 from core.settings import Choice
-from core.types import Ints, Json
+from core.types import Ints
 from showtell_lib.decisions import FamilyHead
 from showtell_lib.decisions.calibration import Calibration
 from showtell_lib.decisions.gate import Gate
 from showtell_lib.decisions.operators import InNumpy
-from showtell_lib.results import Quality
 from showtell_lib.sources import NONE
 from showtell_lib.storage.records import FOREIGN, Example, Family
 from showtell_lib.storage.words_file import in_ram
+from showtell_lib.training.quality import OutOfFold
 
 FOLDS = 10
 FOLDS_OF_MANY, MANY_PHOTOS = 5, 150
-SUSPECTS_KEPT = 10
 
 
 @attrs.frozen(eq=False)
@@ -44,6 +43,7 @@ class Validation:
 def fit_family(family: Family, examples: Sequence[Example], context: Context) -> FamilyHead:
     """All but the learner's own words, which `learn` gives."""
     validation = cross_validate(family, examples, context)
+    held_out = OutOfFold(family, validation.keys, validation.truth, validation.chances)
     unrelated = NONE if family.kind == "choice" else FOREIGN
     outside = [one.id for one in examples if one.labels.get(family.name) == unrelated]
     members = sorted(set(validation.keys) - set(outside))
@@ -52,7 +52,8 @@ def fit_family(family: Family, examples: Sequence[Example], context: Context) ->
         words=tuple(family.words),
         calibration=validation.calibration,
         gate=Gate.fit(members, outside, features, family.strictness),
-        quality=_quality(family, validation),
+        quality=held_out.summary(),
+        thresholds=held_out.thresholds,
     )
 
 
@@ -112,21 +113,3 @@ def _taught(choice: Choice, lesson: Examples, context: Context) -> tuple[Any, Co
     learner, own = empty.start_learner(choice.name, choice.settings)
     learner.learn(lesson, own)
     return learner, own
-
-
-def _quality(family: Family, validation: Validation) -> Json:
-    truth, chances = validation.truth, validation.chances
-    answers = chances.argmax(axis=1)
-    words = {}
-    for index, word in enumerate(family.words):
-        true, claimed = truth == index, answers == index
-        counts = (int(flags.sum()) for flags in (true & claimed, true, claimed))
-        words[word] = attrs.asdict(Quality.of(*counts))
-    names = [family.spoken(label) for label in (*family.words, NONE)]
-    doubted = np.argsort(chances[np.arange(len(truth)), truth], kind="stable")
-    suspects = [
-        [validation.keys[row], names[truth[row]], names[answers[row]], round(chances[row].max(), 4)]
-        for row in doubted
-        if answers[row] != truth[row] and chances[row].max() > 0.5
-    ]
-    return {"words": words, "suspects": suspects[:SUSPECTS_KEPT]}

@@ -11,6 +11,8 @@ from showtell_lib.sources import NONE, Kind, Source, as_word, tidy
 from showtell_lib.sources.labels import SAYS_NONE
 from showtell_lib.storage.records import FOREIGN, Family
 
+UNNAMED_FAMILY = "kind"
+"""For told words, if the user names no family."""
 _NO_FAMILY = ("label", "labels", "class", "category", "word", "name", "target")
 """Headers that don't say which family their column holds."""
 
@@ -25,15 +27,15 @@ def with_known_family(source: Source, families: Mapping[str, Family], *, headed:
         return source
     words = set(source.words(name))
     for known in families.values():
-        if headed and name not in _NO_FAMILY and not get_close_matches(name, [known.name], 1, 0.8):
+        alike = name in _NO_FAMILY or name == known.noun or known.name == UNNAMED_FAMILY
+        if headed and not alike and not get_close_matches(name, [known.name], 1, 0.8):
             continue
-        if len(words.intersection(known.named)) > len(words) / 2 and (
-            known.kind == "choice" or len(words) == 1
-        ):
+        shared = words.intersection(map(known.plain, known.named))
+        if len(shared) > len(words) / 2 and (known.kind == "choice" or len(words) == 1):
             photos = [attrs.evolve(p, labels={known.name: p.labels[name]}) for p in source.photos]
             joined = (
                 f"{name!r} is read as more of {known.name!r}, which has most of its words. If it "
-                "is another family, give its words other names."
+                "is another family, undo this and name it with --family."
             )
             kinds, warnings = {known.name: known.kind}, [*source.warnings, joined]
             return attrs.evolve(source, kinds=kinds, photos=photos, warnings=warnings)
@@ -58,9 +60,12 @@ def parse_labels(
 
 
 def _parse_label(text: str, families: Mapping[str, Family]) -> dict[str, tuple[Kind, str | None]]:
-    homes = {word: family for family in families.values() for word in family.named}
+    known = {word: family for family in families.values() for word in family.named}
+    homes = {f"{one.name}:{one.plain(word)}": one for word, one in known.items()} | known
+    if text in homes and homes[text].kind != "choice":
+        return {homes[text].name: ("yes/no", homes[text].name)}
     if text in homes:
-        return {homes[text].name: (_kind(homes[text].kind), text)}
+        return {homes[text].name: ("choice", homes[text].stored(text))}
     if text in SAYS_NONE and families:
         return {name: (_kind(old.kind), FOREIGN) for name, old in families.items()}
     if (negated := re.fullmatch(r"not?[ _-](.+)", text)) and (home := homes.get(negated[1])):
@@ -69,7 +74,7 @@ def _parse_label(text: str, families: Mapping[str, Family]) -> dict[str, tuple[K
         return {home.name: (_kind(home.kind), NONE)}
     if "=" not in text:
         raise UsageError(
-            f"{unknown_name('taught word', text, homes)} For a new word, write FAMILY={text}, or "
+            f"{unknown_name('taught word', text, known)} For a new word, write FAMILY={text}, or "
             f"{text}=yes for one that stands alone."
         )
     family, value = (part.strip() for part in text.split("=", 1))

@@ -27,7 +27,7 @@ STANDARD_ERRORS = {"fit": 2.0, "layers": 0.5}
 MIDDLE_LAYER = 6
 
 
-def first_space(extractor: FeatureExtractor, photos: Sequence[Any] = ()) -> FeatureSpace:
+def default_space(extractor: FeatureExtractor, photos: Sequence[Any] = ()) -> FeatureSpace:
     """What a new file starts from."""
     choice = extractor.first_choice()
     if _is_open("fit", choice, extractor) and not any(map(is_features, photos)):

@@ -17,8 +17,10 @@ from showtell_lib.storage.records import (
     Family,
     read_examples,
 )
+from showtell_lib.storage.words_file import in_ram
 from showtell_lib.training.draft import Draft
-from showtell_lib.training.fit import fit_family, learn
+from showtell_lib.training.fit import cross_validate, fit_family, learn
+from showtell_lib.training.quality import OutOfFold
 
 SHARED_STATE = "shared state"
 """Names the shelves in which a learner keeps what its words have in common."""
@@ -46,10 +48,17 @@ def save(draft: Draft, space: FeatureSpace, extractor: FeatureExtractor) -> None
         del memory.words[word]
 
 
+def out_of_fold(
+    family: Family, examples: Sequence[Example], space: FeatureSpace, extractor: FeatureExtractor
+) -> OutOfFold:
+    found = cross_validate(family, examples, context_for(family, space, extractor, in_ram()))
+    return OutOfFold(family, found.keys, found.truth, found.chances)
+
+
 def context_for(
     family: Family, space: FeatureSpace, extractor: FeatureExtractor, memory: Memory
 ) -> Context:
-    text = Registry.installed().learners[family.learner.name].needs_text
+    text = family.reads_text or Registry.installed().learners[family.learner.name].needs_text
     return extractor.context(space, memory, text=text)
 
 

@@ -1,11 +1,26 @@
-"""Changes to words that need no photo: defining and forgetting them."""
+"""Changes that perceive nothing: defining, renaming and forgetting words, and removing labels."""
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-from core import Progress, ShowtellError, unknown_name
-from showtell_lib.definitions import Lexicon, parse_definition
+import attrs
+
+from core import Progress, ShowtellError, UsageError, unknown_name
+from core.hashing import content_key
+from showtell_lib.definitions import Expression, Is, Lexicon, parse_definition, substituted
 from showtell_lib.sources import NONE, as_word, tidy
-from showtell_lib.storage.records import Defined, read_examples, read_head
+from showtell_lib.sources.labels import SAYS_NONE
+from showtell_lib.storage.records import (
+    EXAMPLES,
+    Defined,
+    Example,
+    Family,
+    read_examples,
+    read_head,
+)
 from showtell_lib.storage.words_file import no_words
 from showtell_lib.training.draft import Draft
 
@@ -18,7 +33,7 @@ def define(draft: Draft, sentence: str, progress: Progress) -> str:
     word = as_word(definition.word, "The word to be defined")
     if any(word in family.named for family in draft.families.values()):
         raise ShowtellError(
-            f"{word!r} is taught by photos, so it cannot be defined. Choose another name, or "
+            f"{word!r} is a taught word, so it cannot be defined. Choose another name, or "
             "forget it first."
         )
     head.with_definition(word, definition.expression)
@@ -61,8 +76,101 @@ def forget(draft: Draft, names: Sequence[str], progress: Progress) -> list[str]:
         gone = [one for one in own if whole or one.labels[name] in words]
         for example in gone:
             draft.label(example, {name: None})
+        told = {word: text for word, text in old.descriptions.items() if word not in words}
+        draft.touch(name, old.kind, descriptions=told)
         if (left := set(old.words) - set(words)) and not draft.family(name).words:
             for example in gone:
                 draft.label(example, {name: NONE})
             progress.note(f"The photos stay as counter-examples of {left.pop()!r}.")
     return list(dict.fromkeys(words))
+
+
+def rename(draft: Draft, old: str, new: str) -> str:
+    """Rename a word or a family, and return the new name. A word may be merged into its sibling."""
+    old, new, families = tidy(old), as_word(new, "The new name"), draft.families
+    homes = {word: family for family in families.values() for word in family.named}
+    if new in SAYS_NONE:
+        raise UsageError(f"{new!r} is the label of a photo with none of the words. Choose another.")
+    if old not in {*homes, *families, *draft.definitions}:
+        raise unknown_name("word", old, [*homes, *draft.definitions])
+    if old == new:
+        return new
+    if old in homes and homes[old].kind == "choice":
+        family = homes[old]
+        draft.release(old)
+        spellings = {old: draft.spelled(family.name, new)}
+        _move(draft, family, family.name, spellings)
+    elif new in {*homes, *families, *draft.definitions}:
+        raise UsageError(
+            f"{new!r} is taken, and only words of one family can be merged. Choose another name."
+        )
+    elif old in draft.definitions:
+        spellings = {old: new}
+        draft.definitions[new] = draft.definitions.pop(old)
+    else:
+        family = families[old]
+        draft.touch(new, family.kind)
+        draft.release(*family.named)
+        spellings = {
+            word: draft.spelled(new, family.plain(word)) if family.kind == "choice" else new
+            for word in family.named
+        }
+        _move(draft, family, new, spellings)
+
+    def respelled(atom: Any) -> Expression:
+        return Is(spellings.get(atom.word, atom.word))
+
+    for word, defined in draft.definitions.items():
+        expression = substituted(defined.expression, respelled)
+        if expression != defined.expression or word == new:
+            sentence = f"{word} = {expression}"
+            draft.definitions[word] = attrs.evolve(
+                defined, expression=expression, sentence=sentence
+            )
+    return spellings.get(old, new)
+
+
+def _move(draft: Draft, family: Family, name: str, spellings: Mapping[str, str]) -> None:
+    """Put a family's labels under `name`, with some of its words spelled anew."""
+
+    def moved(by_word: Mapping[str, Any]) -> dict[str, Any]:
+        staying = {word: value for word, value in by_word.items() if word not in spellings}
+        return {spellings[w]: value for w, value in by_word.items() if w in spellings} | staying
+
+    fields = attrs.asdict(family, recurse=False, filter=attrs.filters.exclude("name", "kind"))
+    fields |= {"descriptions": moved(family.descriptions), "targets": moved(family.targets)}
+    draft.touch(family.name, family.kind, descriptions={})
+    draft.touch(name, family.kind, **fields)
+    for example in read_examples(draft.memory).values():
+        if (label := example.labels.get(family.name)) is not None:
+            draft.label(example, {family.name: None} | {name: spellings.get(label, label)})
+
+
+def unlabel(draft: Draft, photos: Sequence[str | os.PathLike[str]]) -> int:
+    """Take every label from the examples that ids, files or folders name, and count them."""
+    if not photos:
+        raise UsageError("Name at least one photo, by its id or its path.")
+    found = {one.id: one for photo in photos for one in _examples(draft, os.fspath(photo))}
+    for example in found.values():
+        draft.label(example, dict.fromkeys(example.labels))
+    return len(found)
+
+
+def _examples(draft: Draft, name: str) -> list[Example]:
+    key = content_key(Path(name)) if os.path.isfile(name) else name  # noqa: PTH113
+    if example := draft.example(key):
+        return [example]
+    if re.fullmatch(r"[0-9a-f]{6,64}", key):
+        keys = [other for other in draft.memory.names(EXAMPLES) if other.startswith(key)]
+        if len({other[:64] for other in keys}) > 1:
+            raise UsageError(f"Several photos' ids begin with {name}. Give more of it.")
+        if keys:
+            return list(read_examples(draft.memory, keys).values())
+    place = os.path.abspath(name)  # noqa: PTH100
+    examples = read_examples(draft.memory).values() if name else ()
+    if found := [one for one in examples if one.path and Path(one.path).is_relative_to(place)]:
+        return found
+    raise ShowtellError(
+        f"No taught photo has the id or the path {name}, so nothing was changed. `showtell photos` "
+        "lists them."
+    )

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 
 import attrs
 import numpy as np
@@ -103,6 +104,22 @@ class Layered(Perceiver):
         return np.hstack([greys, colours]) if self.settings.layers else greys
 
 
+class Captioned(Thumbnail):
+    """A text that names a colour or a side is like those swatches. Any other is like noise."""
+
+    def embed_text(self, texts):
+        return np.array([self._meaning(text.lower()) for text in texts], np.float32)
+
+    def _meaning(self, text):
+        said = set(re.findall("[a-z]+", text))
+        colours, sides = ([one for one in words if one in said] for words in (COLOURS, SIDES))
+        if not colours + sides:
+            random = np.random.default_rng(list(text.encode()))
+            return random.normal(size=3 * self.settings.size**2)
+        pairs = itertools.product(colours or COLOURS, sides or SIDES)
+        return self.perceive([swatch(*pair, 0) for pair in pairs]).mean(axis=0)
+
+
 class Centroids(ConceptLearner):
     """Its words mean nothing without the mean that they share."""
 
@@ -124,6 +141,9 @@ def showtell_perceivers():
     target, profiles = f"{__name__}:Thumbnail", {"standard": {"size": 2}}
     return [
         PerceiverSpec(name="thumbnail", summary="", target=target, profiles=profiles),
+        PerceiverSpec(
+            name="captioned", summary="", target=f"{__name__}:Captioned", embeds_text=True
+        ),
         PerceiverSpec(name="layered", summary="", target=f"{__name__}:Layered"),
     ]
 

@@ -67,7 +67,7 @@ def test_a_definition_follows_a_part_that_is_redefined(words, photos):
         ("odd means not red and not green and not blue", "Nothing can be"),
         ("odd means left and red or blue", "ambiguous"),
         ("warm means cosy", "cycle"),
-        ("red means left", "taught by photos"),
+        ("red means left", "is a taught word"),
     ],
 )
 def test_a_bad_definition_is_refused_and_changes_nothing(words, sentence, message):

@@ -101,7 +101,6 @@ def test_a_word_waits_until_it_has_three_photos(blank, capsys):
         (["gren"], "Did you mean 'green'"),
         (["red", "blue"], "one label for 'colour'"),
         (["not red"], "Say which colour"),
-        (["side=red"], "'red' is a word of 'colour'"),
     ],
 )
 def test_label_never_guesses(words, said, message):
@@ -127,9 +126,8 @@ def test_a_column_named_for_another_family_does_not_relabel_a_known_one(words, p
     before = counts(words)
     rows = [[path, "red"] for path in photos.taught.glob("blue-*.png")]
     rows += [[path, "green"] for path in photos.taught.glob("red-*.png")]
-    with pytest.raises(ShowtellError, match="cannot also be a word of 'background'"):
-        words.teach(write_sheet(tmp_path / "back.csv", [["image", "background"], *rows]))
-    assert counts(words) == before
+    words.teach(write_sheet(tmp_path / "back.csv", [["image", "background"], *rows]))
+    assert counts(words) == before | {"background:red": 10, "background:green": 10}
 
 
 @pytest.mark.parametrize("header", ["label", "color"])
