@@ -33,6 +33,9 @@ class Engine(NamedTuple):
 
 
 EXACT = Engine("onnxruntime", "float32")
+OPENVINO_INT8, PLAIN_INT8 = Engine("openvino", "int8"), Engine("onnxruntime", "int8")
+HALVED = Engine("openvino", "bfloat16")
+CHOICES = {str(engine): engine for engine in (OPENVINO_INT8, PLAIN_INT8, HALVED, EXACT)}
 
 Start = Callable[[Engine], Callable[[Pixels], Floats]]
 
@@ -44,8 +47,7 @@ def remembered(export: OnnxEngine) -> Engine | None:
     if export.disk_size < SMALL:
         return EXACT
     with suppress(OSError):
-        noted = _note(export).read_bytes()
-        return next((each for each in (*_candidates(), EXACT) if str(each).encode() == noted), None)
+        return CHOICES.get(_note(export).read_text(errors="replace"))
     return None
 
 
@@ -84,7 +86,8 @@ def sample_features(run: Callable[[Pixels], Floats], size: int) -> Floats:
 
 
 def quickest_int8() -> Engine:
-    return Engine("openvino" if openvino_engine.suits() else "onnxruntime", "int8")
+    fast = openvino_engine.suits() and openvino_engine.has_fast_int8()
+    return OPENVINO_INT8 if fast else PLAIN_INT8
 
 
 def has_bfloat16() -> bool:
@@ -93,10 +96,10 @@ def has_bfloat16() -> bool:
 
 def _candidates() -> list[Engine]:
     """Fastest first. Timing them here would make the choice depend on what else is running."""
-    return [quickest_int8(), *([Engine("openvino", "bfloat16")] if has_bfloat16() else [])]
+    return [quickest_int8(), *([HALVED] if has_bfloat16() else [])]
 
 
 def _note(export: OnnxEngine) -> Path:
     processor = openvino_engine.processor() if openvino_engine.suits() else []
-    key = json.dumps([processor, list(map(str, _candidates())), LOWEST_COSINE])
+    key = json.dumps([processor, list(CHOICES), LOWEST_COSINE])
     return export.folder / f"choice-{hashlib.sha256(key.encode()).hexdigest()[:16]}.txt"

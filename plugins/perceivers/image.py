@@ -154,7 +154,7 @@ class ImagePerceiver(Perceiver):
         pool = ThreadPoolExecutor(cores)
         spread = pool.map if cores > 1 else map
         try:
-            if self._engine.runtime == "openvino":  # Each core takes a photo all the way.
+            if self._is_spread:
                 return np.concatenate(list(spread(lambda each: run(square(each)[None]), objects)))
             groups = chunked(spread(square, objects), self._photos_a_call)
             return np.concatenate([run(np.stack(group)) for group in groups])
@@ -196,6 +196,12 @@ class ImagePerceiver(Perceiver):
         return wants_cuda(self.device)
 
     @property
+    def _is_spread(self) -> bool:
+        """Whether each core takes a photo all the way, or they share the work on each group."""
+        runtime, precision = self._engine
+        return runtime == "openvino" or (precision == "int8" and not self._on_gpu)
+
+    @property
     def _photos_a_call(self) -> int:
         if self._engine.precision == "int8":  # Its rounding would magnify a batch's last bits.
             return 1
@@ -212,7 +218,7 @@ class ImagePerceiver(Perceiver):
             halved = runtime == "openvino" and engine_choice.has_bfloat16()
             return Engine(runtime, "bfloat16" if halved else "float32")
         if precision == "int8":
-            return Engine("onnxruntime", "int8") if on_gpu else engine_choice.quickest_int8()
+            return engine_choice.PLAIN_INT8 if on_gpu else engine_choice.quickest_int8()
         # On a GPU, torch brings its own CUDA libraries and has no export to wait for.
         if on_gpu:
             return Engine("torch", "float32" if precision == "auto" else precision)

@@ -48,24 +48,32 @@ class OnnxEngine:
     progress: Progress
 
     def start(self, device: Device) -> Callable[[Pixels], Floats]:
-        """A function that runs the network on framed photos."""
-        sessions: dict[bool, Any] = {}
+        """A function that runs the network on framed photos.
+
+        In int8 on a CPU it takes one core, and several threads may call it at once: the steps
+        between its products are too small to share out.
+        """
+        if self.quantised or device != "cpu":
+            return self._open(device, threads=1 if device == "cpu" else None)
+        runs: dict[bool, Callable[[Pixels], Floats]] = {}
         seen = 0
 
         def run(squares: Pixels) -> Floats:
             nonlocal seen
             seen += len(squares)
-            packed = device != "cpu" or self.quantised or seen >= WORTH_PACKING
-            if packed not in sessions:
-                sessions.clear()
-                try:
-                    sessions[packed] = open_session(self.built(), device, packed=packed)
-                except ModelError as error:
-                    raise ShowtellError(f"{error} Or set the perceiver's engine=torch.") from error
-            features: Floats = sessions[packed].run(None, {"squares": squares})[0]
-            return features
+            if (packed := seen >= WORTH_PACKING) not in runs:
+                runs.clear()
+                runs[packed] = self._open(device, packed=packed)
+            return runs[packed](squares)
 
         return run
+
+    def _open(self, device: Device, **options: Any) -> Callable[[Pixels], Floats]:
+        try:
+            session = open_session(self.built(), device, **options)
+        except ModelError as error:
+            raise ShowtellError(f"{error} Or set the perceiver's engine=torch.") from error
+        return lambda squares: session.run(None, {"squares": squares})[0]
 
     def model(self) -> "onnx.ModelProto":
         import onnx

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import platform
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -59,6 +60,27 @@ def _core() -> Any:
 
 def has_bfloat16() -> bool:
     return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+@cache
+def has_fast_int8() -> bool:
+    """Whether it picks its blocked kernel for 8-bit products, for which it wants VNNI or AVX-512.
+
+    Its other kernel is slower than float32, and no property says which it will use.
+    """
+    ops, side = library().opset13, 64
+    given = ops.parameter([side, side], np.float32)
+    ends = np.float32([0, 1, 0, 1])
+    weights = ops.convert(ops.constant(np.eye(side, dtype=np.int8)), np.float32)
+    product = ops.matmul(
+        ops.fake_quantize(given, *ends, 256), ops.multiply(weights, np.float32(0.5)), False, False
+    )
+    compiled = _core().compile_model(library().Model([product], [given]), "CPU")
+    kernels = [
+        layer.get_rt_info()["primitiveType"].astype(str)
+        for layer in compiled.get_runtime_model().get_ops()
+    ]
+    return any(re.fullmatch(r"brgemm_\w+_[iu]8", kernel.lower()) for kernel in kernels)
 
 
 def processor() -> list[str]:

@@ -36,6 +36,7 @@ def siglip(home, cache, monkeypatch):
     """Makes perceivers for which `auto` does not count the network as small."""
     shutil.copytree(home / "cache", cache, dirs_exist_ok=True)
     monkeypatch.setattr(engine_choice, "SMALL", 0)
+    monkeypatch.setattr(openvino_engine, "has_fast_int8", lambda: True)
     return lambda **settings: perceiver("siglip", home / "siglip", **settings)
 
 
@@ -70,6 +71,22 @@ def test_auto_without_openvino_quantises_in_onnxruntime(siglip, monkeypatch):
     monkeypatch.setattr(openvino_engine, "suits", lambda: False)
     monkeypatch.setattr(openvino_engine, "library", None)
     assert siglip().engine.startswith("onnxruntime int8")
+
+
+def test_auto_quantises_in_onnxruntime_where_openvino_lacks_its_fast_kernel(siglip, monkeypatch):
+    monkeypatch.setattr(openvino_engine, "has_fast_int8", lambda: False)
+    assert siglip().engine.startswith("onnxruntime int8")
+    assert not siglip().plan()
+
+
+def test_openvinos_fast_kernel_is_found_with_vnni_and_not_with_avx2_alone():
+    import torch
+
+    if any(map(torch.cpu.get_capabilities().get, ("avx_vnni", "avx512_vnni"))):
+        assert openvino_engine.has_fast_int8()
+    script = "from plugins.perceivers.openvino_engine import *; print(has_fast_int8())"
+    limited = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=limited).strip() == b"False"
 
 
 def test_auto_leaves_a_small_network_in_float32(siglip, monkeypatch):
@@ -139,7 +156,8 @@ def test_a_later_process_loads_no_telemetry_and_none_of_the_exporters(siglip, ho
 import os, sys, numpy
 from tests.pictures import perceiver
 photo = numpy.ones((5, 7, 3), "u1")
-perceiver("siglip", {str(home / "siglip")!r}, precision="int8").perceive([photo])
+siglip = perceiver("siglip", {str(home / "siglip")!r}, engine="openvino", precision="int8")
+siglip.perceive([photo])
 unwanted = {{"torch", "onnx", "scipy", "openvino_telemetry", "openvino.tools.ovc"}}
 print("openvino" in sys.modules, unwanted & set(sys.modules), os.environ["ORT_DISABLE_TELEMETRY"])
 """
