@@ -10,7 +10,8 @@ from PIL import Image
 
 from core import Registry
 from core.testing import LEARNER_CHECKS, MEMORY_CHECKS, PERCEIVER_CHECKS, TASK_CHECKS
-from tests import tiny_models
+from tests import tiny_backbones, tiny_models
+from tests.czsl_data import write_czsl
 from tests.pictures import picture
 
 BUILT_INS = Registry(
@@ -70,9 +71,11 @@ MODELS = {
     "siglip": tiny_models.tiny_siglip,
     "clip": tiny_models.tiny_clip,
     "resnet": tiny_models.tiny_resnet,
+    "hf": tiny_backbones.tiny_dinov2,
+    "owl": tiny_backbones.tiny_owl,
     "text": tiny_models.tiny_bert,
 }
-DATA = {"photos": write_photos, "licon-t": write_logiqa}
+DATA = {"photos": write_photos, "licon-t": write_logiqa, "czsl": write_czsl}
 
 
 def made(path, write):
@@ -102,8 +105,8 @@ def test_compose_keeps_the_contract_as_a_bridge_too(check):
         pytest.param(spec, check, id=f"{spec.name}-{check.__name__}")
         for spec in BUILT_INS.perceivers
         for check in PERCEIVER_CHECKS
-        # An export takes seconds, and these two have the very `to_onnx` that resnet has.
-        if not (spec.name in ("siglip", "clip") and check.__name__.startswith("its_export"))
+        # An export takes seconds, and these have the very `to_onnx` that resnet has.
+        if not (spec.name in ("siglip", "clip", "hf") and check.__name__.startswith("its_export"))
     ],
 )
 def test_each_perceiver_keeps_the_contract(spec, check, folder):
