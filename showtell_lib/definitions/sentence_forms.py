@@ -138,7 +138,7 @@ def _check_subject(match: _Match, lexicon: Lexicon) -> None:
     if _is_known(subject, lexicon):
         unclear = lexicon.names.named(subject) in lexicon.definitions and _is_known(name, lexicon)
     else:
-        is_noun = match.text("determiner") or match.text("plural")
+        is_noun = bool(match.text("determiner") or match.text("plural"))
         is_noun = is_noun or match.part("body")[0].folded in _PRONOUNS
         unclear = not is_noun or _is_known(name, lexicon)
     if unclear:
