@@ -51,16 +51,17 @@ def remembered(export: OnnxEngine) -> Engine | None:
     return None
 
 
-def fastest(export: OnnxEngine, start: Start) -> Engine:
-    """The first candidate that stays near float32. Each network and processor is tried once."""
+def fastest(export: OnnxEngine, start: Start, shrunk: bool) -> Engine:
+    """The first candidate that stays near float32. Each network and processor is tried once.
+
+    `shrunk` is whether the network sees smaller pictures than it was trained on.
+    """
     export.built()
     if known := remembered(export):
         return known
     export.progress.note(f"Finding the fastest engine for {export.name} on this processor.")
     exact, chosen = sample_features(start(EXACT), export.size), EXACT
-    for engine in _candidates():
-        if engine.precision == "int8" and export.is_convolutional():
-            continue
+    for engine in _candidates(export, shrunk):
         try:
             cosine = lowest_cosine(sample_features(start(engine), export.size), exact)
         except openvino_engine.Unsupported:
@@ -94,9 +95,13 @@ def has_bfloat16() -> bool:
     return openvino_engine.suits() and openvino_engine.has_bfloat16()
 
 
-def _candidates() -> list[Engine]:
+def _candidates(export: OnnxEngine, shrunk: bool) -> list[Engine]:
     """Fastest first. Timing them here would make the choice depend on what else is running."""
-    return [quickest_int8(), *([HALVED] if has_bfloat16() else [])]
+    halved = [HALVED] if has_bfloat16() else []
+    # Fewer tokens average out less of int8's rounding, so its slow trial would likely be in vain.
+    if (shrunk and halved) or export.is_convolutional():
+        return halved
+    return [quickest_int8(), *halved]
 
 
 def _note(export: OnnxEngine) -> Path:

@@ -151,13 +151,19 @@ class ImagePerceiver(Perceiver):
             # Framed as soon as it is read, so a thread holds one photo at its full size.
             return frame(read_image(thing))  # type: ignore[arg-type]
 
+        def all_the_way(group: Sequence[Object]) -> Floats:
+            return run(np.stack(list(map(square, group))))
+
         pool = ThreadPoolExecutor(cores)
         spread = pool.map if cores > 1 else map
         try:
             if self._is_spread:
-                return np.concatenate(list(spread(lambda each: run(square(each)[None]), objects)))
-            groups = chunked(spread(square, objects), self._photos_a_call)
-            return np.concatenate([run(np.stack(group)) for group in groups])
+                parts = spread(all_the_way, chunked(objects, self._photos_a_call))
+            else:  # The pool decodes ahead while the network runs.
+                parts = map(
+                    run, map(np.stack, chunked(spread(square, objects), self._photos_a_call))
+                )
+            return np.concatenate(list(parts))
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -197,12 +203,14 @@ class ImagePerceiver(Perceiver):
 
     @property
     def _is_spread(self) -> bool:
-        """Whether each core takes a photo all the way, or they share the work on each group."""
+        """Whether each core takes its own photos all the way, or all share in each call."""
         runtime, precision = self._engine
         return runtime == "openvino" or (precision == "int8" and not self._on_gpu)
 
     @property
     def _photos_a_call(self) -> int:
+        if self._engine.runtime == "openvino":
+            return openvino_engine.photos_a_call(self.framing.size, self._engine.precision)
         if self._engine.precision == "int8":  # Its rounding would magnify a batch's last bits.
             return 1
         return self.batch_size if self._on_gpu else max(1, PIXELS_A_CALL // self.framing.size**2)
@@ -228,7 +236,8 @@ class ImagePerceiver(Perceiver):
 
     @cached_property
     def _engine(self) -> Engine:
-        return self._asked or engine_choice.fastest(self._onnx("float32"), self._start)
+        shrunk = self.framing.size < self.checkpoint.size
+        return self._asked or engine_choice.fastest(self._onnx("float32"), self._start, shrunk)
 
     @cached_property
     def _frame(self) -> Callable[[Pixels], Pixels]:

@@ -23,6 +23,7 @@ from core.types import Pixels
 from plugins.hub import remembered_digest
 
 CONVERTER = "openvino.tools.ovc"
+SMALL_SIDE = 128
 
 
 class Unsupported(ShowtellError):
@@ -93,11 +94,17 @@ def processor() -> list[str]:
     ]
 
 
-def start(path: Path, size: int, precision: str, streams: int) -> Callable[[Pixels], Floats]:
-    """A function that runs the network on one framed photo. `streams` threads may call it at once.
+def photos_a_call(size: int, precision: str) -> int:
+    """A small picture alone has too little arithmetic to hide the reading of wide weights."""
+    return 4 if size <= SMALL_SIDE and precision != "int8" else 1
 
-    Each photo has one core to itself, so its features cannot depend on other photos or on the
-    number of cores, and no thread waits for another inside a layer.
+
+def start(path: Path, size: int, precision: str, streams: int) -> Callable[[Pixels], Floats]:
+    """A function that runs the network on up to `photos_a_call` framed photos.
+
+    `streams` threads may call it at once. Each call has one core and has one shape, so a
+    photo's features cannot depend on the number of photos or of cores, and no thread waits for
+    another inside a layer.
     """
     halved = precision != "float32" and has_bfloat16()
     if precision == "bfloat16" and not halved:
@@ -111,8 +118,9 @@ def start(path: Path, size: int, precision: str, streams: int) -> Callable[[Pixe
         "INFERENCE_NUM_THREADS": streams,
         "ENABLE_CPU_PINNING": False,
     }
+    shape = [photos_a_call(size, precision), 3, size, size]
     try:
-        stored = np.memmap(_compiled(path, size, options), np.uint8, "c")
+        stored = np.memmap(_compiled(path, shape, options), np.uint8, "c")
         tensor = library().Tensor(stored, shared_memory=True)
         return _Streams(_core().import_model(tensor, "CPU", options), streams, (stored, tensor))
     except RuntimeError as error:
@@ -126,33 +134,36 @@ class _Streams:
     def __init__(self, network: Any, count: int, weights: object) -> None:
         self._idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(count):
-            self._idle.put(network.create_infer_request())
+            request = network.create_infer_request()
+            request.get_input_tensor().data.fill(0)
+            self._idle.put(request)
         self._weights = weights  # OpenVINO reads them in place, and keeps no hold on them.
 
     def __call__(self, squares: Pixels) -> Floats:
         request = self._idle.get()
         try:
-            request.start_async([squares])
+            request.get_input_tensor().data[: len(squares)] = squares
+            request.start_async()
             request.wait()
-            features: Floats = request.get_output_tensor().data.copy()
+            features: Floats = request.get_output_tensor().data[: len(squares)].copy()
             return features
         finally:
             self._idle.put(request)
 
 
-def _compiled(path: Path, size: int, options: dict[str, object]) -> Path:
+def _compiled(path: Path, shape: list[int], options: dict[str, object]) -> Path:
     """The network as compiled for this processor, which loads in a third of the time.
 
     OpenVINO's own cache would not notice damaged weights.
     """
-    key = json.dumps([processor(), options["INFERENCE_PRECISION_HINT"]])
+    key = json.dumps([processor(), options["INFERENCE_PRECISION_HINT"], shape])
     compiled = path.with_name(f"openvino-{hashlib.sha256(key.encode()).hexdigest()[:16]}.blob")
     seal = compiled.with_suffix(".txt")
     with suppress(OSError):
         if seal.read_bytes() == remembered_digest(compiled).encode():
             return compiled
     model = _core().read_model(path)
-    model.reshape([1, 3, size, size])
+    model.reshape(shape)
     alone = {**options, "NUM_STREAMS": 1, "INFERENCE_NUM_THREADS": 1}
     _core().compile_model(model, "CPU", alone).export_model(content := io.BytesIO())
     write_whole(compiled, content.getvalue())

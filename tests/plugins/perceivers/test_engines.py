@@ -89,6 +89,14 @@ def test_openvinos_fast_kernel_is_found_with_vnni_and_not_with_avx2_alone():
     assert subprocess.check_output([sys.executable, "-c", script], env=limited).strip() == b"False"
 
 
+def test_auto_does_not_try_int8_on_a_shrunk_picture_if_there_is_bfloat16(siglip, monkeypatch):
+    monkeypatch.setattr(engine_choice, "has_bfloat16", lambda: True)
+    export = siglip()._onnx("float32")
+    assert engine_choice._candidates(export, True) == [engine_choice.HALVED]
+    monkeypatch.setattr(engine_choice, "has_bfloat16", lambda: False)
+    assert engine_choice._candidates(export, True) == [engine_choice.OPENVINO_INT8]
+
+
 def test_auto_leaves_a_small_network_in_float32(siglip, monkeypatch):
     monkeypatch.setattr(engine_choice, "SMALL", 2**24)
     assert siglip().engine == "onnxruntime float32"
