@@ -32,6 +32,7 @@ from showtell_lib.results import (
     Written,
 )
 from showtell_lib.sources import (
+    Kind,
     Photo,
     ReadOptions,
     Source,
@@ -148,7 +149,8 @@ class Vocabulary:
         In one step, `photo` may be a list, or with no `words`, `{word: photos}`.
         """
         groups = {(w,): each for w, each in photo.items()} if isinstance(photo, Mapping) else {}
-        families, kinds, photos = self.families(), {}, []
+        families, photos = self.families(), []
+        kinds: dict[str, Kind] = {}
         for texts, given in (groups or {words: photo}).items():
             found = list(self._photos(given))
             if not found or (len(found) > 1 and isinstance(given, str | os.PathLike)):

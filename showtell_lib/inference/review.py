@@ -34,7 +34,8 @@ def review(
 ) -> Reviewed:
     check_top(top)
     head = snapshot.head
-    rows, sure, new = [], [], []
+    rows: list[list[Any]] = []
+    sure, new = [], []
     skipped: list[str] = []
     pool: dict[int, Perceived] = {}
     for batch in extractor.batches(photos, snapshot.space):

@@ -73,4 +73,4 @@ def rank(
 
 def _mean_direction(rows: Floats) -> Floats:
     unit: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-    return unit.mean(axis=0)
+    return np.asarray(unit.mean(axis=0), np.float32)

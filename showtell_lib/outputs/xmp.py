@@ -22,6 +22,7 @@ LISTS = (
     ("http://www.digikam.org/ns/1.0/", "digiKam:TagsList", "Seq", "/"),
 )
 """Each property's namespace, name and container, and what parts a family from its word."""
+_NODES = minidom.Document()
 
 
 @attrs.define
@@ -68,24 +69,22 @@ def _add(path: Path, keywords: Sequence[Sequence[str]]) -> bool:
             mark.join(level.replace(mark, "-") for level in levels) if mark else levels[-1]
             for levels in keywords
         )
-        changed |= _extend(_container(document, rdf, namespace, name, container), wanted)
+        changed |= _extend(_container(rdf, namespace, name, container), wanted)
     if changed:
         with replacing(path.resolve()) as scratch:
-            scratch.write_bytes(b"\n".join(node.toxml().encode() for node in document.childNodes))  # type: ignore[union-attr]
+            scratch.write_bytes(b"\n".join(node.toxml().encode() for node in document.childNodes))
             if path.exists():
                 shutil.copymode(path, scratch)
     return changed
 
 
-def _container(
-    document: minidom.Document, rdf: minidom.Element, namespace: str, name: str, kind: str
-) -> minidom.Element:
+def _container(rdf: minidom.Element, namespace: str, name: str, kind: str) -> minidom.Element:
     """The list of a property of the photo itself, which is made if it is not there."""
     prefix, local = name.split(":")
     descriptions = _children(rdf, RDF, "Description") or [_append(rdf, "Description")]
     found = [one for each in descriptions for one in _children(each, namespace, local)]
     if not found:
-        found = [descriptions[0].appendChild(document.createElementNS(namespace, name))]
+        found = [descriptions[0].appendChild(_NODES.createElementNS(namespace, name))]
         found[0].setAttribute(f"xmlns:{prefix}", namespace)
     for listed in (*_children(found[0], RDF, "Bag"), *_children(found[0], RDF, "Seq")):
         return listed
@@ -105,17 +104,16 @@ def _extend(container: minidom.Element, texts: Iterable[str]) -> bool:
     had = {_text(item).casefold() for item in _children(container, RDF, "li")}
     new = [text for text in dict.fromkeys(texts) if text.casefold() not in had]
     for text in new:
-        item = _append(container, "li")
-        item.appendChild(item.ownerDocument.createTextNode(text))
+        _append(container, "li").appendChild(_NODES.createTextNode(text))
     return bool(new)
 
 
 def _append(parent: minidom.Element, name: str, prefix: str | None = None) -> minidom.Element:
     """An element of RDF, by default with its parent's prefix."""
     prefix = prefix or parent.prefix
-    element = parent.ownerDocument.createElementNS(RDF, f"{prefix}:{name}" if prefix else name)
+    element = _NODES.createElementNS(RDF, f"{prefix}:{name}" if prefix else name)
     if name == "Description":
-        element.setAttributeNS(RDF, f"{prefix}:about" if prefix else "about", "")
+        element.setAttribute(f"{prefix}:about" if prefix else "about", "")
     return parent.appendChild(element)
 
 

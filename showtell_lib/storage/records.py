@@ -80,7 +80,7 @@ class Example:
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
         box = entry.manifest["box"]
-        return cls(**{**entry.manifest, "box": box and tuple(box)}, **entry.arrays)
+        return cls(**{**entry.manifest, **entry.arrays, "box": box and tuple(box)})
 
 
 @attrs.frozen(kw_only=True)

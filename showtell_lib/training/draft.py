@@ -100,7 +100,7 @@ class Draft:
         if key in self.examples:
             return self.examples[key]
         entry = self.memory.read(EXAMPLES, key)
-        return entry and Example.from_entry(entry)
+        return Example.from_entry(entry) if entry else None
 
     def label(self, example: Example, labels: Mapping[str, str | None]) -> None:
         """Give an example its labels, by family. None takes one away."""

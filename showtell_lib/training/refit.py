@@ -6,6 +6,7 @@ import attrs
 
 from core import Context, Entry, Memory, Registry, UsageError
 from core.settings import Choice
+from showtell_lib.decisions import FamilyHead
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.storage.records import (
@@ -13,6 +14,7 @@ from showtell_lib.storage.records import (
     DEFINITIONS,
     EXAMPLES,
     FAMILIES,
+    Defined,
     Example,
     Family,
     read_examples,
@@ -30,20 +32,19 @@ def save(draft: Draft, space: FeatureSpace, extractor: FeatureExtractor) -> None
     draft.check()
     memory, families = draft.memory, draft.families
     for key, example in sorted(draft.examples.items()):
-        _put(memory, EXAMPLES, key, example.to_entry() if example.labels else None)
+        _put(memory, EXAMPLES, key, example if example.labels else None)
     for word in {*memory.names(DEFINITIONS), *draft.definitions}:
-        defined = draft.definitions.get(word)
-        _put(memory, DEFINITIONS, word, defined and defined.to_entry())
+        _put(memory, DEFINITIONS, word, draft.definitions.get(word))
     examples = None
     for name in draft.changed:
         family, head = families.get(name), None
-        _put(memory, FAMILIES, name, family and family.to_entry())
+        _put(memory, FAMILIES, name, family)
         if family and family.words:
             examples = examples or list(read_examples(memory).values())
             context = context_for(family, space, extractor, memory)
             head = fit_family(family, examples, context)
             _relearn(family, list(families.values()), examples, context)
-        _put(memory, DECISIONS, name, head and head.to_entry())
+        _put(memory, DECISIONS, name, head)
     for word in set(memory.words) - {word for one in families.values() for word in one.words}:
         del memory.words[word]
 
@@ -62,8 +63,16 @@ def context_for(
     return extractor.context(space, memory, text=text)
 
 
-def _put(memory: Memory, namespace: str, name: str, entry: Entry | None) -> None:
-    memory.remove(namespace, name) if entry is None else memory.write(namespace, name, entry)
+def _put(
+    memory: Memory,
+    namespace: str,
+    name: str,
+    record: Example | Defined | Family | FamilyHead | None,
+) -> None:
+    if record is None:
+        memory.remove(namespace, name)
+    else:
+        memory.write(namespace, name, record.to_entry())
 
 
 def _relearn(
