@@ -227,13 +227,13 @@ def open_session(
 def usable_cores() -> int:
     """How many threads to keep busy: within affinity, a container's quota and OMP_NUM_THREADS."""
     affinity = getattr(os, "sched_getaffinity", None)
-    limits = [len(affinity(0)) if affinity else os.cpu_count() or 1, *_quotas()]
+    limits = [len(affinity(0)) if affinity else os.cpu_count() or 1, *cpu_quotas()]
     if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
         limits.append(int(asked))
     return min(limits)
 
 
-def _quotas() -> list[int]:
+def cpu_quotas() -> list[int]:
     """The CPU limits, in whole cores, of this process's control groups and of those above them."""
     try:
         lines = os.fsdecode(OWN_CGROUPS.read_bytes()).splitlines()
