@@ -18,9 +18,12 @@ from benchmarks.job import OWNERS, Job
 from core import ShowtellError, UsageError
 from core.settings import nest, structure
 from core.types import Device, Json, Profile
+from showtell_lib.sources import tidy
 from showtell_lib.sources.text import decode
 
 CURLY_QUOTES = "“”‘’"
+_PASTED = re.compile(r"""("[^"\n]*"|'[^'\n]*')|\u00a0|^```\w*$""", re.MULTILINE)
+"""A string, to be left alone, or what comes along with text that is copied from a page."""
 
 
 @attrs.frozen
@@ -60,7 +63,9 @@ def read_plan(path: Path, profile: Profile | None = None) -> list[Cell]:
             raise UsageError("Write each grid as a [[grid]] table.")
         for table in tables:
             settings = {**_settings_of(top), **_settings_of(table)}
-            grid = structure(Grid, {**top, **table, "settings": settings, **overrides}, "plan")
+            keys = {**top, **table, "settings": settings, **overrides}
+            keys |= {key: tidy(str(keys[key])) for key in ("profile", "device") if key in keys}
+            grid = structure(Grid, keys, "plan")
             cells += (Cell(job, grid.keep_words) for job in _jobs(grid, path.parent))
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
@@ -74,8 +79,9 @@ def _parse(path: Path) -> dict[str, Any]:
         raise ShowtellError(f"Cannot read the plan {path}: {error.strerror}.") from error
     if (decoded := decode(content)) is None:
         raise UsageError(f"The plan {path} is not text. Save it as UTF-8.")
+    text = _PASTED.sub(lambda match: match[1] or " ", re.sub(r"\r\n?", "\n", decoded.text))
     try:
-        return tomllib.loads("\n".join(re.split(r"\r\n?|\n", decoded.text)))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         if any(quote in decoded.text for quote in CURLY_QUOTES):
             hint = " Use straight quotes."

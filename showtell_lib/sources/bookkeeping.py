@@ -16,22 +16,24 @@ SPLITS = _TRAINING | {
 _SPLIT = "|".join(sorted(SPLITS))
 
 _IDS = re.compile(
-    rf"#|no|row|index|unnamed( \d+)?|level 0|{SURENESS}|url|date|time|timestamp|description"
+    rf"#|no|row|index|unnamed( \d+)*|level 0|{SURENESS}|url|date|time|timestamp|description"
     r"|caption|(.* )?(id|uuid|guid|idx|url|uri|notes?|comments?|remarks?|md5|sha ?\d*|checksum)"
-    r"|(file|image|p|d) ?hash|hash|(image|img|photo|file|task|row)id"
+    r"|(file|image|p|d) ?hash|hash|(image|img|photo|file|task|row|patient|subject|item)id"
 )
 ANNOTATORS = re.compile(
-    r"(annotator|labell?er|reviewer|rater|tagger|worker|user|assignee)s?( ?(name|id|email))?"
+    r"(annotator|labell?er|reviewer|rater|tagger|worker|user|assignee)s?( ?(name|id|email|\d+))?"
     r"|(annotated|labell?ed|reviewed|checked|verified|created|updated|completed|tagged) ?by( .*)?"
 )
 _PROCESS = re.compile(
     r"(created|updated|modified|annotated|labell?ed|reviewed|completed|uploaded)( ?(at|on|date))"
+    r"|date (taken|created|added|modified)|(capture|creation|upload) (date|time)"
     r"|(lead|work|labell?ing|annotation) ?time|seconds to label|agreement|licen[cs]e"
     r"|(review|annotation|labell?ing|task) status|was cancelled|ground truth flag|has open issues"
 )
 _FOLDS = re.compile(
-    r"((k|cv|stratified|group) ?)?folds?( ?(\d+|no|num|number|index))?|cv"
-    r"|((data|dataset|train test|train val) ?)?(splits?|partition)( ?(name|type|\d+))?|ml use"
+    r"((k|cv|stratified|group) ?)?folds?( ?(\d+|#|no|num|number|index))?|cv"
+    r"|((cv|data|dataset|train test|train val) ?)?(splits?|partition)( ?(name|type|v?\d+))?"
+    r"|.*ml use"
 )
 _HELD_OUT = re.compile(rf"(is|in|for|use for) ?({_SPLIT})( ?(set|image|img))?|({_SPLIT}) ?set")
 _MEASURES = re.compile(
@@ -39,6 +41,8 @@ _MEASURES = re.compile(
     r"|(.* )?(confidence|conf|probability|prob|proba)"
 )
 _SET = re.compile(r"(data ?|sub)?set|phase|stage|usage|use|mode|group")
+_CODES = re.compile(r"(label|class|category|target) ?(id|idx|index|enc|encoded|code|num|int)")
+_ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)+")
 _MOMENT = re.compile(r"\d{4}[-/:]\d\d[-/:]\d\d[t ]\d\d:\d\d.*")
 
 
@@ -54,26 +58,29 @@ def why_bookkeeping(column: Column, *, among_answers: bool, alone: bool) -> str 
     name, values = spaced(column.name), column.values
     numbers = [number(cell) for cell in values]
     is_numeric = None not in numbers
-    is_answer = answers(values) is not None
+    is_answer, may_be_word = answers(values) is not None, among_answers or alone
+    if _CODES.fullmatch(name):
+        return None if alone else "which holds ids or notes"
     if _IDS.fullmatch(name) and not (among_answers and name in ("date", "note", "time", "row")):
         return "which holds ids or notes"
-    if ANNOTATORS.fullmatch(name) or ANNOTATORS.fullmatch(spaced(column.name.partition(".")[0])):
+    person = spaced(column.name.partition(".")[0])
+    if any(map(ANNOTATORS.fullmatch, (name, person))) or all(map(_ADDRESS.fullmatch, values)):
         return "which says who labelled"
     if _PROCESS.fullmatch(name) or all(map(_MOMENT.fullmatch, values)):
         return "which logs the work"
     if (
         _says_split(values, name)
         # A fold may be a crease, and a split a crack.
-        or (_FOLDS.fullmatch(name) and _says_fold(column, among_answers or alone))
+        or (_FOLDS.fullmatch(name) and _says_fold(column, may_be_word))
         or (_HELD_OUT.fullmatch(name) and is_answer and not alone)
+        or (name in SPLITS and values <= {"0", "1", "true", "false"} and not may_be_word)
     ):
         return "which sets photos aside for testing"
     pixels = is_numeric and all(n and n >= 28 and n == int(n) for n in numbers)
-    fractions = is_numeric and not is_answer and all(n is not None and 0 <= n <= 1 for n in numbers)
     if not alone and (
         (_MEASURES.fullmatch(name) and is_numeric)
         or (name in ("width", "height") and pixels)
-        or (name in ("score", "weight") and fractions)
+        or (name in ("score", "weight") and holds_fractions(column))
     ):
         return "which measures the file or the label"
     if all(map(names_image, values)):
@@ -84,6 +91,8 @@ def why_bookkeeping(column: Column, *, among_answers: bool, alone: bool) -> str 
 def _says_split(values: set[str], name: str) -> bool:
     named = _SET.fullmatch(name) or _FOLDS.fullmatch(name)
     stems = {re.sub(r"^(public|private) ?|[ _-]?(set|\d+)$", "", cell) for cell in values}
+    if _FOLDS.fullmatch(name) and values <= {"tr", "trn", "va", "vl", "te", "ts", "tst", *SPLITS}:
+        return True
     return stems <= SPLITS and bool(named or (len(stems) > 1 and stems & _TRAINING))
 
 
@@ -91,6 +100,11 @@ def _says_fold(column: Column, may_be_word: bool) -> bool:
     if answers(column.values) is not None:
         return not may_be_word and column.values <= {"0", "1"}
     return all(re.fullmatch(r"(fold|split|cv)?[ _-]?-?\d+(\.0)?|[a-j]", c) for c in column.values)
+
+
+def holds_fractions(column: Column) -> bool:
+    numbers = set(map(number, column.values))
+    return all(n is not None and 0 <= n <= 1 for n in numbers) and not numbers <= {0, 1}
 
 
 def mostly_unique(column: Column) -> bool:

@@ -9,7 +9,7 @@ import attrs
 
 from core.errors import UsageError, unknown_name
 from showtell_lib.sources import tags
-from showtell_lib.sources.bookkeeping import mostly_unique, why_bookkeeping
+from showtell_lib.sources.bookkeeping import holds_fractions, mostly_unique, why_bookkeeping
 from showtell_lib.sources.cells import Row
 from showtell_lib.sources.image_files import names_image
 from showtell_lib.sources.labels import SURENESS, Kind, tidy
@@ -32,8 +32,12 @@ def photo_rows(table: Table, found: Collection[str], reading: Reading) -> list[R
         image = row[table.images] if table.images < len(row) else ""
         if image not in found and not names_image(image):
             is_total = any(_TOTAL.fullmatch(tidy(cell)) for cell in (row[0], image))
-            if len(row) == 1 or row[0].startswith("#") or is_total or [*map(tidy, row)] == header:
+            is_remark = len(row) == 1 or row[0].startswith("#") or not "".join(row).strip("-=:+")
+            if is_remark or is_total or [*map(tidy, row)] == header:
                 continue
+            if image and tidy(image) in header:
+                message = "a second table begins here, under another header. Give it its own file."
+                raise reading.error(row_number, message)
         if len(row) > len(header):
             if not ends_in_tags:
                 raise reading.error(
@@ -91,6 +95,9 @@ def read_columns(
                 column.written[row] = cells[at]
         if not column.cells or (not name and len(column.values) == len(column.cells)):
             continue
+        # Some forms tick a column by writing its name in it.
+        if set(column.cells.values()) == {name} and name not in reading.known and not column.kind:
+            column = Column(name, dict.fromkeys(column.cells, "yes"))
         if not name:
             message = f"column {at + 1} has no name. Name it, or delete it."
             raise reading.error(table.header.number, message)
@@ -106,12 +113,15 @@ def to_teach(columns: dict[str, Column], reading: Reading) -> dict[str, Column]:
     if wanted := set(map(tidy, reading.options.columns)):
         return {name: c for name, c in columns.items() if tidy(name) in wanted or c.kind}
     answer_count = sum(answers(column.values) is not None for column in columns.values())
+    scores = [name for name, column in columns.items() if holds_fractions(column)]
     kept, reasons = {}, {}
     for name, column in columns.items():
         among = answer_count > 2 and answers(column.values) is not None
         reason = None
         if column.kind is None and name not in reading.known:
             reason = why_bookkeeping(column, among_answers=among, alone=len(columns) == 1)
+            if len(scores) > 1 and name in scores:
+                reason = "which holds scores and not words"
             reason = reason or _why_not_words(column, reading)
         if reason is None:
             kept[name] = column

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 
 import attrs
@@ -126,6 +126,9 @@ def _choice(name: str, column: Column, words: set[str], reading: Reading) -> Fam
     for word in words:
         by_number[number(word)].append(word)
     plain = plain_numbers(column.values)
+    counts = Counter(column.cells.values())
+    # A known spelling wins, and then the commonest.
+    usual = {_letters(w): w for w in (*sorted(counts, key=counts.__getitem__), *sorted(words))}
     meant = {}
     for cell, row in column.first_rows.items():
         if cell in spellings:
@@ -134,11 +137,20 @@ def _choice(name: str, column: Column, words: set[str], reading: Reading) -> Fam
             meant[cell] = by_number[number(cell)][0]
         else:
             word = plain.get(cell, cell)
-            meant[cell] = NONE if cell in SAYS_NONE else _word(word, row, column, reading)
+            if column.kind is None and (other := usual[_letters(cell)]) != cell:
+                reading.warn(f"in {name!r}, {cell!r} is read as {(word := other)!r}.")
+            meant[cell] = NONE if word in SAYS_NONE else _word(word, row, column, reading)
             continue
         if meant[cell] != cell and plain.get(cell) != meant[cell] and cell not in spellings:
             reading.warn(f"in {name!r}, {cell!r} is read as the known word {meant[cell]!r}.")
     return Family(name, "choice", {row: meant[cell] for row, cell in column.cells.items()})
+
+
+def _letters(word: str) -> str:
+    """What "dark-red" and "dark red." have in common."""
+    if re.search(r"\d", word):
+        return word
+    return re.sub(r"\b[ -]\b|_", " ", word.rstrip(".,").strip("\"'“”‘’")) or word
 
 
 def _yes_or_no(name: str, column: Column, reading: Reading) -> Family:

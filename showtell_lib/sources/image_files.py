@@ -88,17 +88,21 @@ def walk(folder: Path, on_raw: Callable[[Path], None]) -> Iterator[Path | Unread
             return
         seen.add(real)
         try:
-            entries = visible(place)
+            with os.scandir(place) as listing:
+                entries = {entry.name: entry for entry in listing}
         except OSError as error:
             yield UnreadableObject(place, (error.strerror or str(error)).lower())
             return
-        for entry in entries:
-            if os.path.isdir(entry):  # noqa: PTH112
-                yield from within(entry, depth + 1)
-            elif (suffix := entry.suffix.lower()) in IMAGE_SUFFIXES:
-                yield ordinary_file(entry)
+        for name in filter(is_visible, sorted(entries)):
+            path, suffix = place / name, name[name.rfind(".") :].lower()
+            # The listing already says what is a plain file, which saves asking the disk.
+            plain = not entries[name].is_symlink() and entries[name].is_file()
+            if not plain and os.path.isdir(path):  # noqa: PTH112
+                yield from within(path, depth + 1)
+            elif suffix in IMAGE_SUFFIXES:
+                yield path if plain else ordinary_file(path)
             elif suffix in RAW_SUFFIXES:
-                on_raw(entry)
+                on_raw(path)
 
     return within(folder, 0)
 

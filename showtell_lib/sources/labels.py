@@ -72,7 +72,7 @@ def as_word(text: str, where: str) -> str:
         raise ShowtellError(
             f"{where} has {len(word):,} characters, and a word may have {LONGEST_WORD}. Shorten it."
         )
-    if any(unicodedata.category(letter) in ("Cc", "Cs") or letter == "\ufffd" for letter in word):
+    if any(unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffd\ufffe\uffff" for c in word):
         raise ShowtellError(f"{where} is {word!a}, which is not readable text. Type it again.")
     return word
 

@@ -14,7 +14,7 @@ from showtell_lib.sources import cells, records, workbooks
 from showtell_lib.sources.bookkeeping import SPLITS
 from showtell_lib.sources.cells import Row
 from showtell_lib.sources.image_files import RAW_SUFFIXES, names_image, suffix_of
-from showtell_lib.sources.labels import listed, tidy
+from showtell_lib.sources.labels import SURENESS, listed, tidy
 from showtell_lib.sources.locating import Locator
 from showtell_lib.sources.reading import Reading
 
@@ -52,6 +52,12 @@ def read_table(reading: Reading, locator: Locator) -> Table:
             rows = cells.filled(cells.text_rows(text, _delimiter(text, path), path), path)
     if not rows:
         raise ShowtellError(f"{path} is empty. Give it a header, and a row for each photo.")
+    (number, header), plain = rows[0], not (reading.options.header or reading.options.photo_column)
+    # A review sheet is known by its header, as its words and names may look like anything.
+    if plain and (header[0], header[-1]) == ("image", SURENESS):
+        last = len(header) - 1
+        body = [Row(n, row[:last] if len(row) == len(header) else row) for n, row in rows[1:]]
+        return Table(Row(number, header[:last]), body, 0)
     if max(len(row.cells) for row in rows) == 1 and _with_extensions(rows):
         raise ShowtellError(
             f"{path} has only one column. Add a column for each family, and part the columns "
@@ -88,6 +94,8 @@ def _delimiter(text: str, path: Path) -> str:
             return cells.filled(itertools.islice(rows, ROWS_TO_LOOK_AT), path)
         return []
 
+    if review := re.match(rf"image([,;\t]).*\1{SURENESS}\r?\n", text):
+        return review[1]
     starts = {delimiter: start(delimiter) for delimiter in cells.DELIMITERS}
     best = max(starts, key=lambda delimiter: _plausibility(starts[delimiter]))
     if any(len(row.cells) > 1 for row in starts[best]):

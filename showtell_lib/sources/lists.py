@@ -18,6 +18,8 @@ class NotWords(Exception):
 
 def parse_list(cell: str) -> list[str] | None:
     """The items of `cell`, or None if it is no list."""
+    if cell == "character(0)":
+        return []
     if array := _ARRAY.fullmatch(cell):
         cell = array[1]
     if not (match := _BRACKETS.fullmatch(cell)):

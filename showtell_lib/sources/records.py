@@ -77,17 +77,33 @@ def _records(value: Any) -> list[Any]:
             {"image": name, **(said if isinstance(said, Mapping) else {"label": said})}
             for name, said in value.items()
         ]
+    match list(value.values()):  # Whole columns, as pandas writes them.
+        case [{**first}, *others] if all(
+            isinstance(c, Mapping) and c.keys() == first.keys() for c in others
+        ):
+            columns = [[column[key] for key in first] for column in value.values()]
+        case [[*first], *others] if all(
+            isinstance(c, list) and len(c) == len(first) for c in others
+        ):
+            columns = list(value.values())
+        case _:
+            columns = []
+    photos = [all(isinstance(c, str) and names_image(c) for c in column) for column in columns]
+    if any(photos) and not all(photos):
+        return [dict(zip(value, cells, strict=True)) for cells in zip(*columns, strict=True)]
     lists = {key: items for key, items in value.items() if isinstance(items, list) and items}
     names = [item for items in lists.values() for item in items]
     if len(lists) > 1 and all(isinstance(name, str) and names_image(name) for name in names):
         return [{"image": name, "label": word} for word, items in lists.items() for name in items]
-    tables = [items for items in lists.values() if isinstance(items[0], Mapping)]
+    tables = [items for items in lists.values() if isinstance(items[0], Mapping | list)]
     return _records(tables[0]) if len(tables) == 1 else [value]
 
 
 def _annotations(task: Any) -> list[Any]:
-    """A task of Label Studio's as a record for each annotation. Anything else is one record."""
+    """A pair as a record, and a task of Label Studio's as one for each annotation."""
     match task:
+        case [str(name), label] if names_image(name):
+            return [{"image": name, "label": label}]
         case {"data": {**data}, "annotations": [*annotations]}:
             photos = {k: v for k, v in data.items() if isinstance(v, str) and names_image(v)}
             return [

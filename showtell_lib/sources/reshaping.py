@@ -67,7 +67,7 @@ def from_one_hot(
     columns = {
         name: _without(column, unlabelled) if name in yeses else column
         for name, column in columns.items()
-        if name in yeses or name not in UNLABELLED
+        if name in yeses or name not in UNLABELLED or name in reading.known
     }
     rows = {row for name in yeses for row in columns[name].cells}
     if wish is False or len(yeses) < 2:

@@ -18,7 +18,13 @@ Parts: TypeAlias = dict[int, list[str]]
 _TAGS = re.compile(r"(.* )?(tags|keywords|hashtags)|(tag|keyword) ?\d+|tag list")
 _PLURAL = re.compile(r"(.* )?(labels|classes|categories|attributes|choices|findings)|tag|keyword")
 _USUAL = r"[;,|\n\r\t、\uff0c\uff1b]"
-_DOUBTFUL = {"/": " ?/ ?", "+": r" ?\+ ?", "&": " ?& ?", "and": " and ", "space": " "}
+_DOUBTFUL = {
+    **{
+        mark: f" ?{re.escape(mark)} ?"
+        for mark in ("/", "+", "&", "::", ":", "\\", "#", "~", "·", "•")
+    },
+    **{" - ": " - ", "and": " and ", "space": " "},
+}
 """Marks that part tags in some sheets, and are inside a word in others."""
 
 
@@ -47,7 +53,13 @@ def split_tags(column: Column, reading: Reading) -> Parts:
         pattern = {"space": r"\s+", "none": "(?!)", "tab": "\t"}.get(separator)
         return _split(column, pattern or re.escape(separator) or "(?!)")
     if any(re.search(_USUAL, column.written.get(row, c)) for row, c in column.cells.items()):
-        return _split(column, _USUAL)
+        parts = _split(column, _USUAL)
+        found = {tag for tags in parts.values() for tag in tags}
+        for pattern in _DOUBTFUL.values():
+            if joined := [t for t, ps in _several(found, pattern).items() if set(ps) <= found]:
+                reading.warn(f"{min(joined)!r} is read as one tag. If it is several, use commas.")
+                break
+        return parts
     if all(re.fullmatch(r"(#[^# ]+ ?)+|none", c) for c in column.values):
         several = any(cell.count("#") > 1 for cell in column.values)
         return _split(column, "#" if several else "(?!)")
@@ -60,7 +72,8 @@ def split_tags(column: Column, reading: Reading) -> Parts:
         if pieces <= known or (mark == "space" and all(map(_is_number, pieces))):
             return _split(column, pattern)
         cell = next(cell for cell in column.first_rows if cell in several)
-        if pieces & column.values or _recombine(several):
+        alone = pieces & column.values
+        if alone == pieces or (alone and len(several) > 1) or _recombine(several):
             raise reading.error(
                 column.first_rows[cell],
                 f"{cell!r:.60} could be one tag or {len(several[cell])}. Say how the tags in "

@@ -19,8 +19,8 @@ def coco_content(path: Path) -> Json | None:
     if path.suffix.lower() != ".json" or not path.is_file():
         return None
     text, _ = read_text(path.read_bytes(), path)
-    match read_values(text, path) if '"category_id"' in text else None:
-        case [(_, {"images": _, "annotations": _} as content)]:
+    match read_values(text, path) if '"categories"' in text else None:
+        case [(_, {"images": _, "annotations": _, "categories": _} as content)]:
             return dict(content)
     return None
 

@@ -80,3 +80,23 @@ def test_a_word_and_its_opposite_are_one_word(tmp_path, names):
 def test_a_folder_of_another_layout_says_what_to_do(tmp_path, names, message):
     with pytest.raises(ShowtellError, match=message):
         read_source(make(tmp_path, *names))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["#recycle", "@Recycle", "$RECYCLE.BIN", "#snapshot", "@eaDir", "@GMT-2024.01.02-03.04.05"],
+)
+def test_bins_and_snapshots_are_passed_over_at_any_depth(tmp_path, name):
+    make(tmp_path, "trash/1.jpg", "recycle/2.jpg", f"{name}/3.jpg", f"trash/{name}/4.jpg")
+    source = read_source(tmp_path, "bin")
+    assert labels(source) == {"1.jpg": {"bin": "trash"}, "2.jpg": {"bin": "recycle"}}
+    assert name in source.notes[1]
+
+
+def test_raw_files_are_counted_in_one_note(tmp_path):
+    make(tmp_path, "cat/1.MPO", "cat/1.CR2", "dog/2.jpg", "dog/2.nef", "3.dng")
+    notes = []
+    assert [path.name for path in find_images(tmp_path, notes.append)] == ["1.MPO", "2.jpg"]
+    assert len(notes) == 1
+    assert "3 RAW files" in notes[0]
+    assert notes[0] in read_source(tmp_path, "pet").warnings
