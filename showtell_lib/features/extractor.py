@@ -29,7 +29,7 @@ from showtell_lib.features.inputs import is_features, skip_message
 from showtell_lib.features.space import FeatureSpace
 
 DEFAULT_PERCEIVER = "siglip"
-BULK_FLOATS = 2**20
+BULK_FLOATS = 2**19
 """The most that a batch of cached features holds."""
 
 

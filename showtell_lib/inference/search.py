@@ -61,11 +61,13 @@ def rank(
                 continue
             searched += len(read)
             cosines = similarities(features := stacked(read), query)
-            rows = (-cosines).argsort(kind="stable")
-            answers = snapshot and snapshot.predict(features)
-            for row in (rows[answers.present[rows, -1]] if answers else rows)[:top].tolist():
-                photo = read[row].photo
-                yield float(cosines[row]), answers.tagged(row, photo) if answers else Tagged(photo)
+            named = [one.photo for one in read]
+            if snapshot:
+                for row, _, tagged in snapshot.matches(features, named):
+                    yield float(cosines[row]), tagged
+            else:
+                for row in (-cosines).argsort(kind="stable")[:top].tolist():
+                    yield float(cosines[row]), Tagged(named[row])
 
     best = best_first(matches(), top)
     return Found("", best, searched, skipped)

@@ -137,6 +137,26 @@ class Snapshot:
         present, unfamiliar = outputs["present"], outputs["unfamiliar"]
         return Predictions(words, scores, present, unfamiliar, verdicts, head.families)
 
+    def matches(
+        self, features: Floats, photos: Sequence[Any]
+    ) -> Iterator[tuple[int, float, Tagged]]:
+        """Each row that fits QUERY, with the probability that it does, and its answers.
+
+        A gate costs far more than a word, and can only take a match away. So the gates are asked
+        only about the rows that would fit if all were open.
+        """
+        head, start, verdicts = self.head, 0, {}
+        raw = score_words(self.memory, features, head.needs([QUERY]))
+        for name, family in head.families_behind([QUERY]).items():
+            verdicts[name] = family.verdict(InNumpy(), raw, start, np.ones((len(raw), 1)))
+            start += len(family.words)
+        (rows,) = head.outputs(InNumpy(), verdicts, [QUERY])["present"][:, 0].nonzero()
+        if len(rows):
+            answers = self.predict(features[rows])
+            for at in np.flatnonzero(answers.present[:, -1]).tolist():
+                row = int(rows[at])
+                yield row, float(answers.scores[at, -1]), answers.tagged(at, photos[row])
+
     def tag(self, features: Floats, photos: Sequence[Any] | None = None) -> Iterator[Tagged]:
         """An answer for each row of features. `photos` names them, or else their numbers do."""
         predictions = self.predict(features)

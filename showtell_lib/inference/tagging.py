@@ -4,8 +4,6 @@ import heapq
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from core import UnreadableObject, UsageError
 from showtell_lib.features.extractor import FeatureExtractor, Perceived, stacked
 from showtell_lib.inference.snapshot import Snapshot
@@ -41,9 +39,8 @@ def find(
         for batch in extractor.batches(photos, snapshot.space):
             if read := extractor.readable(batch, skipped):
                 searched += len(read)
-                answers = snapshot.predict(stacked(read))
-                for row in np.flatnonzero(answers.present[:, -1]).tolist():
-                    yield float(answers.scores[row, -1]), answers.tagged(row, read[row].photo)
+                for _, chance, tagged in snapshot.matches(stacked(read), [r.photo for r in read]):
+                    yield chance, tagged
 
     best = best_first(matches(), top)
     return Found(reading, best, searched, skipped)
