@@ -19,6 +19,7 @@ from queue import SimpleQueue
 import cattrs
 
 from core import Progress, ShowtellError, UsageError, first_line
+from exports import usable_cores
 from plugins.rendering.png import is_intact
 from plugins.rendering.requests import Batch, Pass, Picture, Pose
 
@@ -29,13 +30,6 @@ _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from plugins.rendering import worker as w; w.serve()"
 )
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def check_resolution(resolution: int) -> None:
@@ -76,7 +70,7 @@ def estimated_seconds(requests: Iterable[Picture | Pass], resolution: int) -> fl
         if batch.pictures:
             pose = batch.pictures[0].pose
             work += 0.2 + 0.55 * (pose.size * sum(pose.stretch) / 3) ** 2
-    return 2 + work * (resolution / 128) ** 2 / min(cores(), len(batches))
+    return 2 + work * (resolution / 128) ** 2 / min(usable_cores(), len(batches))
 
 
 def render(
@@ -94,7 +88,7 @@ def render(
     batches = plan(requests, resolution)
     if not batches:
         return
-    count = min(workers or cores(), len(batches))
+    count = min(workers or usable_cores(), len(batches))
     idle: SimpleQueue[_Worker] = SimpleQueue()
 
     def take(batch: Batch) -> list[Path]:
