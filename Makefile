@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test test-gpu test-wheel lint install
+.PHONY: run test test-gpu test-wheel lint lint-ui ui install
 
 # `make run ARGS="--profile quick"` passes flags on.
 run: $(INSTALLED)
@@ -28,6 +28,17 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The studio's page is committed as built, so only these two targets need Node.js (20 or later).
+ui: studio-ui/node_modules
+	npm --prefix studio-ui run build
+
+lint-ui: studio-ui/node_modules
+	npm --prefix studio-ui run lint
+
+studio-ui/node_modules: studio-ui/package-lock.json
+	npm --prefix studio-ui ci --ignore-scripts --no-audit --no-fund
+	touch $@
 
 install: $(INSTALLED)
 

@@ -15,7 +15,7 @@ def _execute(arguments: Sequence[str] | None) -> int:
     # Imported here, so that `launch` hears a Ctrl-C while they load.
     from benchmarks import cli as benchmarks_cli
     from exports import cli as exports_cli
-    from showtell.commands import cache, edit, query, tag
+    from showtell.commands import cache, edit, query, serve, studio, tag
     from showtell_lib.commandline import execute, program
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -26,6 +26,8 @@ def _execute(arguments: Sequence[str] | None) -> int:
         edit.declare,
         tag.declare,
         query.declare,
+        studio.declare,
+        serve.declare,
         cache.declare,
         exports_cli.declare,
         *benchmarks_cli.DECLARATIONS,

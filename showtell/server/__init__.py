@@ -1,0 +1,1 @@
+"""`showtell serve`, and what it shares with the studio: listening, access and uploads."""

@@ -1,0 +1,216 @@
+"""The routes behind the studio's page."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi import Path as InPath
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from starlette.concurrency import run_in_threadpool
+
+from core import ShowtellError
+from showtell.server.access import Access
+from showtell.server.app import MOST_FILES, new_app, problems
+from showtell.server.uploads import IMAGES_BODY, uploads
+from showtell.studio import checks, models, views
+from showtell.studio.exporting import Exporter
+from showtell.studio.thumbnails import thumbnail
+from showtell.studio.workspace import NotFound, Workspace
+
+STATIC = Path(__file__).parent / "static"
+MEDIA_TYPES = {
+    ".woff2": "font/woff2",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
+"""Stated here, as on Windows the system's own table may call a script plain text."""
+MOST_BYTES = 256 * 10**6
+THUMBNAILS_AT_ONCE = 3
+
+Number = Annotated[int, InPath(ge=0)]
+Name = Annotated[str, Query(max_length=1000)]
+
+
+def create_app(workspace: Workspace, token: str, on_start: Callable[[], object]) -> Access:
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        workspace.loader.start()
+        on_start()
+        yield
+        await run_in_threadpool(workspace.loader.stop)
+
+    summary = "For the studio's own page. It may change in any release."
+    app = new_app("showtell studio", summary, token=True, lifespan=lifespan)
+    api = APIRouter(
+        prefix="/api",
+        responses=problems(
+            _400="It cannot be done. The message says why.",
+            _404="There is no such id.",
+            _413="The request is too large.",
+            _422="The request is malformed.",
+        ),
+    )
+    for routes in (_looking, _changing, _exporting):
+        routes(api, workspace)
+    app.include_router(api)
+
+    @app.exception_handler(ShowtellError)
+    def refused(_request: Request, error: ShowtellError) -> JSONResponse:
+        status = 404 if isinstance(error, NotFound) else 400
+        return JSONResponse({"detail": models.readable(str(error))}, status)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(_request: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        return JSONResponse(
+            {"detail": models.readable(f"{first['loc'][-1]}: {first['msg']}.")}, 422
+        )
+
+    files = {f"/static/{path.name}": path for path in STATIC.iterdir() if path.suffix != ".html"}
+
+    def static(request: Request) -> Response:
+        path = files[request.scope["path"]]
+        return FileResponse(path, media_type=MEDIA_TYPES.get(path.suffix, "text/plain"))
+
+    def page(status: int) -> Response:
+        return FileResponse(STATIC / "index.html", status, media_type="text/html")
+
+    for address in files:
+        app.add_route(address, static, include_in_schema=False)
+    app.add_route("/", lambda _request: page(200), include_in_schema=False)
+    return Access(app, MOST_BYTES, token, public=tuple(files), locked={"/": lambda: page(401)})
+
+
+def _looking(api: APIRouter, workspace: Workspace) -> None:
+    decoding = asyncio.Semaphore(THUMBNAILS_AT_ONCE)
+
+    @api.get("/state")
+    def state() -> models.State:
+        return views.state(workspace)
+
+    @api.get("/photos")
+    def photos(view: Annotated[models.View, Query()]) -> models.Listing:
+        return views.listing(workspace, view)
+
+    @api.get("/tiles")
+    def tiles(ids: Annotated[list[models.Id], Query(max_length=2000)]) -> list[models.Tile]:
+        return views.tiles(*workspace.now(*ids), ids)
+
+    @api.get("/photos/{id}")
+    def photo(id: Number) -> models.Detail:
+        return views.detail(workspace, id)
+
+    @api.get(
+        "/photos/{id}/image",
+        response_class=Response,
+        responses={200: {"content": {"image/jpeg": {}}}, 204: {"description": "It is unreadable."}},
+    )
+    async def image(id: Number, size: Literal["small", "large"] = "small") -> Response:
+        def read() -> bytes | None:
+            if id >= len(contents := workspace.loader.library.contents()):
+                raise NotFound(f"There is no photo {id} in this studio.")
+            path = contents.paths[id]
+            return (
+                thumbnail(path, size) if path.is_file() and workspace.folders.holds(path) else None
+            )
+
+        async with decoding:
+            if (content := await run_in_threadpool(read)) is None:
+                return Response(status_code=204)
+        return Response(content, 200, {"Cache-Control": "private, max-age=600"}, "image/jpeg")
+
+    @api.get("/queue")
+    def queue(family: Name) -> list[models.Tile]:
+        return views.queue(workspace, family)
+
+    @api.get("/definition")
+    def definition(sentence: Name) -> models.Preview:
+        return views.preview(workspace, sentence)
+
+    @api.get("/check")
+    def check(family: Name) -> models.Check:
+        return checks.check(workspace, family)
+
+    @api.get("/curve")
+    def curve(family: Name, word: Name) -> models.Curve:
+        return checks.curve(workspace, family, word)
+
+    @api.post("/scores", openapi_extra=IMAGES_BODY)
+    async def scores(request: Request) -> models.Scores:
+        async with uploads(request, 1) as (picture,):
+            return await run_in_threadpool(workspace.score, picture)
+
+
+def _changing(api: APIRouter, workspace: Workspace) -> None:
+    def changed(notes: list[str]) -> models.Changed:
+        return models.Changed(state=views.state(workspace), notes=notes)
+
+    @api.post("/photos", openapi_extra=IMAGES_BODY)
+    async def add(request: Request) -> models.Added:
+        async with uploads(request, MOST_FILES) as files:
+            return await run_in_threadpool(workspace.add, files)
+
+    @api.post("/rescan")
+    def rescan() -> models.Changed:
+        workspace.loader.rescan()
+        return changed([])
+
+    @api.post("/label")
+    def label(asked: models.Labels) -> models.Changed:
+        return changed(workspace.label(asked))
+
+    @api.post("/unlabel")
+    def unlabel(asked: models.Photos) -> models.Changed:
+        return changed(workspace.unlabel(asked.photos))
+
+    @api.post("/tell")
+    def tell(asked: models.Tell) -> models.Changed:
+        return changed(workspace.tell(asked))
+
+    @api.post("/rename")
+    def rename(asked: models.Rename) -> models.Changed:
+        return changed(workspace.change(lambda words: words.rename(asked.old, asked.new)))
+
+    @api.post("/forget")
+    def forget(asked: models.Forget) -> models.Changed:
+        return changed(workspace.change(lambda words: words.forget(asked.word)))
+
+    @api.post("/define")
+    def define(asked: models.Define) -> models.Changed:
+        return changed(workspace.change(lambda words: words.define(asked.sentence)))
+
+    @api.post("/threshold")
+    def threshold(asked: models.SetThreshold) -> models.Changed:
+        thresholds = {asked.word: asked.threshold}
+        return changed(workspace.change(lambda words: words.teach(threshold=thresholds)))
+
+    @api.post("/undo")
+    def undo() -> models.Changed:
+        return changed(workspace.change(lambda words: words.undo()))
+
+    @api.post("/redo")
+    def redo() -> models.Changed:
+        return changed(workspace.change(lambda words: words.redo()))
+
+
+def _exporting(api: APIRouter, workspace: Workspace) -> None:
+    exporter = Exporter(workspace)
+
+    @api.post("/exports")
+    def export(asked: models.Export) -> models.Exported:
+        return exporter.export(asked)
+
+    @api.get(
+        "/exports/{number}",
+        response_class=FileResponse,
+        responses={200: {"content": {"application/octet-stream": {}}}},
+    )
+    def download(number: Number) -> FileResponse:
+        if number >= len(exporter.files) or not (path := exporter.files[number]).is_file():
+            raise NotFound("That export is not there. Make it again.")
+        return FileResponse(path, filename=path.name, media_type="application/octet-stream")

@@ -1,0 +1,136 @@
+"""The thread that finds the photos and perceives them, and what it has to report."""
+
+import threading
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+import numpy as np
+from more_itertools import chunked
+
+from core import Registry, ShowtellError
+from core.errors import first_line
+from core.perceiver import TextTower
+from core.progress import ConsoleProgress
+from showtell.studio.folders import Folders
+from showtell.studio.library import Library
+from showtell.vocabulary import Vocabulary
+from showtell_lib.features.space import FeatureSpace
+
+FOUND_AT_ONCE = 500
+SECONDS_TO_STOP = 10
+
+
+class Notes(ConsoleProgress):
+    """What a request's own work says goes back to the page. The rest goes to the terminal."""
+
+    def __init__(self) -> None:
+        self.last: str | None = None
+        self._thread = threading.local()
+
+    def note(self, message: str) -> None:
+        if (kept := getattr(self._thread, "kept", None)) is not None:
+            kept.append(message.removeprefix("Warning: "))
+        else:
+            self.last = message
+            super().note(message)
+
+    @contextmanager
+    def kept(self) -> Iterator[list[str]]:
+        self._thread.kept = kept = list[str]()
+        try:
+            yield kept
+        finally:
+            self._thread.kept = None
+
+
+class Loader:
+    def __init__(
+        self, vocabulary: Vocabulary, stored: FeatureSpace | None, folders: Folders, notes: Notes
+    ) -> None:
+        self._vocabulary, self._folders, self._notes = vocabulary, folders, notes
+        self.library = Library(folders.added)
+        extractor = vocabulary.extractor
+        choice = stored.perceiver if stored else extractor.first_choice()
+        # Asking the vocabulary for its perceiver would begin the download before it is announced.
+        unloaded = (
+            Registry.installed()
+            .perceivers[choice.name]
+            .restore(
+                choice.settings,
+                stored.space if stored else {},
+                extractor.settings if stored else {},
+                device=extractor.device,
+                progress=notes,
+            )
+        )
+        self.plan = list(unloaded.plan())
+        self.reads_text = isinstance(unloaded, TextTower)
+        self.listing = True
+        self.problem: str | None = None
+        self.notices: list[str] = []
+        self._wanted, self._stopping = threading.Event(), False
+        self._thread = threading.Thread(target=self._run, name="perceiving", daemon=True)
+
+    def start(self) -> None:
+        self.rescan()
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wanted.set()
+        self._thread.join(SECONDS_TO_STOP)
+
+    def rescan(self) -> None:
+        """Look for new photos, and try again whatever failed."""
+        self.listing, self.problem = True, None
+        self._wanted.set()
+
+    def follow(self, space: FeatureSpace) -> None:
+        """A first `teach` may choose another space than the one that was expected."""
+        if self.library.use(space):
+            self._wanted.set()
+
+    def space(self) -> FeatureSpace:
+        if (space := self.library.contents().space) is None:
+            self.follow(space := self._vocabulary.space())
+        return space
+
+    def perceive(self, rows: Sequence[int]) -> None:
+        """In the caller's thread. A file that has changed since it was perceived is read again."""
+        space, paths, left = self.space(), self.library.contents().paths, iter(rows)
+        for batch in self._vocabulary.extractor.batches((paths[row] for row in rows), space):
+            self.library.store(islice(left, len(batch)), batch, space)
+            if threading.current_thread() is self._thread and (
+                self._stopping or self._wanted.is_set()
+            ):
+                return
+
+    def _run(self) -> None:
+        while self._wanted.wait() and not self._stopping:
+            self._wanted.clear()
+            try:
+                self._work()
+            except Exception as error:
+                if self._stopping:
+                    return
+                if not (expected := isinstance(error, ShowtellError)):
+                    traceback.print_exc()
+                self.problem = str(error) if expected else first_line(error)
+                self._notes.warn(self.problem)
+
+    def _work(self) -> None:
+        if self.listing:
+            notices: list[str] = []
+            for found in chunked(self._folders.find(notices.append), FOUND_AT_ONCE):
+                self.library.extend(found)
+                if self._stopping:
+                    return
+            self.listing, self.notices = False, notices
+        perceiver = self._vocabulary.extractor.perceiver(self.space())
+        self.reads_text = perceiver.embeds_text
+        if self.plan:
+            perceiver.perceive([np.zeros((32, 32, 3), np.uint8)])
+            self.plan = []
+        self.perceive(np.flatnonzero(self.library.contents().waiting).tolist())

@@ -1,0 +1,222 @@
+"""What the page and the server say to each other. studio-ui/src/api.ts mirrors it.
+
+Wherever a word may be null, that means none of the family's words.
+"""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+
+def readable(text: str) -> str:
+    """A file's name may hold bytes that are not text, which JSON cannot carry."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+Text: TypeAlias = Annotated[str, BeforeValidator(readable)]
+Typed: TypeAlias = Annotated[str, Field(max_length=1000)]
+Id: TypeAlias = Annotated[int, Field(ge=0)]
+Filter: TypeAlias = Literal["unlabelled", "labelled", "unsure", "unfamiliar", "added", "unreadable"]
+
+
+class Word(BaseModel):
+    word: str
+    taught: int
+    learned: bool
+    matches: int
+
+
+class Family(BaseModel):
+    name: str
+    choice: bool
+    words: list[Word]
+
+
+class Defined(BaseModel):
+    word: str
+    sentence: str
+    reading: str
+    matches: int
+
+
+class State(BaseModel):
+    name: Text
+    version: int = Field(description="It grows whenever the words file is found changed.")
+    photos: int
+    waiting: int = Field(description="Photos that are not perceived yet.")
+    listing: bool = Field(description="Whether the folders are still being searched.")
+    plan: list[Text] = Field(description="Slow first work, such as a download, that is under way.")
+    activity: Text | None
+    notices: list[Text]
+    problem: Text | None
+    reads_text: bool
+    families: list[Family]
+    defined: list[Defined]
+    counts: dict[Filter, int]
+    undo: Text | None
+    redo: Text | None
+
+
+class Guess(BaseModel):
+    word: str | None
+    score: float
+
+
+class Tile(BaseModel):
+    id: int
+    name: Text
+    waiting: bool
+    error: Text | None
+    words: list[str]
+    unfamiliar: bool
+    labels: dict[str, str | None]
+    guesses: dict[str, list[Guess]] = Field(
+        description="By family: its answer, then the next best."
+    )
+
+
+class Detail(BaseModel):
+    tile: Tile
+    path: Text
+    scores: dict[str, float]
+    nearest: list[Tile]
+
+
+class Scores(BaseModel):
+    words: list[str]
+    scores: dict[str, float]
+    unfamiliar: bool
+
+
+class View(BaseModel):
+    """Each part narrows the photos."""
+
+    family: Typed | None = None
+    show: Filter | None = None
+    word: Typed | None = None
+    where: Typed | None = Field(default=None, description="A query over the words.")
+    text: Typed | None = Field(default=None, description="Ranks by likeness to any text.")
+    like: Id | None = Field(default=None, description="Ranks by likeness to a photo.")
+    label: Typed | None = Field(default=None, description="With `answer`, a confusion's cell.")
+    answer: Typed = ""
+    order: Literal["name"] | None = None
+
+
+class Group(BaseModel):
+    title: str
+    count: int
+
+
+class Listing(BaseModel):
+    ids: list[int] = []
+    groups: list[Group] = Field(default=[], description="The ids, run by run.")
+    reading: str = ""
+    error: Text | None = Field(default=None, description="Why the query cannot be answered.")
+
+
+class Preview(BaseModel):
+    word: str = ""
+    reading: str = ""
+    ids: list[int] = []
+    error: Text | None = Field(default=None, description="Why the sentence cannot be read yet.")
+
+
+class Photos(BaseModel):
+    photos: list[Id] = Field(min_length=1)
+
+
+class Label(Photos):
+    family: Typed
+    word: Typed | None
+
+
+class Labels(BaseModel):
+    labels: list[Label] = Field(min_length=1)
+    keep: bool = Field(default=False, description="Leave alone a photo that has such a label.")
+
+
+class Tell(BaseModel):
+    words: list[Typed] = Field(max_length=1000)
+    family: Typed | None = None
+
+
+class Rename(BaseModel):
+    old: Typed
+    new: Typed
+
+
+class Forget(BaseModel):
+    word: Typed
+
+
+class Define(BaseModel):
+    sentence: Typed
+
+
+class SetThreshold(BaseModel):
+    word: Typed
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None
+
+
+class Changed(BaseModel):
+    """It is sent once the change is in the file."""
+
+    state: State
+    notes: list[Text]
+
+
+class Added(BaseModel):
+    ids: list[int]
+    skipped: list[Text]
+
+
+class Quality(BaseModel):
+    word: str
+    examples: int
+    precision: float | None
+    recall: float | None
+
+
+class Cell(BaseModel):
+    label: str | None
+    answer: str | None
+    count: int
+
+
+class Suspect(BaseModel):
+    id: int
+    label: str | None
+    likelier: str | None
+    score: float
+
+
+class Check(BaseModel):
+    words: list[Quality] = []
+    cells: list[Cell] = []
+    suspects: list[Suspect] = []
+    elsewhere: int = Field(default=0, description="Labelled photos that are not in the library.")
+
+
+class Point(BaseModel):
+    threshold: float
+    hits: int
+    false_alarms: int
+    matches: int = Field(description="In the whole library.")
+
+
+class Curve(BaseModel):
+    examples: int
+    threshold: float | None
+    now: Point
+    points: list[Point]
+
+
+class Export(BaseModel):
+    kind: Literal["model", "labels", "folders", "xmp"]
+    family: Typed | None = None
+
+
+class Exported(BaseModel):
+    message: Text
+    path: Text = ""
+    download: str | None = None

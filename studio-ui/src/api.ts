@@ -1,0 +1,97 @@
+// The server's answers, as showtell/studio/models.py defines them, and the way to ask for them.
+
+export type Word = { word: string; taught: number; learned: boolean; matches: number };
+export type Family = { name: string; choice: boolean; words: Word[] };
+export type Defined = { word: string; sentence: string; reading: string; matches: number };
+export type Filter = "unlabelled" | "labelled" | "unsure" | "unfamiliar" | "added" | "unreadable";
+
+export type State = {
+  name: string;
+  version: number;
+  photos: number;
+  waiting: number;
+  listing: boolean;
+  activity: string | null;
+  plan: string[];
+  notices: string[];
+  problem: string | null;
+  reads_text: boolean;
+  families: Family[];
+  defined: Defined[];
+  counts: Record<Filter, number>;
+  undo: string | null;
+  redo: string | null;
+};
+
+export type Guess = { word: string | null; score: number };
+export type Tile = {
+  id: number;
+  name: string;
+  waiting: boolean;
+  error: string | null;
+  words: string[];
+  unfamiliar: boolean;
+  labels: Record<string, string | null>;
+  guesses: Record<string, Guess[]>;
+};
+export type Scores = { words: string[]; scores: Record<string, number>; unfamiliar: boolean };
+export type Detail = { tile: Tile; path: string; scores: Record<string, number>; nearest: Tile[] };
+export type Group = { title: string; count: number };
+export type Listing = { ids: number[]; groups: Group[]; reading: string; error: string | null };
+export type Preview = { word: string; reading: string; ids: number[]; error: string | null };
+export type Label = { photos: number[]; family: string; word: string | null };
+export type Changed = { state: State; notes: string[] };
+export type Added = { ids: number[]; skipped: string[] };
+
+export type Quality = {
+  word: string;
+  examples: number;
+  precision: number | null;
+  recall: number | null;
+};
+export type Cell = { label: string | null; answer: string | null; count: number };
+export type Suspect = { id: number; label: string | null; likelier: string | null; score: number };
+export type Check = { words: Quality[]; cells: Cell[]; suspects: Suspect[]; elsewhere: number };
+export type Point = { threshold: number; hits: number; false_alarms: number; matches: number };
+export type Curve = { examples: number; threshold: number | null; now: Point; points: Point[] };
+export type Exported = { path: string; message: string; download: string | null };
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+export const token = new URLSearchParams(location.search).get("token") ?? "";
+
+export type Query = Record<string, string | number | number[] | undefined>;
+
+export function address(path: string, query: Query = {}): string {
+  const pairs = Object.entries({ ...query, token }).flatMap(([key, value]) =>
+    [value ?? []].flat().map((one) => [key, String(one)]),
+  );
+  return `/api/${path}?${new URLSearchParams(pairs)}`;
+}
+
+export async function request<T>(url: string, options?: RequestInit): Promise<T> {
+  const response = await fetch(url, options).catch(() => {
+    throw new ApiError("The studio is not answering. Is it still running in your terminal?", 0);
+  });
+  if (response.ok) return response.json();
+  const { detail } = await response.json().catch(() => ({}));
+  throw new ApiError(detail ?? "Something went wrong. The terminal says what.", response.status);
+}
+
+export function post<T>(path: string, body: object = {}): Promise<T> {
+  const raw = body instanceof FormData || body instanceof Blob;
+  return request(address(path), {
+    method: "POST",
+    body: raw ? body : JSON.stringify(body),
+    headers: raw ? {} : { "Content-Type": "application/json" },
+  });
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);

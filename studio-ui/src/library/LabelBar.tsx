@@ -1,0 +1,88 @@
+import { Ban, Eraser, ScanSearch, X } from "lucide-preact";
+import { useKeys } from "../hooks";
+import { IconButton } from "../parts/basics";
+import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
+import { focusWordField, WordField } from "../parts/WordField";
+import { go, route } from "../route";
+import { family, label, unlabel } from "../store";
+import { number, spoken } from "../text";
+import { clearSelection, cursor, focusGrid, select, selected } from "./selection";
+
+/** What can be done to the selected photos. The keys also work on the photo under the cursor. */
+export function LabelBar({ ids }: { ids: number[] }) {
+  const current = family.value;
+
+  function targets(): number[] {
+    if (selected.value.size) return [...selected.value];
+    const visible = document.querySelector("#grid:focus-visible");
+    return visible && cursor.value !== undefined ? [cursor.value] : [];
+  }
+
+  function act(action: (photos: number[]) => unknown) {
+    const photos = targets();
+    if (!photos.length) return;
+    action(photos);
+    const done = new Set(photos);
+    const after = ids.slice(ids.indexOf(cursor.value ?? -1) + 1);
+    cursor.value = after.find((id) => !done.has(id)) ?? cursor.value;
+    clearSelection();
+    focusGrid();
+  }
+
+  const give = (family: string, word: string | null) =>
+    act((photos) => label([{ photos, family, word }]));
+  const findAlike = () => act(([id]) => go({ family: route.value.family, like: `${id}` }));
+
+  useKeys((event) => {
+    const keyed = labelForKey(event);
+    if (event.ctrlKey || event.metaKey) {
+      if (event.key !== "a") return false;
+      select(ids);
+    } else if (keyed) give(keyed.family, keyed.word);
+    else if (isUnlabelKey(event)) act(unlabel);
+    else if (event.key === "Escape") clearSelection();
+    else if (event.key === "m") findAlike();
+    else if (event.key === "l") {
+      select(targets());
+      queueMicrotask(() => focusWordField(".label-bar"));
+    } else return false;
+    return true;
+  });
+
+  if (!selected.value.size) return null;
+  return (
+    <section class="label-bar" aria-label="Label the selected photos">
+      <div class="row">
+        <IconButton icon={X} label="Clear the selection" onClick={clearSelection} />
+        <strong role="status">{number(selected.value.size)} selected</strong>
+        <WordField onPick={give} />
+        <span class="grow" />
+        {selected.value.size === 1 && (
+          <button type="button" class="quiet" onClick={findAlike}>
+            <ScanSearch />
+            More like this
+          </button>
+        )}
+        <button type="button" class="quiet" onClick={() => act(unlabel)}>
+          <Eraser />
+          Unlabel
+        </button>
+      </div>
+      {current && (
+        <div class="chips">
+          {current.words.map(({ word }, index) => (
+            <button type="button" key={word} onClick={() => give(current.name, word)}>
+              {index < 9 && <kbd>{index + 1}</kbd>}
+              <span class="clip">{word}</span>
+            </button>
+          ))}
+          <button type="button" onClick={() => give(current.name, null)}>
+            <kbd>0</kbd>
+            <Ban />
+            {spoken(null, current)}
+          </button>
+        </div>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,70 @@
+import { Check, ImageOff, Maximize2 } from "lucide-preact";
+import type { Tile } from "../api";
+import { Photo } from "../parts/basics";
+import { amend } from "../route";
+import { family } from "../store";
+import { own, percent, spoken } from "../text";
+
+type Props = {
+  id: number;
+  tile: Tile | undefined;
+  box: { left: number; top: number; width: number; height: number };
+  position: number;
+  total: number;
+  selected: boolean;
+  current: boolean;
+  onClick(event: MouseEvent): void;
+};
+
+/** What stands under a photo: its label if it has one, or else the answer for it. */
+export function caption(tile: Tile): { kind: string; text: string; score?: number } {
+  const current = family.value;
+  const [given, guesses] = [own(tile.labels, current?.name), own(tile.guesses, current?.name)];
+  if (tile.error) return { kind: "bad", text: tile.error };
+  if (given !== undefined) return { kind: "labelled", text: spoken(given, current) };
+  if (!guesses) return { kind: "muted", text: tile.name };
+  const answer = guesses.find(({ word }) => word !== null && tile.words.includes(word));
+  if (answer) return { kind: "guess", text: answer.word as string, score: answer.score };
+  return { kind: "muted", text: tile.unfamiliar ? "unfamiliar" : spoken(null, current) };
+}
+
+export function TileView({ id, tile, box, position, total, selected, current, onClick }: Props) {
+  const said = tile && caption(tile);
+  const score = said?.score === undefined ? "" : percent(said.score);
+  const labelled = said?.kind === "labelled";
+  const parts = [tile?.name ?? "Loading", labelled ? `labelled ${said.text}` : said?.text, score];
+  const enlarge = () => amend({ photo: `${id}` });
+  const click = (event: MouseEvent) =>
+    (event.target as Element).closest(".enlarge") ? enlarge() : onClick(event);
+  return (
+    // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the listbox has the focus and the keys
+    <div
+      id={`photo-${id}`}
+      role="option"
+      class={current ? "tile current" : "tile"}
+      aria-selected={selected}
+      aria-posinset={position}
+      aria-setsize={total}
+      aria-label={[...new Set(parts)].filter(Boolean).join(", ")}
+      title={tile?.name}
+      style={Object.fromEntries(Object.entries(box).map(([side, size]) => [side, `${size}px`]))}
+      onClick={click}
+      onDblClick={enlarge}
+    >
+      <span class="frame">
+        {tile && (tile.error ? <ImageOff class="no-photo" /> : <Photo id={id} />)}
+      </span>
+      <span class="tick">
+        <Check />
+      </span>
+      <span class="enlarge" title="Open">
+        <Maximize2 />
+      </span>
+      <span class={`caption ${said?.kind ?? ""}`}>
+        {labelled && <Check />}
+        <span class="clip">{said?.text}</span>
+        <span class="figure">{score}</span>
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,113 @@
+import { ChevronLeft, ChevronRight, Eraser, ScanSearch } from "lucide-preact";
+import { useMemo } from "preact/hooks";
+import { address, type Detail, type State } from "../api";
+import { useAnswer, useKeys } from "../hooks";
+import { Dialog, IconButton, Loading, Photo, PhotoLink, Problem } from "../parts/basics";
+import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
+import { ScoreList } from "../parts/ScoreList";
+import { Toasts } from "../parts/Toasts";
+import { focusWordField, WordField } from "../parts/WordField";
+import { amend, go, route } from "../route";
+import { label, travel, unlabel } from "../store";
+import { cursor, listed } from "./selection";
+
+export function Viewer({ id, state }: { id: number; state: State }) {
+  const stamp = `${state.version} ${state.waiting}`;
+  const { data, error, loading } = useAnswer<Detail>(address(`photos/${id}`), stamp);
+  // A label may move the photo in the grid behind, and the next one must still be the next.
+  const ready = listed.value.length > 0;
+  const ids = useMemo(() => listed.value, [ready]);
+  const place = ids.indexOf(id);
+  const [previous, next] = place < 0 ? [] : [ids[place - 1], ids[place + 1]];
+
+  function step(to: number | undefined) {
+    if (to === undefined) return;
+    cursor.value = to;
+    amend({ photo: `${to}` }, true);
+  }
+  const give = (family: string, word: string | null) => label([{ photos: [id], family, word }]);
+  const findAlike = () => go({ family: route.value.family, like: `${id}` });
+
+  useKeys((event) => {
+    const keyed = labelForKey(event);
+    if (event.ctrlKey || event.metaKey) {
+      if (event.key.toLowerCase() !== "z") return false;
+      travel(event.shiftKey ? "redo" : "undo");
+    } else if (keyed) give(keyed.family, keyed.word);
+    else if (isUnlabelKey(event)) unlabel([id]);
+    else if (event.key === "ArrowLeft") step(previous);
+    else if (event.key === "ArrowRight") step(next);
+    else if (event.key === "m") findAlike();
+    else if (event.key === "l") focusWordField("dialog");
+    else return false;
+    return true;
+  }, true);
+
+  const tile = data?.tile;
+  return (
+    <Dialog title={tile?.name ?? "Photo"} kind="viewer" onClose={() => amend({ photo: undefined })}>
+      <div class="stage" tabIndex={-1} data-first>
+        {!error && <Photo key={id} id={id} alt={tile?.name ?? "The photo"} large />}
+        {previous !== undefined && (
+          <span class="previous">
+            <IconButton icon={ChevronLeft} label="Previous photo" onClick={() => step(previous)} />
+          </span>
+        )}
+        {next !== undefined && (
+          <span class="next">
+            <IconButton icon={ChevronRight} label="Next photo" onClick={() => step(next)} />
+          </span>
+        )}
+      </div>
+      <div class="facts" aria-busy={loading}>
+        <Problem>{error ?? (tile?.error && `This file cannot be read: ${tile.error}.`)}</Problem>
+        {!data && !error && <Loading>Loading…</Loading>}
+        {data && tile && !tile.error && (
+          <>
+            <div class="row">
+              <button type="button" onClick={findAlike}>
+                <ScanSearch />
+                More like this
+              </button>
+              {Object.keys(tile.labels).length > 0 && (
+                <button type="button" onClick={() => unlabel([id])}>
+                  <Eraser />
+                  Unlabel
+                </button>
+              )}
+            </div>
+            {tile.waiting && <Loading>This photo has not been looked at yet.</Loading>}
+            {tile.unfamiliar && (
+              <p class="note">Unfamiliar: it is unlike anything that your words are about.</p>
+            )}
+            {data.nearest.length > 0 && (
+              <section>
+                <h3>Nearest taught photos</h3>
+                <div class="nearest">
+                  {data.nearest.map((one) => (
+                    <PhotoLink key={one.id} id={one.id} name={one.name}>
+                      <span class="clip">
+                        {Object.values(one.labels).filter(Boolean).join(", ") || "none"}
+                      </span>
+                    </PhotoLink>
+                  ))}
+                </div>
+              </section>
+            )}
+            <ScoreList
+              key={id}
+              answer={{ ...tile, scores: data.scores }}
+              labels={tile.labels}
+              verb="Label it"
+              onPick={give}
+              bestFirst
+            />
+            <WordField onPick={give} />
+          </>
+        )}
+        <p class="path">{data?.path}</p>
+      </div>
+      <Toasts />
+    </Dialog>
+  );
+}

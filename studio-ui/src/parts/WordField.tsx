@@ -1,0 +1,52 @@
+import { useId, useState } from "preact/hooks";
+import { families, family } from "../store";
+
+const FIRST_FAMILY = "kind";
+
+/** Labels by typing. The start of a known word is enough, and any other text is a new word. */
+export function WordField({ onPick }: { onPick(family: string, word: string): void }) {
+  const [text, setText] = useState("");
+  const [hint, typed] = [useId(), text.trim().toLowerCase()];
+  const known = [family.value ?? [], families.value]
+    .flat()
+    .flatMap((one) => one.words.map(({ word }) => ({ family: one.name, word })));
+  const exact = known.find(({ word }) => word === typed);
+  const match = exact ?? (typed ? known.find(({ word }) => word.startsWith(typed)) : undefined);
+  const home = [family.value, ...families.value].find((one) => one?.choice);
+  const fresh = { family: home?.name ?? FIRST_FAMILY, word: typed };
+  const pick = (chosen: typeof fresh) => (event: Event) => {
+    event.preventDefault();
+    if (typed) onPick(chosen.family, chosen.word);
+    setText("");
+  };
+  return (
+    <form class="word-field" onSubmit={pick(match ?? fresh)}>
+      <input
+        name="word"
+        aria-label="Label with a word"
+        aria-describedby={hint}
+        placeholder="Type a word…"
+        autocomplete="off"
+        maxLength={100}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+      <span id={hint} class="choices" aria-live="polite">
+        {match && (
+          <button type="submit" class="primary">
+            <span class="clip">{match.word}</span>
+          </button>
+        )}
+        {typed && !exact && (
+          <button type="button" class={match ? "" : "primary"} onClick={pick(fresh)}>
+            <span class="clip">New word “{typed}”</span>
+          </button>
+        )}
+      </span>
+    </form>
+  );
+}
+
+export function focusWordField(within: string) {
+  document.querySelector<HTMLElement>(`${within} .word-field input`)?.focus();
+}

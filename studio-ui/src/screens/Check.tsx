@@ -1,0 +1,181 @@
+import { ClipboardCheck } from "lucide-preact";
+import { address, type Check as Checked, type Family } from "../api";
+import { useAnswer, useTiles } from "../hooks";
+import { Empty, Link, Loading, Meter, PhotoLink, Problem } from "../parts/basics";
+import { route } from "../route";
+import { label, unlabel } from "../store";
+import { count, number, percent, spoken } from "../text";
+import { Threshold } from "./Threshold";
+
+type Props = { checked: Checked; family: Family };
+
+const sum = (cells: Checked["cells"]) => cells.reduce((total, cell) => total + cell.count, 0);
+
+function Qualities({ checked }: Props) {
+  return (
+    <section class="panel">
+      <h2>Each word</h2>
+      <table class="qualities">
+        <thead>
+          <tr>
+            <th scope="col">Word</th>
+            <th scope="col">Photos</th>
+            <th scope="col">
+              Precision <small>right when it says so</small>
+            </th>
+            <th scope="col">
+              Recall <small>of its photos found</small>
+            </th>
+          </tr>
+        </thead>
+        <tbody>
+          {checked.words.map(({ word, examples, precision, recall }) => (
+            <tr key={word}>
+              <th scope="row">{word}</th>
+              <td>{number(examples)}</td>
+              <td>
+                <Meter value={precision} strong />
+              </td>
+              <td>
+                <Meter value={recall} strong />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+function Confusions({ checked: { cells }, family }: Props) {
+  const outcomes = [...family.words.map(({ word }) => word), null].filter((word) =>
+    cells.some((cell) => cell.label === word || cell.answer === word),
+  );
+  return (
+    <section class="panel">
+      <h2>What is taken for what</h2>
+      <p class="muted">Rows are your labels, and columns its answers. A cell opens its photos.</p>
+      <div class="overflow">
+        <table class={outcomes.length > 5 ? "confusions many" : "confusions"}>
+          <thead>
+            <tr>
+              <td />
+              {outcomes.map((word) => (
+                <th scope="col" key={word}>
+                  <span class="clip">{spoken(word, family)}</span>
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {outcomes.map((label) => {
+              const row = cells.filter((cell) => cell.label === label);
+              return (
+                <tr key={label}>
+                  <th scope="row">
+                    <span class="clip">{spoken(label, family)}</span>
+                  </th>
+                  {outcomes.map((answer) => {
+                    const photos = row.find((cell) => cell.answer === answer)?.count;
+                    if (!photos) return <td key={answer} />;
+                    const to = { family: family.name, label: label ?? "", answer: answer ?? "" };
+                    const said = `labelled ${spoken(label, family)}, taken for ${spoken(answer, family)}`;
+                    return (
+                      <td
+                        key={answer}
+                        class={label === answer ? "right" : "wrong"}
+                        style={{ "--share": photos / sum(row) }}
+                      >
+                        <Link to={to} label={`${count(photos, "photo")} ${said}`}>
+                          {number(photos)}
+                        </Link>
+                      </td>
+                    );
+                  })}
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </div>
+    </section>
+  );
+}
+
+function Suspects({ checked: { suspects }, family }: Props) {
+  const tileOf = useTiles(suspects.map(({ id }) => id));
+  return (
+    <section class="panel">
+      <h2>Likely wrong labels</h2>
+      <p class="muted">
+        {suspects.length
+          ? "Your other photos disagree with these. If a label is right, leave it."
+          : "No label looks wrong."}
+      </p>
+      <ul class="suspects">
+        {suspects.map(({ id, label: given, likelier, score }) => (
+          <li key={id}>
+            <PhotoLink id={id} name={tileOf(id)?.name ?? "the photo"} />
+            <div>
+              <p>
+                Labelled <strong>{spoken(given, family)}</strong>, but looks like{" "}
+                <strong>{spoken(likelier, family)}</strong> ({percent(score)})
+              </p>
+              <div class="row">
+                <button
+                  type="button"
+                  onClick={() => label([{ photos: [id], family: family.name, word: likelier }])}
+                >
+                  <span class="clip">Change to {spoken(likelier, family)}</span>
+                </button>
+                <button type="button" class="quiet" onClick={() => unlabel([id])}>
+                  Unlabel
+                </button>
+              </div>
+            </div>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+export function Check({ family }: { family: Family }) {
+  const { data, error, loading } = useAnswer<Checked>(address("check", { family: family.name }));
+  if (error) return <Problem>{error}</Problem>;
+  if (!data || loading) return <Loading>Cross-validating…</Loading>;
+  const total = sum(data.cells);
+  if (!total) {
+    return (
+      <Empty icon={ClipboardCheck} title="Too few labels to check against">
+        <p>Label a few photos of each word, and its quality is measured here.</p>
+        <Link to={{ screen: "review", family: route.value.family }}>Review some photos</Link>
+      </Empty>
+    );
+  }
+  const right = sum(data.cells.filter((cell) => cell.label === cell.answer));
+  const props = { checked: data, family };
+  return (
+    <>
+      <p class="headline">
+        <strong>{percent(right / total)}</strong>
+        <span>
+          right: {number(right)} of {count(total, "labelled photo")}. Photos from Review are the
+          hard ones, so the rest of the library may do better.
+          {data.elsewhere > 0 &&
+            ` ${number(data.elsewhere)} are not in this studio’s folders, and cannot be shown.`}
+        </span>
+      </p>
+      <div class="columns">
+        <div>
+          <Qualities {...props} />
+          <Threshold family={family} words={data.words} />
+        </div>
+        <div>
+          <Confusions {...props} />
+          <Suspects {...props} />
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,135 @@
+import { Box, Check, Copy, Download, FolderTree, type LucideIcon, Sheet, Tag } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { address, type Exported, type Family, post, type State } from "../api";
+import { useAction } from "../hooks";
+import { IconButton, Problem, Submit } from "../parts/basics";
+import { complain, toast } from "../store";
+import { count } from "../text";
+
+const snippet = (path: string) => `# pip install onnxruntime pillow
+import json, sys
+import numpy as np, onnxruntime
+from PIL import Image, ImageOps
+
+onnxruntime.disable_telemetry_events()
+model = onnxruntime.InferenceSession(${JSON.stringify(path)})
+words = json.loads(model.get_modelmeta().custom_metadata_map["words"])
+photo = ImageOps.exif_transpose(Image.open(sys.argv[1])).convert("RGB")
+scores, present = model.run(["scores", "present"], {"images": np.asarray(photo)[None]})
+for word, score, found in zip(words, scores[0], present[0]):
+    if found:
+        print(word, f"{score:.2f}")
+`;
+
+function Snippet({ code }: { code: string }) {
+  const copy = () =>
+    navigator.clipboard.writeText(code).then(() => {
+      toast.value = { text: "Copied." };
+    }, complain);
+  return (
+    <div class="snippet">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <pre tabIndex={0}>{code}</pre>
+      <IconButton icon={Copy} label="Copy the code" onClick={copy} />
+    </div>
+  );
+}
+
+type Props = {
+  kind: string;
+  icon: LucideIcon;
+  title: string;
+  action: string;
+  family?: string;
+  disabled?: boolean;
+  children: ComponentChildren;
+  after?(made: Exported | undefined): ComponentChildren;
+};
+
+function Way({ kind, icon: Icon, title, action, family, disabled, children, after }: Props) {
+  const [made, setMade] = useState<Exported>();
+  const { busy, error, submit } = useAction();
+  const make = async () => {
+    setMade(undefined);
+    setMade(await post<Exported>("exports", { kind, family }));
+  };
+  return (
+    <section class={`panel way ${kind}`} aria-label={title}>
+      <h2>
+        <span class="emblem">
+          <Icon />
+        </span>
+        {title}
+      </h2>
+      <p class="muted">{children}</p>
+      <form class="row" onSubmit={submit(make)}>
+        <Submit busy={busy} disabled={disabled}>
+          {busy ? "Working…" : action}
+        </Submit>
+        {made?.download && (
+          <a class="button" href={address(made.download)} download>
+            <Download />
+            Download
+          </a>
+        )}
+      </form>
+      <Problem>{error}</Problem>
+      <div role="status">
+        {made && (
+          <p class="made">
+            <Check />
+            <span>
+              {made.message} {made.path && <code>{made.path}</code>}
+            </span>
+          </p>
+        )}
+      </div>
+      {after?.(made)}
+    </section>
+  );
+}
+
+export function Export({ state, family }: { state: State; family: Family }) {
+  const photos = count(state.photos - state.counts.unreadable, "photo");
+  const taught = state.families.some((one) => one.words.some((word) => word.taught));
+  return (
+    <div class="ways">
+      <Way
+        kind="model"
+        icon={Box}
+        title="A model"
+        action="Export the model"
+        after={(made) => <Snippet code={snippet(made?.path ?? "model.onnx")} />}
+      >
+        One ONNX file that takes a photo and gives its words, with no need of showtell. It is
+        checked against the studio’s answers as it is written, which may take a minute. It holds the
+        features of the photos that you labelled.
+      </Way>
+      <Way
+        kind="labels"
+        icon={Sheet}
+        title="Your labels"
+        action="Write the sheet"
+        disabled={!taught}
+      >
+        A CSV sheet with a row for each photo that you labelled, and no guesses.
+      </Way>
+      <Way
+        key={family.name}
+        kind="folders"
+        icon={FolderTree}
+        title="Sorted folders"
+        action="Copy into folders"
+        family={family.name}
+        disabled={!state.photos}
+      >
+        Copies of {photos}, in a folder for each “{family.name}”. The originals stay where they are.
+      </Way>
+      <Way kind="xmp" icon={Tag} title="Keywords" action="Write XMP files" disabled={!state.photos}>
+        An XMP file beside each of {photos}, for digiKam or Lightroom. Keywords that are there
+        already are kept.
+      </Way>
+    </div>
+  );
+}

@@ -1,0 +1,117 @@
+import { useState } from "preact/hooks";
+import { address, type Curve, type Family, type Point, type Quality } from "../api";
+import { useAction, useAnswer } from "../hooks";
+import { Loading, Problem, Submit } from "../parts/basics";
+import { amend, route } from "../route";
+import { change } from "../store";
+import { number, percent } from "../text";
+
+function Figure(props: { title: string; now: number; then: number; good?: 1 | -1 }) {
+  const gain = props.then - props.now;
+  const tone = props.good ? (gain * props.good > 0 ? "gain" : "loss") : "muted";
+  return (
+    <div>
+      <dt>{props.title}</dt>
+      <dd>
+        {number(props.then)}
+        {gain !== 0 && (
+          <span class={tone}>{`${gain > 0 ? "+" : "−"}${number(Math.abs(gain))}`}</span>
+        )}
+      </dd>
+    </div>
+  );
+}
+
+function Slider({ word, curve }: { word: string; curve: Curve }) {
+  const [place, setPlace] = useState<number>();
+  const { busy, error, submit } = useAction();
+  const { points, now, examples } = curve;
+  const shown = (place !== undefined && points[place]) || now;
+  const precision = (at: Point) => (at.hits ? at.hits / (at.hits + at.false_alarms) : null);
+  const recall = (at: Point) => (examples ? at.hits / examples : null);
+  const line = (ratio: typeof recall) =>
+    points
+      .filter((at) => ratio(at) !== null)
+      .map((at) => `${100 * at.threshold},${100 - 100 * (ratio(at) ?? 0)}`)
+      .join(" ");
+  const save = (threshold: number | null) =>
+    submit(() => change("threshold", { word, threshold }, `Saved the threshold of “${word}”.`));
+  const start = points.findIndex((at) => at.threshold >= now.threshold - 1e-6);
+  const usual = place === undefined && curve.threshold === null;
+  return (
+    <form class="stack" onSubmit={save(shown.threshold)}>
+      <div class="legend">
+        <span class="precision">Precision {percent(precision(shown))}</span>
+        <span class="recall">Recall {percent(recall(shown))}</span>
+      </div>
+      <svg class="curve" viewBox="1 0 98 100" preserveAspectRatio="none" aria-hidden="true">
+        <path class="rule" d="M1 0H99M1 50H99M1 100H99" />
+        <polyline class="precision" points={line(precision)} />
+        <polyline class="recall" points={line(recall)} />
+        {!usual && <path class="mark" d={`M${100 * shown.threshold} 0V100`} />}
+      </svg>
+      <label>
+        <input
+          type="range"
+          min={0}
+          max={points.length - 1}
+          value={place ?? (start < 0 ? points.length - 1 : start)}
+          aria-label={`Threshold of ${word}`}
+          aria-valuetext={percent(shown.threshold)}
+          onInput={(event) => setPlace(event.currentTarget.valueAsNumber)}
+        />
+        {usual
+          ? "No threshold is set: a photo gets the word that scores best."
+          : `A photo is “${word}” from a score of ${percent(shown.threshold)}.`}
+      </label>
+      <dl class="figures" aria-live="polite">
+        <Figure title="Found" now={now.hits} then={shown.hits} good={1} />
+        <Figure title="Missed" now={examples - now.hits} then={examples - shown.hits} good={-1} />
+        <Figure title="False alarms" now={now.false_alarms} then={shown.false_alarms} good={-1} />
+        <Figure title="In the library" now={now.matches} then={shown.matches} />
+      </dl>
+      <Problem>{error}</Problem>
+      <div class="row end">
+        {curve.threshold !== null && (
+          <button type="button" onClick={save(null)}>
+            Remove the threshold
+          </button>
+        )}
+        <Submit busy={busy} disabled={place === undefined}>
+          Use this threshold
+        </Submit>
+      </div>
+    </form>
+  );
+}
+
+export function Threshold({ family, words }: { family: Family; words: Quality[] }) {
+  const shown = words.filter(({ examples }) => examples);
+  const word = (shown.find((one) => one.word === route.value.word) ?? shown[0])?.word;
+  const url = word && address("curve", { family: family.name, word });
+  const { data, error, loading } = useAnswer<Curve>(url);
+  if (!word) return null;
+  return (
+    <section class="panel">
+      <div class="row">
+        <h2 class="grow">Find more, or be surer</h2>
+        <label class="inline">
+          Word
+          <select
+            value={word}
+            onChange={(event) => amend({ word: event.currentTarget.value }, true)}
+          >
+            {shown.map((one) => (
+              <option key={one.word} value={one.word}>
+                {one.word}
+              </option>
+            ))}
+          </select>
+        </label>
+      </div>
+      <Problem>{error}</Problem>
+      {data && !loading && <Slider key={`${word} ${data.threshold}`} word={word} curve={data} />}
+      {loading && <Loading>Loading…</Loading>}
+    </section>
+  );
+}

@@ -1,0 +1,96 @@
+import { Sparkles } from "lucide-preact";
+import { useId, useState } from "preact/hooks";
+import type { State } from "../api";
+import { useAction } from "../hooks";
+import { Dialog, Problem, Submit } from "../parts/basics";
+import { go } from "../route";
+import { change, families, family, open } from "../store";
+import { count } from "../text";
+
+/** Commas part words, but for those in a description, which runs to a semicolon or a line's end. */
+function wordsIn(text: string): string[] {
+  return text
+    .split(/[;\n]/)
+    .flatMap((line) => line.match(/[^,:]+(:.*)?/g) ?? [])
+    .map((word) => word.trim())
+    .filter(Boolean);
+}
+
+function TellForm({ action, home }: { action: string; home: string }) {
+  const [text, setText] = useState("");
+  const [name, setName] = useState(home);
+  const [{ busy, error, submit }, list] = [useAction(), useId()];
+  async function tell() {
+    const words = wordsIn(text);
+    const body = { words, family: name.trim() || null };
+    await change("tell", body, `Added ${count(words.length, "word")}.`);
+    open.value = undefined;
+    const told = name.trim().toLowerCase();
+    go({ family: (families.value.find((f) => f.name === told) ?? families.value.at(-1))?.name });
+  }
+  return (
+    <form class="tell" onSubmit={submit(tell)}>
+      <label class="grow">
+        Names, with commas between
+        <input
+          required
+          data-first
+          autocomplete="off"
+          placeholder="daisy, rose, tulip"
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+      </label>
+      <label>
+        Each is a kind of (optional)
+        <input
+          list={list}
+          autocomplete="off"
+          placeholder="flower"
+          maxLength={100}
+          value={name}
+          onInput={(event) => setName(event.currentTarget.value)}
+        />
+      </label>
+      <datalist id={list}>
+        {families.value.map((one) => one.choice && <option key={one.name} value={one.name} />)}
+      </datalist>
+      <Submit busy={busy}>{busy ? "Reading the names…" : action}</Submit>
+      <Problem>{error}</Problem>
+    </form>
+  );
+}
+
+export function Welcome({ state }: { state: State }) {
+  return (
+    <section class="welcome" aria-labelledby="welcome">
+      <h2 id="welcome">
+        <Sparkles />
+        What should it tell apart?
+      </h2>
+      {state.reads_text ? (
+        <>
+          <p>Type a few names, and your photos are sorted by them. Then correct what is wrong.</p>
+          <TellForm action="Sort my photos" home="" />
+        </>
+      ) : (
+        <p>
+          This model learns from photos alone. Select three or more of one kind below, and type
+          their word. Then do the same for another kind.
+        </p>
+      )}
+    </section>
+  );
+}
+
+export function TellDialog({ onClose }: { onClose(): void }) {
+  return (
+    <Dialog title="Add words" onClose={onClose}>
+      <p class="muted">
+        Words of one kind make a family, and a photo gets at most one of them. Name another kind to
+        start another family. A name may have a description: <code>body: a baby’s bodysuit</code>
+      </p>
+      <TellForm action="Add" home={family.value?.choice ? family.value.name : ""} />
+    </Dialog>
+  );
+}

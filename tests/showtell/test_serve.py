@@ -1,0 +1,217 @@
+"""`showtell serve`, over real connections on loopback."""
+
+import json
+import shutil
+import signal
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+
+from core import Progress
+from showtell import Vocabulary
+from showtell.server import taggers
+from showtell.server.app import Limits, create_app
+from tests.showtell.hosts import EXPORTABLE, in_process, in_thread, until
+
+LIMITS = {"bytes": 20_000, "files": 4, "queue": 4, "batch": 3}
+
+
+@contextmanager
+def serving(path, load=None, limits=None, **access):
+    vocabulary = Vocabulary(path)
+    reloader = taggers.Reloader(path, load or (lambda: taggers.load(vocabulary, "cpu")), Progress())
+    app = create_app(reloader, Limits(**{**LIMITS, **(limits or {})}), **access)
+    with in_thread(app) as address, httpx.Client(base_url=address, trust_env=False) as client:
+        yield client
+
+
+@pytest.fixture
+def client(words):
+    with serving(words.path) as client:
+        yield client
+
+
+@pytest.fixture
+def red(photos):
+    return (photos.new / "red-left-100.png").read_bytes()
+
+
+def as_files(paths):
+    return [("files", (path.name, path.read_bytes())) for path in paths]
+
+
+class Held:
+    """A tagger that answers with each file's text, once it is let go."""
+
+    revision, words = None, ()
+
+    def __init__(self):
+        self.batches, self.go = [], threading.Event()
+
+    def tag(self, paths):
+        self.batches.append(len(paths))
+        self.go.wait(30)
+        return [{"words": [path.read_text()]} for path in paths]
+
+
+def test_a_body_is_one_image(client, red):
+    [line] = client.post("/tag", content=red).json()
+    assert (line["path"], line["words"], line["unfamiliar"]) == ("-", ["red", "left"], False)
+
+
+def test_a_bad_image_keeps_its_own_row_and_names_stay_text(client, red, cache):
+    before = sorted(cache.rglob("*"))
+    files = [("a", ("../红.png", red)), ("b", ("b.png", b"text")), ("a", ("c", red[:300]))]
+    lines = client.post("/tag", files=[*files, ("c", ("d.png", red))]).json()
+    assert [line["path"] for line in lines] == ["../红.png", "b.png", "c", "d.png"]
+    assert lines[1] == {"path": "b.png", "error": "not an image"}
+    assert "damaged" in lines[2]["error"]
+    assert lines[0]["words"] == lines[3]["words"] == ["red", "left"]
+    assert sorted(cache.rglob("*")) == before
+
+
+def test_words_are_listed_as_the_command_lists_them(client, words, showtell):
+    assert client.get("/words").json() == json.loads(showtell("words", words.path, "--json").out)
+
+
+def test_limits_are_stated_and_kept(client, red):
+    assert client.get("/health").json()["limits"] == {**LIMITS, "pixels": 250_000_000}
+    assert client.post("/tag", content=b"0" * 20_001).status_code == 413
+    assert client.post("/tag", content=iter([b"0" * 15_000] * 2)).status_code == 413
+    assert client.post("/tag", files=[("f", ("a.png", red))] * 5).status_code == 413
+    assert client.post("/tag").status_code == 400
+    broken = {"Content-Type": "multipart/form-data; boundary=x"}
+    assert client.post("/tag", content=b"no parts", headers=broken).status_code == 400
+
+
+def test_it_describes_itself(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    assert set(paths) == {"/health", "/words", "/tag"}
+    assert {"200", "413", "503"} <= set(paths["/tag"]["post"]["responses"])
+
+
+def test_waiting_requests_share_batches_and_those_beyond_the_queue_get_503(words):
+    held = Held()
+    with serving(words.path, lambda: held) as client, ThreadPoolExecutor(5) as pool:
+        asked = [pool.submit(client.post, "/tag", content="0")]
+        until(lambda: held.batches)
+        asked += [pool.submit(client.post, "/tag", content=text) for text in "1234"]
+        until(lambda: client.get("/health").json()["waiting"] == 4)
+        refused = client.post("/tag", content="5")
+        held.go.set()
+        assert [one.result().json()[0]["words"] for one in asked] == [[text] for text in "01234"]
+        assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
+        assert held.batches == [1, 3, 1]
+        assert client.post("/tag", content="6").status_code == 200
+
+
+def test_a_changed_file_is_picked_up_and_no_request_is_dropped(client, words, red):
+    statuses, done = [], threading.Event()
+
+    def ask():
+        while not done.is_set():
+            statuses.append(client.post("/tag", content=red).status_code)
+
+    (thread := threading.Thread(target=ask)).start()
+    try:
+        for word in ("warm", "hot", "lucky"):
+            words.define(f"{word} means red")
+            assert word in client.post("/tag", content=red).json()[0]["words"]
+    finally:
+        done.set()
+        thread.join()
+    assert set(statuses) == {200}
+
+
+@pytest.mark.parametrize("spoil", [lambda p: p.unlink(), lambda p: p.write_bytes(b"half a copy")])
+def test_the_last_good_words_are_served_while_the_file_is_not(client, words, photos, red, spoil):
+    spoil(words.path)
+    assert client.post("/tag", content=red).json()[0]["words"] == ["red", "left"]
+    assert words.path.name in client.get("/health").json()["problem"]
+    shutil.copy(photos.words, words.path)
+    assert client.get("/health").json()["problem"] is None
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "other.example"},
+        {"Host": "localhost.other.example"},
+        {"Host": "other.example@localhost"},
+        {"Origin": "http://other.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"},
+    ],
+)
+def test_another_sites_page_gets_nothing(client, red, headers):
+    answers = (
+        client.get("/words", headers=headers),
+        client.post("/tag", content=red, headers=headers),
+    )
+    assert [answer.status_code for answer in answers] == [403, 403]
+
+
+def test_a_token_is_needed_once_it_is_set(words):
+    with serving(words.path, token="secret", any_host=True) as client:
+        for given, status in {"Bearer secret": 200, "Bearer secre": 401, "secret": 401}.items():
+            headers = {"Authorization": given, "Host": "tagger.example"}
+            assert client.get("/words", headers=headers).status_code == status
+        assert client.get("/health", params={"token": "é"}).status_code == 401
+
+
+def test_mistakes_at_the_start_are_named(showtell, words, tmp_path, monkeypatch):
+    monkeypatch.delenv("SHOWTELL_TOKEN", raising=False)
+    monkeypatch.setattr("showtell.server.listening.run", pytest.fail)
+    words.export(tmp_path / "features.onnx")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for arguments, code, message in [
+            ((tmp_path / "features.onnx", "--port", 0), 2, "--input images"),
+            ((tmp_path / "absent.words", "--port", 0), 1, "Cannot open"),
+            ((words.path, "--port", taken.getsockname()[1]), 1, "is in use"),
+            ((words.path, "--queue", 0), 2, "from 1 up"),
+        ]:
+            ran = showtell("serve", *arguments)
+            assert (ran.code, ran.out, message in ran.err) == (code, "", True), ran.err
+    monkeypatch.setattr("showtell.server.listening.listen", pytest.fail)
+    ran = showtell("serve", words.path, "--host", "0.0.0.0")
+    assert (ran.code, "SHOWTELL_TOKEN" in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("served", ["my.words", "my.onnx"])
+def test_without_torch_it_gives_tags_lines_and_finishes_a_request_before_it_stops(
+    showtell, photos, tmp_path, red, served
+):
+    vocabulary = Vocabulary(tmp_path / "my.words", perceiver=EXPORTABLE)
+    vocabulary.teach(photos.sheet)
+    vocabulary.export(tmp_path / "my.onnx", input="images")
+    paths = [*sorted(photos.new.glob("*.png")), photos.nights / "top" / "0.png"]
+    tagged = showtell("tag", vocabulary.path, *paths, "--format", "jsonl").lines
+
+    with (
+        in_process("serve", tmp_path / served, before="sys.modules['torch'] = None") as started,
+        httpx.Client(base_url=started[1], trust_env=False) as client,
+    ):
+        process, lines = started[0], client.post("/tag", files=as_files(paths)).json()
+        for line, wanted in zip(lines, map(json.loads, tagged), strict=True):
+            assert (line["words"], line["unfamiliar"]) == (wanted["words"], wanted["unfamiliar"])
+            assert line["scores"] == pytest.approx(wanted["scores"], abs=1e-4)
+
+        def stopped_halfway():
+            yield red[:100]
+            httpx.get(f"{started[1]}/health", trust_env=False)  # By now the request is in hand.
+            process.send_signal(signal.SIGTERM)
+            until(lambda: refuses(client.base_url.port))
+            yield red[100:]
+
+        assert client.post("/tag", content=stopped_halfway()).json()[0]["words"] == ["red", "left"]
+        assert (process.wait(30), process.stderr.read()) == (0, "")
+
+
+def refuses(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) != 0
