@@ -77,26 +77,25 @@ def _records(value: Any) -> list[Any]:
             {"image": name, **(said if isinstance(said, Mapping) else {"label": said})}
             for name, said in value.items()
         ]
-    match list(value.values()):  # Whole columns, as pandas writes them.
-        case [{**first}, *others] if all(
-            isinstance(c, Mapping) and c.keys() == first.keys() for c in others
-        ):
-            columns = [[column[key] for key in first] for column in value.values()]
-        case [[*first], *others] if all(
-            isinstance(c, list) and len(c) == len(first) for c in others
-        ):
-            columns = list(value.values())
-        case _:
-            columns = []
-    photos = [all(isinstance(c, str) and names_image(c) for c in column) for column in columns]
-    if any(photos) and not all(photos):
-        return [dict(zip(value, cells, strict=True)) for cells in zip(*columns, strict=True)]
+    if rows := _from_columns(value):
+        return rows
     lists = {key: items for key, items in value.items() if isinstance(items, list) and items}
     names = [item for items in lists.values() for item in items]
     if len(lists) > 1 and all(isinstance(name, str) and names_image(name) for name in names):
         return [{"image": name, "label": word} for word, items in lists.items() for name in items]
     tables = [items for items in lists.values() if isinstance(items[0], Mapping | list)]
     return _records(tables[0]) if len(tables) == 1 else [value]
+
+
+def _from_columns(value: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The records in an object that holds whole columns, as pandas writes them."""
+    columns = [dict(enumerate(c)) if isinstance(c, list) else c for c in value.values()]
+    if not all(isinstance(c, Mapping) and c.keys() == columns[0].keys() for c in columns):
+        return []
+    photos = [all(names_image(str(cell)) for cell in column.values()) for column in columns]
+    if all(photos) or not any(photos):
+        return []
+    return [dict(zip(value, (c[key] for c in columns), strict=True)) for key in columns[0]]
 
 
 def _annotations(task: Any) -> list[Any]:

@@ -103,7 +103,7 @@ def _refuse_three_values(columns: dict[str, Column], reading: Reading) -> None:
             plain = plain_numbers(column.values)
             if (values := {plain.get(cell, cell) for cell in column.values}) <= {"1", "0", "-1"}:
                 signs[name] = values
-    name = next((name for name, values in signs.items() if len(values) == 3), None)
+    name = next((name for name, values in signs.items() if len(values) == 3), "")
     if name and len(signs) > 1:
         raise reading.error(
             0,

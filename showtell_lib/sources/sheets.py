@@ -103,7 +103,7 @@ def _families(
         for tag in sorted(set().union(*tagged.values()))
     ]
     families: list[Family] = []
-    names = defaultdict(list)
+    names: dict[str, list[str]] = defaultdict(list)
     for name, found in read.items():
         if isinstance(found, Family):
             families.append(found)

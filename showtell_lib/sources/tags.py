@@ -61,8 +61,7 @@ def split_tags(column: Column, reading: Reading) -> Parts:
                 break
         return parts
     if all(re.fullmatch(r"(#[^# ]+ ?)+|none", c) for c in column.values):
-        several = any(cell.count("#") > 1 for cell in column.values)
-        return _split(column, "#" if several else "(?!)")
+        return _split(column, "#" if any(c.count("#") > 1 for c in column.values) else "(?!)")
     known = {name for name, kind in reading.known.items() if kind != "choice"}
     for mark, pattern in _DOUBTFUL.items():
         several = _several(column.values - known, pattern)
