@@ -16,6 +16,8 @@ class Perceiver(Configurable, ABC):
 
     batch_size = 32
     """How many objects a host hands to `perceive` at once."""
+    keeps_own_framing = False
+    """Whether a first `teach` leaves the setting `fit` as the model has it."""
     stored_space: Space = MappingProxyType({})
     """The space of the words that it was restored for, which says what revision to load."""
 

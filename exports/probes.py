@@ -1,6 +1,6 @@
 """Inputs to check an export on. They are seeded, so the same words always meet the same check."""
 
-import itertools
+from typing import Any
 
 import numpy as np
 
@@ -42,17 +42,26 @@ def feature_width(selection: Selection, graph: Graph) -> int | None:
 
 
 def probe_features(selection: Selection, width: int | None) -> Floats:
-    """Noise and, since that passes no gate, the taught photos' features and blends of them."""
+    """Noise and, since that passes no gate, the taught photos, told names and blends of them."""
     random = np.random.default_rng(0)
     noise = random.standard_normal((ROWS, width or AMPLE_WIDTH), np.float32)
     if selection.head is None:
         return noise
     families = selection.head.families_behind(selection.words)
-    members = [family.gate.members for family in families.values()]
-    keys = itertools.chain(*(group[:: -(-len(group) // ROWS)] for group in members))
-    taught = np.stack([selection.head.features[key] for key in dict.fromkeys(keys)])
+    references, rows = selection.head.references, []
+    for gate in (family.gate for family in families.values()):
+        rows += [references.features[key] for key in _spread(gate.members)]
+        if references.nouns and "told" in gate.arrays:
+            for name in _spread(gate.arrays["told"]):
+                rows.append(np.zeros(noise.shape[1], np.float32))
+                rows[-1][references.nouns.columns] = name
+    taught = np.unique(rows or noise, axis=0)
     share = random.random((len(taught), 1), np.float32)
     return np.concatenate([taught, share * taught + (1 - share) * taught[::-1], noise[:8]])
+
+
+def _spread(items: Any) -> Any:
+    return items[:: len(items) // ROWS + 1]
 
 
 def probe_photos() -> list[Pixels]:

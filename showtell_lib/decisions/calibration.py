@@ -16,6 +16,8 @@ from showtell_lib.decisions.operators import Arithmetic, Value, softmax
 
 IMPOSSIBLE = -1e30
 BIAS_PENALTY = 1.0
+SCALE_SPREAD, NONE_SPREAD = 0.3, 1.5
+"""For scores that are logits: the prior's deviation of the log scale, and of none's bias."""
 
 
 @attrs.frozen(eq=False)
@@ -59,6 +61,39 @@ class Calibration:
         best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
         scales = np.append(np.full(words, best[0] / spread), 0)
         biases = np.append(best[1:], IMPOSSIBLE)[: words + 1] - scales * centre
+        return cls(scales.astype(np.float32), biases.astype(np.float32))
+
+    @classmethod
+    def of_logits(cls, raw: Floats, truth: Ints, *, none: bool, balanced: bool) -> Self:
+        """For scores that are nearly calibrated already, with 0 for `none`, if it is possible.
+
+        They stay as they are until the photos show otherwise, so there may be few, or no photos.
+        """
+        words = raw.shape[1]
+        x = np.pad(raw.astype(np.float64), ((0, 0), (0, int(none))))
+        is_none, targets = np.arange(x.shape[1]) == words, np.eye(x.shape[1])[truth]
+        sizes = np.bincount(truth)
+        weights = np.ones((len(x), 1))
+        if balanced and len(x):
+            weights = sizes[sizes > 0].mean() / sizes[truth, None]
+        precision = 1 / np.square([SCALE_SPREAD, NONE_SPREAD])
+
+        def loss(point: NDArray[Any]) -> tuple[float, NDArray[Any]]:
+            scaled = np.exp(point[0]) * x
+            p = softmax(scaled + point[1] * is_none, axis=1)
+            error = weights * (p - targets)
+            value = (
+                precision @ np.square(point) / 2 - (weights * targets * np.log(p + 1e-300)).sum()
+            )
+            return value, precision * point + [(error * scaled).sum(), error[:, is_none].sum()]
+
+        best = np.zeros(2)
+        if len(x):
+            from scipy.optimize import minimize
+
+            best = minimize(loss, best, jac=True, method="L-BFGS-B", bounds=[(-5, 3), (-30, 30)]).x
+        scales = np.append(np.full(words, np.exp(best[0])), 0)
+        biases = np.append(np.zeros(words), best[1] if none else IMPOSSIBLE)
         return cls(scales.astype(np.float32), biases.astype(np.float32))
 
     @property

@@ -46,16 +46,20 @@ class FamilyHead:
         )
 
     def to_entry(self) -> Entry:
-        manifest = {"words": self.words, "gate": attrs.asdict(self.gate), "quality": self.quality}
+        manifest = {"words": self.words, "gate": self.gate.manifest(), "quality": self.quality}
         manifest["thresholds"] = dict(self.thresholds)
-        return Entry(manifest, attrs.asdict(self.calibration, recurse=False))
+        return Entry(
+            manifest, {**attrs.asdict(self.calibration, recurse=False), **self.gate.arrays}
+        )
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
+        arrays = dict(entry.arrays)
+        calibration = Calibration(arrays.pop("scales"), arrays.pop("biases"))
         return cls(
             words=tuple(entry.manifest["words"]),
-            calibration=Calibration(**entry.arrays),
-            gate=Gate(**entry.manifest["gate"]),
+            calibration=calibration,
+            gate=Gate(**entry.manifest["gate"], arrays=arrays),
             quality=entry.manifest["quality"],
             thresholds=entry.manifest.get("thresholds", {}),
         )

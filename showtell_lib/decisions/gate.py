@@ -1,93 +1,182 @@
-"""Whether a family applies to a photo at all: is the photo near one that it was taught from?"""
+"""Whether a family applies to a photo at all: is it like those taught, or like the words' names?
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+A photo passes on the taught photos if
+
+    distance − (its cosine with the best name) + max over nouns (its cosine − level) ≤ reach
+
+and it is no nearer to a photo that was labelled none. The distance is Mahalanobis's, from the
+taught photos, and a general noun's level is the most that any of them has of it. A word with too
+few photos also passes a photo that is about as like its name as it is like any general noun.
+
+`training.gate_fitting` finds the numbers. Release 1's gates have only a radius.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property, partial, reduce
+from typing import NamedTuple, Self, TypeAlias
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from core.types import Floats
+from core.prompts import unit_rows
+from core.types import Arrays, Floats, Ints, Json
 from showtell_lib.decisions.operators import Arithmetic, Value
 
+Keys: TypeAlias = tuple[str, ...]
+
 STRICTNESS = 0.5
-MARGIN = 0.085
-"""The cosine distance allowed, at the default strictness, beyond the taught photos' own."""
-LEAST_SPACING = 0.06
-"""Near copies among the taught photos would otherwise close the gate on all that is new."""
 FARTHEST = 3.0
 """Beyond any cosine distance."""
-ROWS_AT_ONCE = 512
+VARIANCE_FLOOR = 0.03
 COLUMNS = np.array([1], np.int64)
 
 
-@attrs.frozen
-class Gate:
-    """Passes a photo that is within `radius` of a member, and no nearer to a stranger."""
+class Gaussian(NamedTuple):
+    """Of unit features, standardised, with its covariance shrunk halfway to a sphere."""
 
+    mean: Floats
+    scale: Floats
+    axes: Floats
+    """[dim, rank], such that a squared distance is |z|² − |z axes|²."""
+
+    @classmethod
+    def fit(cls, unit: Floats) -> Self:
+        count, dim = unit.shape
+        mean, variance = unit.mean(axis=0), unit.var(axis=0, dtype=np.float64) + 1e-12
+        scale = (variance + variance.mean() * (VARIANCE_FLOOR + 2 / count)) ** -0.5
+        scale *= np.sqrt(variance.sum() / (variance @ scale**2))  # The total stays as it was.
+        z = (unit - mean) * scale
+        values, vectors = np.linalg.eigh(z @ z.T)
+        values, vectors = values[-dim:], vectors[:, -dim:]
+        axes = z.T @ (vectors / np.sqrt(values + count * variance.mean()))
+        return cls(mean, scale.astype(np.float32), axes.astype(np.float32))
+
+    def distance(self, do: Arithmetic, unit: Value) -> Value:
+        z = do.op("Mul", do.op("Sub", unit, self.mean), self.scale)
+        whole, along = (do.op("ReduceL2", x, COLUMNS) for x in (z, do.op("MatMul", z, self.axes)))
+        squared = do.op("Mul", do.op("Sub", whole, along), do.op("Add", whole, along))
+        return do.op("Sqrt", do.op("Max", squared, np.zeros(1, np.float32)))
+
+
+@attrs.frozen(eq=False)
+class Gate:
     members: tuple[str, ...] = attrs.field(converter=tuple[str, ...])
     strangers: tuple[str, ...] = attrs.field(converter=tuple[str, ...])
     """Both hold the keys of taught photos."""
-    radius: float
+    radius: float = FARTHEST
+    """The cosine distance allowed from the nearest member."""
+    reach: float | None = None
+    arrays: Arrays = attrs.field(factory=dict)
+    """With a text tower: `names` [words, text dim] and `levels` [nouns]. If some words have too few
+    photos, also `told`, which is their names, and `handicaps` [nouns]."""
 
     @property
     def examples(self) -> tuple[str, ...]:
         """The taught photos whose features it needs."""
         return (*self.members, *self.strangers)
 
-    @classmethod
-    def fit(
-        cls,
-        members: Sequence[str],
-        others: Sequence[str],
-        features: Mapping[str, Floats],
-        strictness: float,
-    ) -> Self:
-        """`others` have none of the family's words. A strictness of 0 passes everything."""
-        if strictness == 0:
-            return cls(members[:1], (), FARTHEST)
-        inside = directions(members, features).T
-        apart = _nearest_distances(inside)
-        strangers = []
-        # One that lies among the members, like an undamaged part among damaged ones, would shut
-        # them out. Telling it from them is left to the learner.
-        for start in range(0, len(others), ROWS_AT_ONCE):
-            keys = others[start : start + ROWS_AT_ONCE]
-            closer = 1 - inside @ directions(keys, features) < apart[:, None]
-            strangers += [keys[at] for at in np.flatnonzero(~closer.any(axis=0)).tolist()]
-        spacing = max(float(np.median(apart)), LEAST_SPACING)
-        radius = spacing + MARGIN * (1 - strictness) / strictness
-        return cls(members, strangers, round(min(radius, FARTHEST), 6))
+    def manifest(self) -> Json:
+        return attrs.asdict(self, filter=lambda field, _: field.name != "arrays")
 
-    def passes(self, do: Arithmetic, unit: Value, stacked: Mapping[Any, Floats]) -> Value:
-        """bool[n, 1], for features of unit length. `stacked` has the keys' `directions`."""
+    def passes(self, do: Arithmetic, photos: "Comparisons") -> Value:
+        """bool[n, 1]"""
 
-        def likeness(keys: tuple[str, ...]) -> Value:
-            return do.op("ReduceMax", do.op("MatMul", unit, stacked[keys]), COLUMNS)
+        def at_least(one: Value, other: Value) -> Value:
+            return do.op("GreaterOrEqual", one, other)
 
-        needed = np.array(1 - self.radius, np.float32)
+        tests = []
         if self.strangers:
-            needed = do.op("Max", likeness(self.strangers), needed)
-        return do.op("GreaterOrEqual", likeness(self.members), needed)
+            tests.append(at_least(photos.nearest(self.members), photos.nearest(self.strangers)))
+        if self.radius < FARTHEST:
+            tests.append(at_least(photos.nearest(self.members), np.float32([1 - self.radius])))
+        if self.reach is not None:
+            tests.append(at_least(np.float32([self.reach]), self.strangeness(do, photos)))
+        ways = [reduce(partial(do.op, "And"), tests)] if tests else []
+        if "told" in self.arrays:
+            rival = photos.best_noun(self.arrays["handicaps"])
+            ways.append(at_least(photos.best_name(self.arrays["told"]), rival))
+        always = [] if ways else [at_least(photos.length, photos.length)]
+        return reduce(partial(do.op, "Or"), ways + always)
+
+    def strangeness(self, do: Arithmetic, photos: "Comparisons") -> Value:
+        """[n, 1], to be held against `reach`."""
+        distance = photos.distance(self.members)
+        if "names" not in self.arrays:
+            return distance
+        name, noun = photos.best_name(self.arrays["names"]), photos.best_noun(self.arrays["levels"])
+        return do.op("Add", distance, do.op("Sub", noun, name))
 
 
-def unit_length(do: Arithmetic, features: Value) -> Value:
-    length = do.op("Max", do.op("ReduceL2", features, COLUMNS), np.array(1e-12, np.float32))
-    return do.op("Div", features, length)
+class Nouns(NamedTuple):
+    """The general nouns, which all of a file's gates share."""
+
+    directions: Floats
+    """[nouns, text dim]"""
+    columns: Ints
+    """[text dim] the features that text is compared with."""
 
 
-def directions(keys: Sequence[str], features: Mapping[str, Floats]) -> Floats:
-    """[dim, keys] of unit length."""
-    columns = np.stack([features[key] for key in keys], axis=1)
-    unit: Floats = columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-12)
-    return unit
+@attrs.frozen(eq=False)
+class References:
+    """What gates compare photos with. Families that were taught the same photos share them."""
+
+    features: Mapping[str, Floats]
+    """Of the taught photos that the gates name."""
+    nouns: Nouns | None = None
+    _gaussians: dict[Keys, Gaussian] = attrs.field(factory=dict, init=False)
+    _directions: dict[Keys, Floats] = attrs.field(factory=dict, init=False)
+
+    def directions(self, keys: Keys) -> Floats:
+        """[keys, dim] of unit length."""
+        if keys not in self._directions:
+            self._directions[keys] = unit_rows(np.stack([self.features[key] for key in keys]))
+        return self._directions[keys]
+
+    def gaussian(self, keys: Keys) -> Gaussian:
+        if keys not in self._gaussians:
+            self._gaussians[keys] = Gaussian.fit(self.directions(keys))
+        return self._gaussians[keys]
 
 
-def _nearest_distances(unit: Floats) -> NDArray[Any]:
-    """Each row's cosine distance to the nearest other."""
-    nearest = []
-    for start in range(0, len(unit), ROWS_AT_ONCE):
-        likeness = unit[start : start + ROWS_AT_ONCE] @ unit.T
-        np.fill_diagonal(likeness[:, start:], -1)
-        nearest.append(1 - likeness.max(axis=1))
-    return np.concatenate(nearest)
+class Comparisons:
+    """Some photos against the references. Each is [n, 1], and what gates share is made once."""
+
+    def __init__(self, do: Arithmetic, features: Value, references: References) -> None:
+        self._do, self._features, self._references = do, features, references
+        self.length = do.op("Max", do.op("ReduceL2", features, COLUMNS), np.float32([1e-12]))
+        self._nearest: dict[Keys, Value] = {}
+        self._distances: dict[Keys, Value] = {}
+
+    def best_name(self, names: Floats) -> Value:
+        return self._highest(self._do.op("MatMul", self._textual, names.T))
+
+    def best_noun(self, levels: Floats) -> Value:
+        return self._highest(self._do.op("Sub", self._noun_cosines, levels))
+
+    def nearest(self, keys: Keys) -> Value:
+        if keys not in self._nearest:
+            cosines = self._do.op("MatMul", self._unit, self._references.directions(keys).T)
+            self._nearest[keys] = self._highest(cosines)
+        return self._nearest[keys]
+
+    def distance(self, keys: Keys) -> Value:
+        if keys not in self._distances:
+            self._distances[keys] = self._references.gaussian(keys).distance(self._do, self._unit)
+        return self._distances[keys]
+
+    def _highest(self, values: Value) -> Value:
+        return self._do.op("ReduceMax", values, COLUMNS)
+
+    @cached_property
+    def _unit(self) -> Value:
+        return self._do.op("Div", self._features, self.length)
+
+    @cached_property
+    def _textual(self) -> Value:
+        assert self._references.nouns, "a gate with names is stored with the nouns"
+        return self._do.op("Gather", self._unit, self._references.nouns.columns, axis=1)
+
+    @cached_property
+    def _noun_cosines(self) -> Value:
+        assert self._references.nouns
+        return self._do.op("MatMul", self._textual, self._references.nouns.directions.T)

@@ -11,9 +11,8 @@ import numpy as np
 
 from core.errors import unknown_name
 from core.graph import Graph
-from core.types import Floats
 from showtell_lib.decisions.family import FamilyHead, Verdict
-from showtell_lib.decisions.gate import COLUMNS, Gate, directions, unit_length
+from showtell_lib.decisions.gate import COLUMNS, Comparisons, References
 from showtell_lib.decisions.operators import BOOL, FLOAT, Arithmetic, InNumpy, Value
 from showtell_lib.definitions import (
     Expression,
@@ -35,21 +34,7 @@ class Head:
 
     families: Mapping[str, FamilyHead]
     definitions: Mapping[str, Expression]
-    features: Mapping[str, Floats]
-    """Of the taught photos that the gates name."""
-    exemplars: Mapping[tuple[str, ...], Floats]
-    """The same as directions, stacked as the gates take them."""
-
-    @classmethod
-    def of(
-        cls,
-        families: Mapping[str, FamilyHead],
-        definitions: Mapping[str, Expression],
-        features: Mapping[str, Floats],
-    ) -> Self:
-        gates = [family.gate for family in families.values()]
-        groups = {keys for gate in gates for keys in (gate.members, gate.strangers) if keys}
-        return cls(families, definitions, features, {k: directions(k, features) for k in groups})
+    references: References
 
     @property
     def words(self) -> list[str]:
@@ -103,14 +88,11 @@ class Head:
         self, do: Arithmetic, features: Value, raw: Value, words: Sequence[str]
     ) -> dict[str, Verdict]:
         """Of the families behind `words`, from the raw scores [n, needs(words)]."""
-        unit = unit_length(do, features)
-        gates: dict[Gate, Value] = {}  # Families taught from the same photos share a gate.
+        photos = Comparisons(do, features, self.references)
         verdicts, start = {}, 0
         for name, family in self.families_behind(words).items():
-            if family.gate not in gates:
-                passes = family.gate.passes(do, unit, self.exemplars)
-                gates[family.gate] = do.op("Cast", passes, to=FLOAT)
-            verdicts[name] = family.verdict(do, raw, start, gates[family.gate])
+            applies = do.op("Cast", family.gate.passes(do, photos), to=FLOAT)
+            verdicts[name] = family.verdict(do, raw, start, applies)
             start += len(family.words)
         return verdicts
 

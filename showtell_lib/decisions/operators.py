@@ -41,6 +41,7 @@ def _hardmax(values: NDArray[Any], axis: int) -> NDArray[Any]:
 
 _OPERATORS: dict[str, Callable[..., NDArray[Any]]] = {
     "Add": np.add,
+    "And": np.logical_and,
     "Cast": lambda x, to: x.astype({FLOAT: np.float64, BOOL: np.bool_}[to]),
     "Concat": lambda *parts, axis: np.concatenate(parts, axis),
     "Div": np.divide,
@@ -51,7 +52,10 @@ _OPERATORS: dict[str, Callable[..., NDArray[Any]]] = {
     "Max": np.maximum,
     "Mul": np.multiply,
     "Not": np.logical_not,
+    "Or": np.logical_or,
     "ReduceL2": lambda x, axes: np.sqrt(np.square(x).sum(tuple(axes), keepdims=True)),
     "ReduceMax": lambda x, axes, keepdims=1: x.max(tuple(axes), keepdims=bool(keepdims)),
     "Softmax": softmax,
+    "Sqrt": np.sqrt,
+    "Sub": np.subtract,
 }

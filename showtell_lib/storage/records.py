@@ -2,6 +2,7 @@
 
 namespace    name         holds
 vocabulary   "settings"   the format, the perceiver and its space
+             "nouns"      the features of the general nouns that gates weigh names against
 examples     an id        a taught photo's hash, path, box, features and labels
 families     a family     its kind, its learner, its told words, and each label's photo count
 decisions    a family     what was fitted: its words, calibration, gate and quality
@@ -12,10 +13,12 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Self
 
 import attrs
+import numpy as np
 
 from core import Entry, Floats, Memory, ShowtellError
 from core.settings import Choice
 from showtell_lib.decisions import FamilyHead, Head
+from showtell_lib.decisions.gate import Nouns, References
 from showtell_lib.decisions.thresholds import Target
 from showtell_lib.definitions import Expression, from_json, to_json
 from showtell_lib.features.space import FeatureSpace
@@ -25,6 +28,7 @@ from showtell_lib.sources.labels import Box
 FORMAT = 2
 VOCABULARY, EXAMPLES, FAMILIES = "vocabulary", "examples", "families"
 DECISIONS, DEFINITIONS = "decisions", "definitions"
+NOUNS = "nouns"
 NAMESPACES = (VOCABULARY, EXAMPLES, FAMILIES, DECISIONS, DEFINITIONS)
 
 FOREIGN = " "
@@ -204,11 +208,23 @@ def read_heads(memory: Memory, names: Collection[str] | None = None) -> dict[str
 def read_head(memory: Memory) -> Head:
     families = read_heads(memory)
     needed = {key for family in families.values() for key in family.gate.examples}
-    return Head.of(
+    features = {key: example.features for key, example in read_examples(memory, needed).items()}
+    named = any(family.gate.arrays for family in families.values())
+    return Head(
         families,
         {word: defined.expression for word, defined in read_definitions(memory).items()},
-        {key: example.features for key, example in read_examples(memory, needed).items()},
+        References(features, read_nouns(memory) if named else None),
     )
+
+
+def read_nouns(memory: Memory) -> Nouns:
+    arrays = read_all(memory, VOCABULARY, [NOUNS])[NOUNS].arrays
+    return Nouns(arrays["directions"].astype(np.float32), arrays["columns"])
+
+
+def write_nouns(memory: Memory, nouns: Nouns) -> None:
+    arrays = {"directions": nouns.directions.astype(np.float16), "columns": nouns.columns}
+    memory.write(VOCABULARY, NOUNS, Entry({}, arrays))
 
 
 def read_all(

@@ -23,7 +23,7 @@ from showtell_lib.storage.records import (
     read_families,
 )
 
-DEFAULT_LEARNER = Choice("lda")
+DEFAULT_LEARNER = Choice("lda-text")
 ENOUGH_PHOTOS = 10
 
 

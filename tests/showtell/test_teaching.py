@@ -189,7 +189,7 @@ def test_none_of_these_photos_shut_out_their_like(words):
 
 def test_another_learner_refits_from_the_file_alone(words):
     words.teach(learner="ridge", learner_settings={"alpha": "10"}, family="colour")
-    assert [known.learner for known in words.words()] == ["ridge"] * 3 + ["lda"] * 2
+    assert [known.learner for known in words.words()] == ["ridge"] * 3 + ["lda-text"] * 2
     assert words_of(words, swatch("blue", "right", 50)) == ["blue", "right"]
 
 
@@ -242,12 +242,12 @@ def test_a_no_is_of_the_subject_but_a_none_of_these_is_not(blank):
     ("family", "settings", "length"),
     [
         ("colour", {}, 64),
-        ("side", {}, 16),
+        ("side", {}, 64),
         ("colour", {"layers": ""}, 16),
         ("colour", {"depth": 2}, 16),
     ],
 )
-def test_a_middle_layer_is_added_only_where_it_helps_and_may_be(
+def test_a_middle_layer_is_added_unless_the_user_or_the_model_rules_it_out(
     photos, tmp_path, family, settings, length
 ):
     words = Vocabulary(tmp_path / "a.words", perceiver="layered", perceiver_settings=settings)

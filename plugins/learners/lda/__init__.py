@@ -7,3 +7,10 @@ LDA = LearnerSpec(
     summary="shrunk linear discriminants for each family; good from a few photos",
     target="plugins.learners.lda.learner:Lda",
 )
+
+LDA_TEXT = LearnerSpec(
+    name="lda-text",
+    summary="words from their names and their photos together, from no photo upwards",
+    target="plugins.learners.lda.with_text:LdaText",
+    reads_text=True,
+)

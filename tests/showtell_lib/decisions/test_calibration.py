@@ -39,3 +39,19 @@ def test_scores_that_say_nothing_give_the_prior(balanced, expected):
     raw, truth = np.ones((400, 1), np.float32), np.repeat([0, 1], [40, 360])
     found = chances(Calibration.fit(raw, truth, balanced=balanced), raw)
     assert found[0, 0] == pytest.approx(expected, abs=0.01)
+
+
+def test_logits_stay_as_they_are_without_photos():
+    nothing = np.empty((0, 2), np.float32), np.empty(0, np.int64)
+    for none, expected in ((False, [0.75, 0.25, 0]), (True, [0.6, 0.2, 0.2])):
+        calibration = Calibration.of_logits(*nothing, none=none, balanced=True)
+        np.testing.assert_allclose(chances(calibration, np.log([[3, 1]]))[0], expected, atol=1e-6)
+
+
+def test_many_photos_correct_the_scale_of_logits_and_the_odds_of_none():
+    random = np.random.default_rng(0)
+    logits = np.column_stack([random.normal(0, 2, (6000, 2)), np.ones(6000)])
+    truth = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
+    raw = np.float32(3 * logits[:, :2])
+    found = chances(Calibration.of_logits(raw, truth, none=True, balanced=False), raw)
+    np.testing.assert_allclose(found, softmax(logits, axis=1), atol=0.04)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from core import Graph
 from showtell_lib.decisions import FamilyHead, Head
 from showtell_lib.decisions.calibration import IMPOSSIBLE, Calibration
-from showtell_lib.decisions.gate import Gate
+from showtell_lib.decisions.gate import Gate, References
 from showtell_lib.decisions.operators import InNumpy
 from showtell_lib.definitions import And, Is, Not, Or
 
@@ -24,7 +24,7 @@ def head_with(**definitions):
         return name, FamilyHead(words=words, calibration=Calibration(scales, biases), gate=gate)
 
     families = dict([family("colour", SHOWN[:3], IMPOSSIBLE), family("king", SHOWN[3:], 0)])
-    return Head.of(families, definitions, {"colour": CARD, "king": CHESS})
+    return Head(families, definitions, References({"colour": CARD, "king": CHESS}))
 
 
 def decide(head, features, raw, words):

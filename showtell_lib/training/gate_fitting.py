@@ -1,0 +1,136 @@
+"""Fitting a family's gate from its own photos and names.
+
+Its reach is the median strangeness of the taught photos, each held out, plus a slack. A gate keeps
+a bounded number of photos, however many were taught.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import attrs
+import numpy as np
+from more_itertools import chunked, map_reduce, roundrobin
+from numpy.typing import NDArray
+
+from core.prompts import unit_rows
+from core.types import Arrays, Floats, Ints
+from showtell_lib.decisions.gate import Comparisons, Gate, Keys, Nouns, References
+from showtell_lib.decisions.operators import InNumpy
+
+MOST_PHOTOS, MOST_OUTLIERS = 256, 64
+ENOUGH_PHOTOS = 3
+"""A word with fewer also passes photos by its name."""
+FOLDS = 8
+NEAR_COPY = 0.95
+"""The cosine from which two photos are held out together."""
+ROWS_AT_ONCE = 2_048
+
+WIDEST_SLACK, NARROWING, LEAST_SHARE, FEW_PHOTOS_SLACK = 0.49, 0.6, 0.2, 0.8
+"""slack = max(widest − narrowing · d, least share · d) + few photos' / photos, where d is the
+held-out photos' median distance. The tighter a subject looks, the more of it may be unseen."""
+NAME_MARGIN, KINSHIP = 0.06, 0.2
+"""By what cosine a noun may beat a told word's name, and by how much more if they are alike."""
+LONE_SHARE = 0.3
+"""Of both, for a lone word with no counter-example. Nothing but the gate then tells it apart."""
+
+
+@attrs.frozen(eq=False)
+class Names:
+    """A family's words as a text tower has them."""
+
+    words: Sequence[str]
+    directions: Floats
+    """[words, text dim]"""
+    nouns: Nouns
+
+
+def fit_gate(
+    members: Mapping[str, str],
+    others: Sequence[str],
+    features: Mapping[str, Floats],
+    names: Names | None,
+    strictness: float,
+) -> Gate:
+    """`members` has each photo's label. `others` are unrelated. A strictness of 0 passes all."""
+    if strictness == 0:
+        return Gate(list(members)[:1], ())
+    leniency = (1 - strictness) / strictness
+    references = References(features, names and names.nouns)
+    by_label = map_reduce(members, members.__getitem__)
+    told = _by_name(names, by_label, leniency) if names else {}
+    if not members:
+        return Gate((), (), arrays=told)
+
+    kept = sorted(islice(roundrobin(*by_label.values()), max(MOST_PHOTOS, len(by_label))))
+    distance, strangeness = _held_out(tuple(kept), references, names)
+    slack = max(WIDEST_SLACK - NARROWING * distance, LEAST_SHARE * distance)
+    reach = round(strangeness + leniency * (slack + FEW_PHOTOS_SLACK / len(kept)), 6)
+    # The user's own photos must pass, and a rare kind of them may have missed the sample.
+    sampled, rest = _around(tuple(kept), references, names), sorted(set(members) - set(kept))
+    if rest:
+        beyond = _strangeness(sampled, rest, references) - reach
+        kept += [rest[at] for at in np.argsort(-beyond)[:MOST_OUTLIERS].tolist() if beyond[at] > 0]
+    gate = _around(tuple(kept), references, names)
+    strangers = _strangers(gate.members, tuple(others[:MOST_PHOTOS]), references)
+    return attrs.evolve(gate, strangers=strangers, reach=reach, arrays={**gate.arrays, **told})
+
+
+def _by_name(names: Names, by_label: Mapping[str, Sequence[str]], leniency: float) -> Arrays:
+    few = [len(by_label.get(word, ())) < ENOUGH_PHOTOS for word in names.words]
+    if not any(few):
+        return {}
+    told, nouns = names.directions[few], names.nouns.directions
+    centre = nouns.mean(axis=0)
+    kinship = (unit_rows(nouns - centre) @ unit_rows(told - centre).T).max(axis=1)
+    handicaps = leniency * NAME_MARGIN + KINSHIP * (kinship - np.median(kinship))
+    lone = len({*names.words, *by_label}) == 1
+    return {"told": told, "handicaps": np.float32(LONE_SHARE if lone else 1) * handicaps}
+
+
+def _around(members: Keys, references: References, names: Names | None) -> Gate:
+    if names is None:
+        return Gate(members, ())
+    cosines = references.directions(members)[:, names.nouns.columns] @ names.nouns.directions.T
+    return Gate(members, (), arrays={"names": names.directions, "levels": cosines.max(axis=0)})
+
+
+def _held_out(members: Keys, references: References, names: Names | None) -> tuple[float, float]:
+    """The members' median distance and strangeness. Where all are near copies, none is held out."""
+    folds, keys = _near_copies(references.directions(members)) % FOLDS, np.array(members)
+    found = []
+    for fold in np.unique(folds):
+        rest = tuple(keys[folds != fold].tolist()) or members
+        out = references.directions(members)[folds == fold]
+        photos = Comparisons(InNumpy(), out, References(references.features, references.nouns))
+        gate = _around(rest, references, names)
+        found.append(np.hstack([photos.distance(rest), gate.strangeness(InNumpy(), photos)]))
+    distance, strangeness = np.median(np.vstack(found), axis=0)
+    return float(distance), float(strangeness)
+
+
+def _near_copies(unit: Floats) -> Ints:
+    """[rows] the number of each one's group, which is led by the first of its near copies."""
+    near, groups = unit @ unit.T >= NEAR_COPY, np.full(len(unit), -1)
+    np.fill_diagonal(near, True)
+    while (free := groups < 0).any():
+        groups[free & near[free.argmax()]] = groups.max() + 1
+    return groups
+
+
+def _strangeness(gate: Gate, keys: Sequence[str], references: References) -> NDArray[Any]:
+    batches = (np.stack([references.features[k] for k in b]) for b in chunked(keys, ROWS_AT_ONCE))
+    found = [gate.strangeness(InNumpy(), Comparisons(InNumpy(), x, references)) for x in batches]
+    return np.vstack(found)[:, 0]
+
+
+def _strangers(members: Keys, others: Keys, references: References) -> list[str]:
+    """One that lies among the members, like an undamaged part among damaged ones, would shut them
+    out. Telling it from them is left to the learner."""
+    if not others:
+        return []
+    inside = references.directions(members)
+    likeness = inside @ inside.T
+    np.fill_diagonal(likeness, -1)
+    among = inside @ references.directions(others).T > likeness.max(axis=1, keepdims=True)
+    return [key for key, close in zip(others, among.any(axis=0), strict=True) if not close]
