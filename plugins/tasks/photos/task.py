@@ -2,6 +2,7 @@
 
 Photos with the same words are often near copies, so a random split flatters every learner. Where
 the labels have too few combinations to hold any out, as with one family, photos are held out.
+A folder with a train.csv and a test.csv has a fixed split, which is kept.
 """
 
 from collections import Counter
@@ -18,19 +19,21 @@ from core import (
     YES,
     Examples,
     Floats,
+    Marks,
     ScoreExam,
     ShowtellError,
     Stage,
     Task,
     TaskContext,
     UsageError,
+    WordText,
 )
-from core.exams import Marks
 from core.files import file_digest
 from core.types import Flags, Json
 from showtell_lib.sources import NONE, Photo, Source, read_source
 
 FEWEST_TAUGHT = 3
+FIXED_SPLIT = ("train.csv", "test.csv")
 _COUNT = attrs.validators.optional(attrs.validators.ge(1))
 
 
@@ -43,6 +46,10 @@ class PhotosSettings:
     taught: int | None = attrs.field(default=None, validator=_COUNT)
     examined: int | None = attrs.field(default=None, validator=_COUNT)
     """At most this many photos are drawn from each side."""
+    shots: int | None = attrs.field(
+        default=None, validator=attrs.validators.optional(attrs.validators.ge(0))
+    )
+    """Photos drawn for each word, in place of `taught`. With 0, a lesson holds only the names."""
     family: str | None = None
     """The name of a folder's family, or the one column of a sheet to use."""
 
@@ -91,21 +98,23 @@ class Photos(Task):
     settings: PhotosSettings
 
     def stages(self, context: TaskContext) -> Iterator[Stage]:
-        source = self._source(context)
-        photos = _distinct(source, context)
+        source, *fixed = self._sources(context)
+        photos = _distinct([source, *fixed], context)
         random = np.random.default_rng(context.seed)
-        combinations = [tuple(sorted(photo.labels.items())) for photo in photos]
-        numbers = {key: number for number, key in enumerate(sorted(set(combinations)))}
-        groups = np.array([numbers[key] for key in combinations])
-        held = _hold_out(photos, groups, self.settings.held_out, random)
-        if not held.any():
-            context.progress.note("No combination of words can be spared, so photos are held out.")
+        if fixed:
             groups = np.arange(len(photos))
-            held = _hold_out(photos, groups, self.settings.held_out, random)
-        taught = _draw(photos, np.flatnonzero(~held), self.settings.taught, random)
+            train = {id(photo) for photo in source.photos}
+            held = np.array([id(photo) not in train for photo in photos])
+        else:
+            groups, held = self._split(photos, random, context)
+        if (shots := self.settings.shots) is None:
+            taught = _draw(photos, np.flatnonzero(~held), self.settings.taught, random)
+        else:
+            taught = _draw_shots(photos, np.flatnonzero(~held), shots, random)
         examined = np.sort(random.permutation(np.flatnonzero(held))[: self.settings.examined])
 
-        families = _families(source, [photos[row] for row in taught])
+        named = np.flatnonzero(~held) if shots == 0 else taught
+        families = _families(source, [photos[row] for row in named])
         words = [word for members in families.values() for word in members]
         table = _table(photos, families)
         labelled = table != UNLABELLED
@@ -122,6 +131,11 @@ class Photos(Task):
             words=words,
             labels=table[taught],
             families={name: members for name, members in families.items() if len(members) > 1},
+            texts={
+                word: WordText(word, "" if name == word else name)
+                for name, members in families.items()
+                for word in members
+            },
             objects=[photos[row].image for row in taught],
         )
         exam = PhotoExam(
@@ -134,27 +148,45 @@ class Photos(Task):
         )
         yield Stage([lesson], [exam])
 
-    def _source(self, context: TaskContext) -> Source:
+    def _split(
+        self, photos: Sequence[Photo], random: np.random.Generator, context: TaskContext
+    ) -> tuple[NDArray[np.int64], Flags]:
+        """Each photo's group of near copies, and whether it is held out."""
+        combinations = [tuple(sorted(photo.labels.items())) for photo in photos]
+        numbers = {key: number for number, key in enumerate(sorted(set(combinations)))}
+        groups = np.array([numbers[key] for key in combinations])
+        held = _hold_out(photos, groups, self.settings.held_out, random)
+        if not held.any():
+            context.progress.note("No combination of words can be spared, so photos are held out.")
+            groups = np.arange(len(photos))
+            held = _hold_out(photos, groups, self.settings.held_out, random)
+        return groups, held
+
+    def _sources(self, context: TaskContext) -> list[Source]:
+        """The data, or the two sides of its fixed split."""
         if context.data is None:
             raise UsageError(
                 "The photos task needs your photos. Give --data a sheet, or a folder of folders "
                 "(`showtell samples DIR` draws some)."
             )
-        source = read_source(context.data, self.settings.family)
-        for warning in source.warnings:
+        sides = [context.data / name for name in FIXED_SPLIT]
+        paths = sides if all(side.is_file() for side in sides) else [context.data]
+        sources = [read_source(path, self.settings.family) for path in paths]
+        for warning in (warning for source in sources for warning in source.warnings):
             context.progress.warn(warning)
-        return source
+        return sources
 
 
-def _distinct(source: Source, context: TaskContext) -> list[Photo]:
+def _distinct(sources: Sequence[Source], context: TaskContext) -> list[Photo]:
     """Each file's content once, as a copy could be on both sides of the split."""
     photos: dict[str, Photo] = {}
-    for photo in source.photos:
+    given = [photo for source in sources for photo in source.photos]
+    for photo in given:
         if not isinstance(photo.image, Path):
             place = f" ({photo.place} of {context.data})" if photo.place else ""
             raise ShowtellError(f"{photo.image}{place} Mend or remove it, to benchmark the rest.")
         photos.setdefault(file_digest(photo.image), photo)
-    if copies := len(source.photos) - len(photos):
+    if copies := len(given) - len(photos):
         context.progress.warn(f"Left out {copies:,} copies of other photos.")
     return list(photos.values())
 
@@ -189,6 +221,19 @@ def _draw(
     raise UsageError(
         f"A draw of {most} photos leaves some word with under {FEWEST_TAUGHT}. Raise task.taught."
     )
+
+
+def _draw_shots(
+    photos: Sequence[Photo], rows: NDArray[np.intp], shots: int, random: np.random.Generator
+) -> NDArray[np.intp]:
+    """`shots` of each label, or all that it has. With several families, some labels get more."""
+    counts: Counter[tuple[str, str]] = Counter()
+    drawn = []
+    for row in random.permutation(rows):
+        if any(counts[label] < shots for label in photos[row].labels.items()):
+            counts.update(photos[row].labels.items())
+            drawn.append(row)
+    return np.sort(np.array(drawn, np.intp))
 
 
 def _families(source: Source, taught: Sequence[Photo]) -> dict[str, list[str]]:

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from core import UNLABELLED, Registry, ShowtellError, TaskContext
+from core import UNLABELLED, Registry, ShowtellError, TaskContext, WordText
 
 
 def sheet(folder, header, rows):
@@ -82,3 +82,35 @@ def test_no_data_too_little_or_a_missing_photo_is_explained(cards, tmp_path):
         stage(cards)
     with pytest.raises(ShowtellError, match="too few photos"):
         stage(sheet(tmp_path, "pet", [["cat"], ["dog"]] * 3))
+
+
+@pytest.fixture
+def fixed(tmp_path):
+    header, *rows = sheet(tmp_path, "pet", [["cat"], ["dog"]] * 6).read_text().splitlines()
+    (tmp_path / "train.csv").write_text("\n".join([header, *rows[:8]]))
+    (tmp_path / "test.csv").write_text("\n".join([header, *rows[8:]]))
+    return tmp_path
+
+
+def numbers(part):
+    return {int(path.stem.split("-")[1]) for path in part.objects}
+
+
+@pytest.mark.parametrize(("shots", "taught"), [(0, 0), (1, 1), (3, 3), (9, 4), (None, 4)])
+def test_shots_are_drawn_from_train_and_all_of_test_is_examined(fixed, shots, taught):
+    lesson, exam = stage(fixed, seed=3, shots=shots)
+    assert lesson.labels.sum(axis=0).tolist() == [taught, taught]
+    assert numbers(lesson) <= set(range(8))
+    assert numbers(exam) == {8, 9, 10, 11}
+    assert lesson.texts == {"cat": WordText("cat", "pet"), "dog": WordText("dog", "pet")}
+
+
+def test_a_copy_of_a_training_photo_is_not_examined(fixed):
+    (fixed / "cat-8.jpg").write_text("cat-0.jpg")
+    assert numbers(stage(fixed)[1]) == {9, 10, 11}
+
+
+def test_with_two_families_every_word_gets_its_shots(cards):
+    lesson = stage(cards, shots=2)[0]
+    assert lesson.labels.sum(axis=0).min() >= 2
+    assert len(lesson) <= 12
