@@ -7,6 +7,7 @@ from pathlib import Path
 import attrs
 
 from benchmarks import studies
+from benchmarks.commands import study_photos
 from benchmarks.commands.flags import add_profile_flag, installed_plugins
 from benchmarks.commands.sweep import exit_code
 from benchmarks.job import check_data
@@ -22,11 +23,18 @@ PLANS = {plan.parent.name: plan for plan in Path(studies.__file__).parent.glob("
 
 
 def declare(commands: Commands) -> None:
-    parser = add_command(commands, "study", "regenerate a paper's tables and figures", _study)
-    parser.add_argument("study", choices=sorted(PLANS))
+    parser = add_command(commands, "study", "regenerate a study's tables and figures", _study)
+    parser.add_argument("study", choices=sorted([*PLANS, "photos"]))
     add_profile_flag(parser)
-    parser.add_argument("--data", type=Path, metavar="PATH", help="your own copy of the data")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        action="append",
+        metavar="PATH",
+        help="your own copy of the data; for photos, a sheet or folder, once for each subject",
+    )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/STUDY-PROFILE")
+    study_photos.declare(parser)
 
 
 def cells_of(study: str, profile: Profile, data: Path | None = None) -> list[Cell]:
@@ -44,12 +52,15 @@ def cells_of(study: str, profile: Profile, data: Path | None = None) -> list[Cel
 def _study(options: argparse.Namespace) -> int:
     progress = ConsoleProgress()
     installed_plugins(progress)
+    if options.study == "photos":
+        return study_photos.run(options, progress)
+    study_photos.refuse_flags(options)
     name = f"{options.study}-{options.profile}"
-    if options.data:
-        check_data(options.data)
-        name += f"-{options.data.resolve().name}"
+    if data := options.data and options.data[-1]:
+        check_data(data)
+        name += f"-{data.resolve().name}"
     folder = options.out or Path("results", name)
-    swept = sweep(cells_of(options.study, options.profile, options.data), folder, progress)
+    swept = sweep(cells_of(options.study, options.profile, data), folder, progress)
     if swept.results:
         study = importlib.import_module(f"{studies.__name__}.{options.study}")
         page, path = "", folder / f"study-{options.study}.md"

@@ -26,9 +26,11 @@ NEAR_COPY = 0.95
 """The cosine from which two photos are held out together."""
 ROWS_AT_ONCE = 2_048
 
-WIDEST_SLACK, NARROWING, LEAST_SHARE, FEW_PHOTOS_SLACK = 0.49, 0.6, 0.2, 0.8
+WIDEST_SLACK, NARROWING, LEAST_SHARE, FEW_PHOTOS_SLACK = 0.445, 0.6, 0.2, 0.7
 """slack = max(widest − narrowing · d, least share · d) + few photos' / photos, where d is the
 held-out photos' median distance. The tighter a subject looks, the more of it may be unseen."""
+TEXT_SLACK = 0.04
+"""Added to the widest, as the names and nouns spread the photos further."""
 NAME_MARGIN, KINSHIP = 0.06, 0.2
 """By what cosine a noun may beat a told word's name, and by how much more if they are alike."""
 LONE_SHARE = 0.3
@@ -64,7 +66,8 @@ def fit_gate(
 
     kept = sorted(islice(roundrobin(*by_label.values()), max(MOST_PHOTOS, len(by_label))))
     distance, strangeness = _held_out(tuple(kept), references, names)
-    slack = max(WIDEST_SLACK - NARROWING * distance, LEAST_SHARE * distance)
+    widest = WIDEST_SLACK + (TEXT_SLACK if names else 0)
+    slack = max(widest - NARROWING * distance, LEAST_SHARE * distance)
     reach = round(strangeness + leniency * (slack + FEW_PHOTOS_SLACK / len(kept)), 6)
     # The user's own photos must pass, and a rare kind of them may have missed the sample.
     sampled, rest = _around(tuple(kept), references, names), sorted(set(members) - set(kept))

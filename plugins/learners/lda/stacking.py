@@ -14,7 +14,7 @@ from core.types import Ints
 
 SHARED_SPREAD, OWN_SPREAD = 0.5, 0.4
 """The prior's deviation of all the factors' logarithms together, and of each one's apart."""
-LOG_ODDS = 1.0
+LOG_ODDS = 0.5
 """That the others are of use, before any example is seen."""
 ALONE = 2.0
 """The prior's factor for the last classifier, when it has no help."""

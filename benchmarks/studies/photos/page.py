@@ -1,0 +1,115 @@
+"""The study's tables and its plot, with the draws pooled."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.studies.charts import chart
+from benchmarks.studies.photos.baselines import LOGISTIC, LOGISTIC_ALL, ZERO_SHOT
+from benchmarks.studies.tables import grid
+from core.types import Json
+
+PLOT = "photos-accuracy.png"
+MEAN = "mean"
+TITLES = {
+    "right": "Photos with every word right. One that is called unfamiliar is wrong",
+    "unfamiliar": "A subject's own photos that are unfamiliar",
+    "strangers": "Strangers that are unfamiliar, as the mean of the other sets",
+    "calibration error": "Calibration error",
+    "another's word": "Photos that get another subject's word, with three subjects in one file",
+}
+
+
+class Row(NamedTuple):
+    perceiver: str
+    method: str
+    size: str
+
+
+Table = dict[Row, dict[str, list[float]]]
+"""Each row's draws, by subject."""
+
+
+def write_up(records: Sequence[Json], folder: Path) -> Iterator[str]:
+    """Draw the plot into `folder`, and yield the page's sections, in Markdown."""
+    tables: dict[str, Table] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+    for record in records:
+        trial = record["trial"]
+        for method, figures in record["figures"].items():
+            for metric, value in figures.items():
+                row = Row(trial["perceiver"], method, trial["size"])
+                tables[metric][row][trial["subject"]].append(100 * value)
+    yield "# Photos"
+    yield "Percent, as the mean of the draws ± their deviation. Photos are counted for each word."
+    if "right" in tables:
+        _plot(tables["right"], folder / PLOT)
+        yield f"![Accuracy against the number of photos taught]({PLOT})"
+    for metric in sorted(tables, key=lambda name: (name not in TITLES, name != "right", name)):
+        yield f"## {TITLES.get(metric, metric.capitalize())}\n\n{_markdown(tables[metric])}"
+
+
+def _subjects(table: Table) -> list[str]:
+    return list(dict.fromkeys(subject for cells in table.values() for subject in cells))
+
+
+def _order(size: str) -> float:
+    return np.inf if size == "all" else int(size.split()[0])
+
+
+def _mean(cells: dict[str, list[float]], subjects: Sequence[str]) -> float:
+    """NaN unless every subject was measured."""
+    return float(np.mean([np.mean(cells.get(subject, np.nan)) for subject in subjects]))
+
+
+def _markdown(table: Table) -> str:
+    def cell(draws: Sequence[float]) -> str:
+        spread = f" ± {np.std(draws, ddof=1):.1f}" if len(draws) > 1 else ""
+        return f"{np.mean(draws):.1f}{spread}" if draws else ""
+
+    subjects, perceivers = _subjects(table), list(dict.fromkeys(row.perceiver for row in table))
+    lines = []
+    for row in sorted(table, key=lambda row: (perceivers.index(row.perceiver), _order(row.size))):
+        mean = _mean(table[row], subjects)
+        cells = [cell(table[row].get(subject, [])) for subject in subjects]
+        lines.append([*row, *cells, "" if np.isnan(mean) else f"{mean:.1f}"])
+    return grid(["perceiver", "method", "photos", *subjects, MEAN], lines)
+
+
+def _plot(table: Table, path: Path) -> None:
+    """The first perceiver's learners and baselines, over all subjects and on each."""
+    first = next(iter(table)).perceiver
+    table = {
+        row: cells
+        for row, cells in table.items()
+        if row.perceiver == first
+        and row.method != LOGISTIC_ALL
+        and not row.method.endswith("names")
+    }
+    subjects, sizes = _subjects(table), sorted({row.size for row in table}, key=_order)
+    methods = sorted(
+        {row.method for row in table}, key=lambda m: (m in (LOGISTIC, ZERO_SHOT), -len(m))
+    )
+    panels = {f"mean of {len(subjects)} sets": subjects} if len(subjects) > 1 else {}
+    panels |= {subject: [subject] for subject in subjects}
+    with chart(path, width=max(2.3 * len(panels), 6), height=3.4) as figure:
+        each = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        for axes, (title, own) in zip(each, panels.items(), strict=True):
+            for number, method in enumerate(methods):
+                means = [_mean(table.get(Row(first, method, size), {}), own) for size in sizes]
+                if method == ZERO_SHOT:
+                    axes.axhline(np.fmax.reduce(means), color="0.45", linestyle=":", label=method)
+                else:
+                    colour = "0.2" if method == LOGISTIC else f"C{number}"
+                    width = 2.4 if number == 0 else 1.2
+                    axes.plot(
+                        means, "o-", color=colour, label=method, linewidth=width, markersize=4
+                    )
+            axes.set_xticks(range(len(sizes)), sizes)
+            axes.set(title=title, xlabel="photos a word", xlim=(-0.3, len(sizes) - 0.7))
+            axes.grid(axis="y", color="0.92")
+        each[0].set(ylabel="% right", ylim=(None, 100))
+        handles, labels = each[0].get_legend_handles_labels()
+        figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
