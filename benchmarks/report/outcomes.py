@@ -68,7 +68,7 @@ def _finished(result: Result) -> Outcome:
         conditions={
             **_conditions(result.perceiver, result.settings, result.data),
             **_flat({"space": result.space}),
-            "data.fingerprint": result.data.get("fingerprint"),
+            "data.fingerprint": result.data.get("draws_from") or result.data.get("fingerprint"),
         },
         result=attrs.evolve(
             result,

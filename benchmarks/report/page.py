@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from benchmarks.report.grids import Cell, Grid
+from benchmarks.report.learning_curves import learning_curves
 from benchmarks.report.markdown_csv import LEGEND, percent, span
 from benchmarks.report.mistakes import worst_mistakes
 from benchmarks.report.published_scores import CAUTION, published_for
@@ -38,6 +39,7 @@ def html(grids: Sequence[Grid], progress: Progress) -> str:
         legend=LEGEND,
         caution=CAUTION,
         versions=sorted({f"{k} {v}" for run in results for k, v in run.versions.items()}),
+        learning_curves=learning_curves,
         mistakes=partial(worst_mistakes, progress=progress),
         thumbnail=cache(partial(_thumbnail, unread=unread)),
         learning_seconds=_learning_seconds,

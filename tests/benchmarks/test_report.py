@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -78,6 +79,18 @@ def test_nothing_else_is_averaged_and_the_difference_is_named(change, label):
     save(0.8, seed=1, **change)
     assert sorted(picked(sheet(), "value", "seeds")) == [("0.2", "1"), ("0.8", "1")]
     assert label in report("report.md")
+
+
+def test_draws_from_one_source_are_averaged_and_plotted_against_photos_a_word():
+    for seed, (shots, score) in enumerate([(1, 0.2), (1, 0.4), (None, 0.9), (10, 0.75)]):
+        data = {"source": "local", "draws_from": "aa", "fingerprint": str(seed)}
+        save(score, task="photos", seed=seed, data=data, settings={"task": {"shots": shots}})
+    save(0.1, task="photos", data={**data, "draws_from": "bb"}, settings={"task": {"shots": 1}})
+    found = picked(sheet(), "value", "seeds")
+    assert sorted(found) == [("0.1", "1"), ("0.3", "2"), ("0.75", "1"), ("0.9", "1")]
+    (plot,) = re.findall(r'<svg class="curves".*?</svg>', report("report.html"), re.DOTALL)
+    assert re.findall(r'"middle">(\w+)', plot) == ["1", "10", "all"]
+    assert re.findall(r"<title>([\d.]+)", plot) == ["30.0", "75.0", "90.0"]
 
 
 def test_a_learner_keeps_one_row_across_its_native_and_bridged_cells():

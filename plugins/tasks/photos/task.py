@@ -5,6 +5,7 @@ the labels have too few combinations to hold any out, as with one family, photos
 A folder with a train.csv and a test.csv has a fixed split, which is kept.
 """
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -97,8 +98,21 @@ class PhotoExam(ScoreExam):
 class Photos(Task):
     settings: PhotosSettings
 
+    def provenance(self, context: TaskContext) -> Json:
+        """`draws_from` is the same for every seed, so a report averages their draws."""
+        if context.data is None:
+            return super().provenance(context)
+        listing = [
+            [(_stamp(photo.image), sorted(photo.labels.items())) for photo in source.photos]
+            for source in self._sources(context)
+        ]
+        digest = hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
+        return {**super().provenance(context), "draws_from": digest}
+
     def stages(self, context: TaskContext) -> Iterator[Stage]:
         source, *fixed = self._sources(context)
+        for warning in (warning for side in (source, *fixed) for warning in side.warnings):
+            context.progress.warn(warning)
         photos = _distinct([source, *fixed], context)
         random = np.random.default_rng(context.seed)
         if fixed:
@@ -171,10 +185,11 @@ class Photos(Task):
             )
         sides = [context.data / name for name in FIXED_SPLIT]
         paths = sides if all(side.is_file() for side in sides) else [context.data]
-        sources = [read_source(path, self.settings.family) for path in paths]
-        for warning in (warning for source in sources for warning in source.warnings):
-            context.progress.warn(warning)
-        return sources
+        return [read_source(path, self.settings.family) for path in paths]
+
+
+def _stamp(image: object) -> tuple[str, int] | None:
+    return (image.name, image.stat().st_size) if isinstance(image, Path) else None
 
 
 def _distinct(sources: Sequence[Source], context: TaskContext) -> list[Photo]:

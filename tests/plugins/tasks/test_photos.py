@@ -114,3 +114,14 @@ def test_with_two_families_every_word_gets_its_shots(cards):
     lesson = stage(cards, shots=2)[0]
     assert lesson.labels.sum(axis=0).min() >= 2
     assert len(lesson) <= 12
+
+
+def test_every_draw_names_its_source_and_another_label_is_another_source(fixed):
+    def source(seed, **settings):
+        task = Registry.installed().tasks["photos"].create(settings)
+        return task.provenance(TaskContext(data=fixed, seed=seed))["draws_from"]
+
+    first = source(0)
+    assert source(1, shots=2) == first
+    (fixed / "test.csv").write_text((fixed / "test.csv").read_text().replace(",cat", ",dog", 1))
+    assert source(0) != first
