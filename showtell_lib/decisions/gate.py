@@ -31,6 +31,10 @@ VARIANCE_FLOOR = 0.03
 COLUMNS = np.array([1], np.int64)
 
 
+def _scalar(value: float) -> Floats:
+    return np.array([value], np.float32)
+
+
 class Gaussian(NamedTuple):
     """Of unit features, standardised, with its covariance shrunk halfway to a sphere."""
 
@@ -55,7 +59,7 @@ class Gaussian(NamedTuple):
         z = do.op("Mul", do.op("Sub", unit, self.mean), self.scale)
         whole, along = (do.op("ReduceL2", x, COLUMNS) for x in (z, do.op("MatMul", z, self.axes)))
         squared = do.op("Mul", do.op("Sub", whole, along), do.op("Add", whole, along))
-        return do.op("Sqrt", do.op("Max", squared, np.zeros(1, np.float32)))
+        return do.op("Sqrt", do.op("Max", squared, _scalar(0)))
 
 
 @attrs.frozen(eq=False)
@@ -88,9 +92,9 @@ class Gate:
         if self.strangers:
             tests.append(at_least(photos.nearest(self.members), photos.nearest(self.strangers)))
         if self.radius < FARTHEST:
-            tests.append(at_least(photos.nearest(self.members), np.float32([1 - self.radius])))
+            tests.append(at_least(photos.nearest(self.members), _scalar(1 - self.radius)))
         if self.reach is not None:
-            tests.append(at_least(np.float32([self.reach]), self.strangeness(do, photos)))
+            tests.append(at_least(_scalar(self.reach), self.strangeness(do, photos)))
         ways = [reduce(partial(do.op, "And"), tests)] if tests else []
         if "told" in self.arrays:
             rival = photos.best_noun(self.arrays["handicaps"])
@@ -143,7 +147,7 @@ class Comparisons:
 
     def __init__(self, do: Arithmetic, features: Value, references: References) -> None:
         self._do, self._features, self._references = do, features, references
-        self.length = do.op("Max", do.op("ReduceL2", features, COLUMNS), np.float32([1e-12]))
+        self.length = do.op("Max", do.op("ReduceL2", features, COLUMNS), _scalar(1e-12))
         self._nearest: dict[Keys, Value] = {}
         self._distances: dict[Keys, Value] = {}
 

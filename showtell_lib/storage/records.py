@@ -223,8 +223,8 @@ def read_nouns(memory: Memory) -> Nouns:
 
 
 def write_nouns(memory: Memory, nouns: Nouns) -> None:
-    arrays = {"directions": nouns.directions.astype(np.float16), "columns": nouns.columns}
-    memory.write(VOCABULARY, NOUNS, Entry({}, arrays))
+    halved = nouns.directions.astype(np.float16)
+    memory.write(VOCABULARY, NOUNS, Entry({}, {"directions": halved, "columns": nouns.columns}))
 
 
 def read_all(

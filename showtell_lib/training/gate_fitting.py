@@ -58,7 +58,7 @@ def fit_gate(
     if strictness == 0:
         return Gate(list(members)[:1], ())
     leniency = (1 - strictness) / strictness
-    references = References(features, names and names.nouns)
+    references = References(features, names.nouns if names else None)
     by_label = map_reduce(members, members.__getitem__)
     told = _by_name(names, by_label, leniency) if names else {}
     if not members:

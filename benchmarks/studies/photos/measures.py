@@ -2,7 +2,7 @@
 
 import itertools
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -106,8 +106,8 @@ def together(study: Study) -> Iterator[Trial]:
             for draw in draws:
                 answers = _answers(study, snapshot, images(draw.exam))
                 own = [word for name in draw.families for word in answers.families[name].words]
-                strays += answers.present[:, ~np.isin(answers.words, own)].any(axis=1).tolist()
-        return {learner: {"another's word": fmean(strays)}}
+                strays.append(answers.present[:, ~np.isin(answers.words, own)].any(axis=1))
+        return {learner: {"another's word": np.hstack(strays).mean()}}
 
     for subjects in itertools.combinations(study.subjects, 3):
         if all(itertools.starmap(study.are_strangers, itertools.combinations(subjects, 2))):
@@ -165,7 +165,7 @@ def exported(study: Study, input: Literal["features", "images"]) -> Iterator[Tri
             yield Trial(f"export from {input}", name_of(data), str(size), learner, seed, run_one)
 
 
-MEASURES = {
+MEASURES: dict[str, Callable[[Study], Iterator[Trial]]] = {
     "accuracy": accuracy,
     "names": names,
     "together": together,

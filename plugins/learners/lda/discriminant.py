@@ -21,7 +21,7 @@ from threadpoolctl import ThreadpoolController
 
 from core.types import Ints
 
-FEW_ROWS = 1_000
+FEW_ROWS, MOST_HELD_OUT = 1_000, 2_000
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -29,6 +29,11 @@ _thread_pools = cache(ThreadpoolController)
 def threads_for(rows: int) -> AbstractContextManager[Any]:
     """On small systems threads gain nothing, and on a busy machine they wait for each other."""
     return _thread_pools().limit(limits=1 if rows < FEW_ROWS else None, user_api="blas")  # type: ignore[no-any-return]
+
+
+def held_out_rows(count: int) -> Ints:
+    """All of them, or a sample that is always the same."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:MOST_HELD_OUT])
 
 
 @attrs.frozen(eq=False)
@@ -40,7 +45,7 @@ class Discriminant:
     """Both are [classes, dim]."""
     biases: NDArray[Any]
     held_out: NDArray[Any]
-    """[rows, classes] δ of each row by the others, up to a constant. 0 for a class's only row."""
+    """[held_out_rows, classes] δ of each by the rest, up to a constant. 0 if alone in its class."""
 
     @classmethod
     def fit(cls, x: NDArray[Any], classes: Ints, shrinkage: float) -> Self:
@@ -48,18 +53,20 @@ class Discriminant:
         sizes = np.bincount(classes)
         own = np.eye(len(sizes), dtype=bool)[classes]
         means = own.T @ x / sizes[:, None]
-        residuals = x - means[classes]
         rows, dim = x.shape
-        if (spread := np.square(residuals).sum() / dim) < 1e-9:
+        r = x - means.astype(x.dtype)[classes]
+        out = held_out_rows(rows)
+        residuals, own, classes = r[out], own[out], classes[out]
+        if (spread := np.einsum("rd,rd->r", r, r).sum(dtype=np.float64) / dim) < 1e-9:
             return cls(means, means, -np.square(means).sum(axis=1) / 2, np.zeros(own.shape))
         factor = max(1 - shrinkage, 1e-9) / (shrinkage * spread)
-        r = residuals * np.sqrt(factor)  # Σ ∝ I + rᵀr
+        r *= np.sqrt(factor)  # Σ ∝ I + rᵀr
         if rows < dim:  # Woodbury's identity gives the smaller system.
             inverse = np.linalg.inv(r @ r.T + np.eye(rows))
-            weights, leverage = means - means @ r.T @ inverse @ r, 1 - np.diag(inverse)
+            weights, leverage = means - means @ r.T @ inverse @ r, 1 - np.diag(inverse)[out]
         else:
             inverse = np.linalg.inv(r.T @ r + np.eye(dim))
-            weights, leverage = means @ inverse, (r @ inverse * r).sum(axis=1)
+            weights, leverage = means @ inverse, (r[out] @ inverse * r[out]).sum(axis=1)
 
         # Sherman and Morrison's formula gives each row's distances as if it had been left out.
         others = sizes[classes] - 1

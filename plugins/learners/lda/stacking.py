@@ -19,16 +19,14 @@ LOG_ODDS = 0.5
 ALONE = 2.0
 """The prior's factor for the last classifier, when it has no help."""
 WRONG_LABELS = 0.01
-MOST_ROWS = 2_000
 
 
 def stack(held_out: NDArray[Any], classes: Ints) -> NDArray[Any]:
     """[classifiers], from their logits [rows, classes, classifiers]."""
     from scipy.special import expit
 
-    rows = slice(None, None, -(-len(classes) // MOST_ROWS))
-    every, loss = _most_likely(held_out[rows], classes[rows])
-    last, loss_alone = _most_likely(ALONE * held_out[rows, :, -1:], classes[rows])
+    every, loss = _most_likely(held_out, classes)
+    last, loss_alone = _most_likely(ALONE * held_out[..., -1:], classes)
     trust = expit(LOG_ODDS + loss_alone - loss)
     return np.asarray(trust * every + (1 - trust) * np.pad(ALONE * last, (len(every) - 1, 0)))
 

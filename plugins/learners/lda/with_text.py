@@ -23,7 +23,12 @@ from core import Context, Examples, Floats, Graph, WordText
 from core.perceiver import text_slice
 from core.prompts import embed_words, unit_rows
 from core.types import Flags, Ints
-from plugins.learners.lda.discriminant import Discriminant, threads_for
+from plugins.learners.lda.discriminant import (
+    MOST_HELD_OUT,
+    Discriminant,
+    held_out_rows,
+    threads_for,
+)
 from plugins.learners.lda.learner import Lda, each_family
 from plugins.learners.lda.stacking import stack
 
@@ -45,7 +50,7 @@ class Classifier(NamedTuple):
     """[classes, dim]"""
     biases: Array
     held_out: Array
-    """[rows, classes] each example's scores when it is left out."""
+    """[held_out_rows, classes] each example's scores when it is left out."""
 
     def times(self, factor: float) -> "Classifier":
         return Classifier(*(factor * field for field in self))
@@ -63,10 +68,12 @@ class LdaText(Lda):
             count = len(members)
             none = count == 1 or count in classes
             names = texts[[*members, -1] if none else members].astype(np.float64)
-            x = unit_rows(percepts.reshape(len(classes), names.shape[1])).astype(np.float64)
+            x = unit_rows(percepts.reshape(len(classes), names.shape[1]))
+            # Single precision halves the time and the memory, where those count.
+            x = x.astype(np.float64 if len(x) <= MOST_HELD_OUT else np.float32, copy=False)
             with threads_for(len(x)):
                 layer = np.column_stack(self._fit_classes(x, classes, names))
-            layer = np.float32(layer[:count] - layer[count if none else 0 :].mean(axis=0))
+            layer = (layer[:count] - layer[count if none else 0 :].mean(axis=0)).astype(np.float32)
             for member, row in zip(members, layer, strict=True):
                 arrays = {"weight": row[:-1], "bias": row[-1:]}
                 context.keep(words[member], arrays, lesson.family_of(words[member]), {"unit": True})
@@ -97,7 +104,7 @@ class LdaText(Lda):
         share = len(shown) / len(names)
         _, lengths, axes = np.linalg.svd(names - names.mean(axis=0), full_matrices=False)
         if len(axes := axes[lengths > 1e-6]):
-            found = _by_examples(x @ axes.T, classes, names, SPAN_SHRINKAGE)
+            found = _by_examples(x @ axes.T.astype(x.dtype), classes, names, SPAN_SHRINKAGE)
             weight = share * SPAN_WEIGHT * np.sqrt(len(axes))
             parts.append(found._replace(weights=found.weights @ axes).times(weight))
         variance = x.var(axis=0) + 1e-12
@@ -112,7 +119,7 @@ class LdaText(Lda):
                 found._replace(weights=weights).times(share * FEATURES_WEIGHT / len(views))
             )
         weights, biases, held_out = (np.stack(f, axis=-1) for f in zip(*parts, strict=True))
-        factors = stack(held_out, classes)
+        factors = stack(held_out, classes[held_out_rows(len(x))])
         return weights @ factors, biases @ factors
 
 
@@ -123,14 +130,14 @@ def _takes_unit(words: Sequence[str], context: Context) -> Flags:
 
 def _by_name(x: Array, classes: Ints, names: Array) -> Classifier:
     weights = names - names.mean(axis=0)
-    scores, biases = x @ weights.T, np.zeros(len(names))
+    scores, biases = x @ weights.T.astype(x.dtype), np.zeros(len(names))
     if len(shown := np.unique(classes)):
         typical = np.stack([scores[classes == one].mean(axis=0) for one in shown])
         own = np.eye(len(names), dtype=bool)[shown]
         # A name is not to be marked down for fitting its own examples.
         typical[own] -= typical[own].mean() - typical[~own].mean()
         biases = -typical.mean(axis=0) * np.sqrt(len(shown) / len(names))
-    return Classifier(weights, biases, scores + biases)
+    return Classifier(weights, biases, scores[held_out_rows(len(x))] + biases)
 
 
 def _by_examples(x: Array, classes: Ints, names: Array, shrinkage: float) -> Classifier:
@@ -145,7 +152,8 @@ def _by_examples(x: Array, classes: Ints, names: Array, shrinkage: float) -> Cla
     weights = blend @ fitted.weights
     biases = (np.square(blend) @ noise - (weights * (blend @ fitted.means)).sum(axis=1)) / 2
     biases[np.setdiff1d(range(len(names)), shown)] += UNSHOWN_BONUS * margin
-    held_out = ((fitted.held_out - fitted.biases) @ blend.T + biases) * (sizes[places, None] > 1)
+    shared = sizes[places[held_out_rows(len(x))], None] > 1
+    held_out = ((fitted.held_out - fitted.biases) @ blend.T + biases) * shared
     classifier = Classifier(weights, biases - weights @ centre, held_out)
     return classifier.times(1 / margin if margin > 1e-12 else 0)
 

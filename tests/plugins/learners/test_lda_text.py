@@ -128,3 +128,8 @@ def test_told_words_export():
     )
     (exported,) = session.run(None, {"features": new})
     np.testing.assert_allclose(exported, learner.score(new, WORDS, context), atol=1e-4)
+
+
+def test_thousands_of_photos_all_count_though_only_some_are_held_out():
+    assert rights(700).mean() > rights(700, learner="lda").mean() - 0.01
+    assert rights(700).mean() > rights(20).mean()
