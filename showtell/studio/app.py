@@ -10,6 +10,7 @@ from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi import Path as InPath
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
+from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from core import ShowtellError
@@ -33,6 +34,7 @@ MOST_BYTES = 256 * 10**6
 THUMBNAILS_AT_ONCE = 3
 
 Number = Annotated[int, InPath(ge=0)]
+Ids = Annotated[list[models.Id], Field(max_length=2000)]
 Name = Annotated[str, Query(max_length=1000)]
 
 
@@ -98,7 +100,7 @@ def _looking(api: APIRouter, workspace: Workspace) -> None:
         return views.listing(workspace, view)
 
     @api.get("/tiles")
-    def tiles(ids: Annotated[list[models.Id], Query(max_length=2000)]) -> list[models.Tile]:
+    def tiles(ids: Annotated[Ids, Query()]) -> list[models.Tile]:
         return views.tiles(*workspace.now(*ids), ids)
 
     @api.get("/photos/{id}")
@@ -125,8 +127,8 @@ def _looking(api: APIRouter, workspace: Workspace) -> None:
         return Response(content, 200, {"Cache-Control": "private, max-age=600"}, "image/jpeg")
 
     @api.get("/queue")
-    def queue(family: Name) -> list[models.Tile]:
-        return views.queue(workspace, family)
+    def queue(family: Name, skip: Annotated[Ids, Query(default_factory=list)]) -> list[models.Tile]:
+        return views.queue(workspace, family, skip)
 
     @api.get("/definition")
     def definition(sentence: Name) -> models.Preview:

@@ -16,6 +16,7 @@ from core.progress import ConsoleProgress
 from showtell.studio.folders import Folders
 from showtell.studio.library import Library
 from showtell.vocabulary import Vocabulary
+from showtell_lib.decisions.nouns import embed_nouns
 from showtell_lib.features.space import FeatureSpace
 
 FOUND_AT_ONCE = 500
@@ -132,5 +133,7 @@ class Loader:
         self.reads_text = perceiver.embeds_text
         if self.plan:
             perceiver.perceive([np.zeros((32, 32, 3), np.uint8)])
+            if isinstance(perceiver, TextTower) and self.reads_text:
+                embed_nouns(perceiver)  # Into the cache, so that the first names need not wait.
             self.plan = []
         self.perceive(np.flatnonzero(self.library.contents().waiting).tolist())

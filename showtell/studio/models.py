@@ -29,6 +29,7 @@ class Word(BaseModel):
 class Family(BaseModel):
     name: str
     choice: bool
+    taught: int
     words: list[Word]
 
 

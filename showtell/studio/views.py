@@ -21,7 +21,7 @@ QUEUE = 12
 
 def state(workspace: Workspace) -> models.State:
     (revision, contents), loader = workspace.now(), workspace.loader
-    totals = revision.answers(contents).present.sum(axis=0).tolist()
+    totals = _shown(revision, contents).sum(axis=0).tolist()
     matches = dict(zip(revision.columns, totals, strict=True))
 
     def word(name: str, family: Family) -> models.Word:
@@ -41,7 +41,10 @@ def state(workspace: Workspace) -> models.State:
         reads_text=loader.reads_text,
         families=[
             models.Family(
-                name=name, choice=one.kind == "choice", words=[word(w, one) for w in one.named]
+                name=name,
+                choice=one.kind == "choice",
+                taught=sum(one.counts.values()),
+                words=[word(w, one) for w in one.named],
             )
             for name, one in revision.families.items()
         ],
@@ -139,10 +142,11 @@ def detail(workspace: Workspace, row: int) -> models.Detail:
     return models.Detail(tile=tile, path=str(contents.paths[row]), scores=scores, nearest=others)
 
 
-def queue(workspace: Workspace, family: str) -> list[models.Tile]:
-    revision, contents = workspace.now()
+def queue(workspace: Workspace, family: str, skip: list[int]) -> list[models.Tile]:
+    revision, contents = workspace.now(*skip)
     snapshot, wanted = revision.learned(), revision.answers(contents).known.copy()
     wanted[revision.taught_rows(contents, revision.family(family).name)] = False
+    wanted[skip] = False
     # Copies of a photo share one label, so only one is offered.
     rows = np.array(list({contents.keys[row]: row for row in np.flatnonzero(wanted)}.values()), int)
     first = rows[review.order(snapshot, contents.features[rows], QUEUE)]
@@ -163,18 +167,27 @@ def _filters(revision: Revision, contents: Contents) -> dict[models.Filter, Flag
     }
 
 
+def _shown(revision: Revision, contents: Contents) -> Flags:
+    """[photos, words] which words each photo is listed under. A label comes before an answer."""
+    shown, columns = revision.answers(contents).present.copy(), revision.columns
+    rows = revision.taught_rows(contents)
+    labels = [revision.labels(contents.keys[row]) for row in rows]
+    for name, family in revision.families.items():
+        given = np.array([name in one for one in labels], bool)
+        said = np.array([one.get(name) for one in labels], object)[given]
+        for word in family.words:
+            shown[rows[given], columns[word]] = said == word
+    return shown
+
+
 def _with_word(revision: Revision, contents: Contents, word: str) -> tuple[Flags, Floats]:
-    """The photos that have the word, and their scores. A label comes before an answer."""
-    homes = {one: name for name, family in revision.families.items() for one in family.named}
-    fits, scores = np.zeros(len(contents), bool), np.zeros(len(contents), np.float32)
+    """The photos that are listed under the word, and their scores."""
     if (column := revision.columns.get(word)) is not None:
-        answers = revision.answers(contents)
-        fits, scores = answers.present[:, column].copy(), answers.scores[:, column]
-    elif word not in homes:
-        raise unknown_name("word", word, [*homes, *revision.definitions])
-    for row in revision.taught_rows(contents, homes[word]) if word in homes else ():
-        fits[row] = revision.labels(contents.keys[row]).get(homes[word]) == word
-    return fits, scores
+        return _shown(revision, contents)[:, column], revision.answers(contents).scores[:, column]
+    if word not in (named := [w for family in revision.families.values() for w in family.named]):
+        raise unknown_name("word", word, [*named, *revision.definitions])
+    fits = [word in revision.labels(key).values() for key in contents.keys[: len(contents)]]
+    return np.array(fits, bool), np.zeros(len(contents), np.float32)
 
 
 def _with_query(snapshot: Snapshot, contents: Contents) -> tuple[Flags, Floats]:

@@ -1,7 +1,7 @@
 // The server's answers, as showtell/studio/models.py defines them, and the way to ask for them.
 
 export type Word = { word: string; taught: number; learned: boolean; matches: number };
-export type Family = { name: string; choice: boolean; words: Word[] };
+export type Family = { name: string; choice: boolean; taught: number; words: Word[] };
 export type Defined = { word: string; sentence: string; reading: string; matches: number };
 export type Filter = "unlabelled" | "labelled" | "unsure" | "unfamiliar" | "added" | "unreadable";
 

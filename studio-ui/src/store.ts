@@ -91,6 +91,8 @@ export function label(labels: Label[], { keep = false } = {}): Promise<boolean> 
 export const unlabel = (photos: number[]) =>
   change("unlabel", { photos }, `Unlabelled ${count(photos.length, "photo")}.`).catch(complain);
 
+export const rescan = () => post("rescan").then(refresh, complain);
+
 export function travel(direction: "undo" | "redo") {
   if (!state.value?.[direction] && !saving.value) return;
   change(direction, {}, direction === "undo" ? "Undone." : "Redone.").catch(complain);

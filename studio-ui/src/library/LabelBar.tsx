@@ -1,4 +1,4 @@
-import { Ban, Eraser, ScanSearch, X } from "lucide-preact";
+import { Eraser, ScanSearch, X } from "lucide-preact";
 import { useKeys } from "../hooks";
 import { IconButton } from "../parts/basics";
 import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
@@ -56,16 +56,22 @@ export function LabelBar({ ids }: { ids: number[] }) {
         <IconButton icon={X} label="Clear the selection" onClick={clearSelection} />
         <strong role="status">{number(selected.value.size)} selected</strong>
         <WordField onPick={give} />
-        <span class="grow" />
-        {selected.value.size === 1 && (
-          <button type="button" class="quiet" onClick={findAlike}>
-            <ScanSearch />
-            More like this
+        {current && (
+          <button type="button" onClick={() => give(current.name, null)}>
+            <kbd>0</kbd>
+            <span class="clip">{spoken(null, current)}</span>
           </button>
         )}
-        <button type="button" class="quiet" onClick={() => act(unlabel)}>
+        <span class="grow" />
+        {selected.value.size === 1 && (
+          <button type="button" class="quiet shrinks" onClick={findAlike}>
+            <ScanSearch />
+            <span>More like this</span>
+          </button>
+        )}
+        <button type="button" class="quiet shrinks" onClick={() => act(unlabel)}>
           <Eraser />
-          Unlabel
+          <span>Unlabel</span>
         </button>
       </div>
       {current && (
@@ -76,11 +82,6 @@ export function LabelBar({ ids }: { ids: number[] }) {
               <span class="clip">{word}</span>
             </button>
           ))}
-          <button type="button" onClick={() => give(current.name, null)}>
-            <kbd>0</kbd>
-            <Ban />
-            {spoken(null, current)}
-          </button>
         </div>
       )}
     </section>

@@ -1,11 +1,11 @@
-import { Funnel, ImagePlus, type LucideIcon, Search, Tags, X } from "lucide-preact";
+import { Funnel, ImagePlus, type LucideIcon, RefreshCw, Search, Tags, X } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Listing } from "../api";
 import { useKeys } from "../hooks";
-import { Photo, Spinner } from "../parts/basics";
+import { IconButton, Photo, Spinner } from "../parts/basics";
 import { addAndShow } from "../parts/DropZone";
 import { amend, type Route, route } from "../route";
-import { families, family, open, state } from "../store";
+import { families, family, open, rescan, state } from "../store";
 import { count, spoken } from "../text";
 import { FILTERS } from "../words/Sidebar";
 
@@ -136,6 +136,7 @@ export function Toolbar({ listing, loading }: { listing: Listing | undefined; lo
             </button>
           ))}
         <span class="grow" />
+        <IconButton icon={RefreshCw} label="Look for new photos" onClick={rescan} />
         {families.value.length > 0 &&
           [word, like, text, where, label].every((v) => v === undefined) && (
             <label class="inline">

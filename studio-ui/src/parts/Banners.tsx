@@ -1,7 +1,7 @@
 import { CircleAlert, Download, Info, X } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { post, type State } from "../api";
-import { complain, failure, refresh } from "../store";
+import type { State } from "../api";
+import { failure, rescan } from "../store";
 import { count, number } from "../text";
 import { IconButton, Spinner } from "./basics";
 
@@ -17,7 +17,7 @@ export function Banners({ state }: { state: State }) {
           <CircleAlert />
           <span class="grow">{problem}</span>
           {!failure.value && (
-            <button type="button" onClick={() => post("rescan").then(refresh, complain)}>
+            <button type="button" onClick={rescan}>
               Try again
             </button>
           )}

@@ -8,15 +8,16 @@ import { complain, toast } from "../store";
 import { count } from "../text";
 
 const snippet = (path: string) => `# pip install onnxruntime pillow
-import json, sys
+import json, os, sys
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import numpy as np, onnxruntime
 from PIL import Image, ImageOps
 
-onnxruntime.disable_telemetry_events()
 model = onnxruntime.InferenceSession(${JSON.stringify(path)})
 words = json.loads(model.get_modelmeta().custom_metadata_map["words"])
 photo = ImageOps.exif_transpose(Image.open(sys.argv[1])).convert("RGB")
-scores, present = model.run(["scores", "present"], {"images": np.asarray(photo)[None]})
+images = np.asarray(photo)[None]
+scores, present = model.run(["scores", "present"], {"images": images})
 for word, score, found in zip(words, scores[0], present[0]):
     if found:
         print(word, f"{score:.2f}")
@@ -92,7 +93,7 @@ function Way({ kind, icon: Icon, title, action, family, disabled, children, afte
 
 export function Export({ state, family }: { state: State; family: Family }) {
   const photos = count(state.photos - state.counts.unreadable, "photo");
-  const taught = state.families.some((one) => one.words.some((word) => word.taught));
+  const taught = state.families.some((one) => one.taught);
   return (
     <div class="ways">
       <Way

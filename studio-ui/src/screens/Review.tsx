@@ -1,3 +1,4 @@
+import { signal } from "@preact/signals";
 import { Check, CheckCheck, PartyPopper } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { address, type Family, type State, type Tile } from "../api";
@@ -5,7 +6,12 @@ import { useAction, useAnswer, useKeys, useTiles } from "../hooks";
 import { Empty, Link, Loading, PhotoLink, Problem, Submit } from "../parts/basics";
 import { labelForKey } from "../parts/labelKeys";
 import { label } from "../store";
-import { count, number, own, percent, spoken } from "../text";
+import { count, own, percent, spoken } from "../text";
+
+const SKIP = -2;
+const MOST_SKIPPED = 1000;
+/** Photos that the user cannot judge. They are not offered again until the page is reloaded. */
+const skipped = signal<number[]>([]);
 
 type CardProps = { first: Tile; given: string | null | undefined; family: Family };
 
@@ -16,14 +22,23 @@ function Card({ first: { id, name, guesses }, given, family }: CardProps) {
     (word) => !offered.some((guess) => guess.word === word),
   );
   const give = (word: string | null) => label([{ photos: [id], family: family.name, word }]);
+  const passed = given === undefined && skipped.value.includes(id);
+  function choose(place: number) {
+    if (place === SKIP) skipped.value = [...skipped.value, id].slice(-MOST_SKIPPED);
+    else give(rest[place] ?? null);
+  }
   return (
-    <li class={given === undefined ? "card" : "card done"} data-photo={id} aria-label={name}>
+    <li
+      class={given !== undefined ? "card done" : passed ? "card skipped" : "card"}
+      data-photo={id}
+      aria-label={name}
+    >
       <PhotoLink id={id} name={name} />
       {offered.map(({ word, score }, index) => (
         <button
           type="button"
           key={word}
-          class={given === undefined && index === 0 ? "guess" : undefined}
+          class={given === undefined && !passed && index === 0 ? "guess" : undefined}
           aria-pressed={given === word}
           onClick={() => give(word)}
         >
@@ -32,23 +47,22 @@ function Card({ first: { id, name, guesses }, given, family }: CardProps) {
           <span class="figure">{percent(score)}</span>
         </button>
       ))}
-      {rest.length > 0 && (
-        <select
-          aria-label={`Another word for ${name}`}
-          class={given !== undefined && rest.includes(given) ? "chosen" : undefined}
-          value={given === undefined ? -1 : rest.indexOf(given)}
-          onChange={(event) => give(rest[Number(event.currentTarget.value)] ?? null)}
-        >
-          <option value={-1} disabled>
-            Another…
+      <select
+        aria-label={`Another word for ${name}`}
+        class={given !== undefined && rest.includes(given) ? "chosen" : undefined}
+        value={passed ? SKIP : given === undefined ? -1 : rest.indexOf(given)}
+        onChange={(event) => choose(Number(event.currentTarget.value))}
+      >
+        <option value={-1} disabled>
+          Another…
+        </option>
+        {rest.map((word, index) => (
+          <option key={word} value={index}>
+            {spoken(word, family)}
           </option>
-          {rest.map((word, index) => (
-            <option key={word} value={index}>
-              {spoken(word, family)}
-            </option>
-          ))}
-        </select>
-      )}
+        ))}
+        {given === undefined && <option value={SKIP}>Skip this photo</option>}
+      </select>
     </li>
   );
 }
@@ -57,7 +71,7 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
   const tileOf = useTiles(tiles.map(({ id }) => id));
   const { busy, submit } = useAction();
   const given = (id: number) => own(tileOf(id)?.labels, family.name);
-  const left = tiles.filter(({ id }) => given(id) === undefined);
+  const left = tiles.filter(({ id }) => given(id) === undefined && !skipped.value.includes(id));
 
   async function accept() {
     const best = (tile: Tile) => own(tile.guesses, family.name)?.[0]?.word ?? null;
@@ -88,17 +102,11 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
         ))}
       </ul>
       <form class="footer" onSubmit={submit(accept)}>
-        <span class="muted">
-          {count(
-            family.words.reduce((sum, { taught }) => sum + taught, 0),
-            "photo",
-          )}{" "}
-          labelled so far
-        </span>
+        <span class="muted">{count(family.taught, "photo")} labelled so far</span>
         <Submit busy={busy}>
           {!busy && <CheckCheck />}
           {left.length
-            ? `The ${left.length < tiles.length ? "other " : ""}${number(left.length)} are right`
+            ? `${left.length < tiles.length ? "The other" : "All"} ${left.length} ${left.length > 1 ? "are" : "is"} right`
             : "Next photos"}
         </Submit>
       </form>
@@ -107,9 +115,9 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
 }
 
 export function Review({ state, family }: { state: State; family: Family }) {
-  const [round, setRound] = useState(0);
+  const [{ round, skip }, setRound] = useState({ round: 0, skip: skipped.peek() });
   const [starved, setStarved] = useState(false);
-  const url = address("queue", { family: family.name, round });
+  const url = address("queue", { family: family.name, skip, round });
   const stamp = `${family.words.map(({ word }) => word)} ${starved && [state.waiting, state.version]}`;
   const { data, error, loading } = useAnswer<Tile[]>(url, stamp);
   if (data?.length === 0 && !starved) setStarved(true);
@@ -117,12 +125,21 @@ export function Review({ state, family }: { state: State; family: Family }) {
   if (!data || loading) return <Loading>Choosing the most useful photos…</Loading>;
   if (data.length) {
     if (starved) setStarved(false);
-    return <Batch key={url} tiles={data} family={family} onDone={() => setRound(round + 1)} />;
+    return (
+      <Batch
+        key={url}
+        tiles={data}
+        family={family}
+        onDone={() => setRound({ round: round + 1, skip: skipped.value })}
+      />
+    );
   }
   if (state.waiting) return <Loading>Waiting for photos to be looked at…</Loading>;
   return (
     <Empty icon={PartyPopper} title="Nothing is left to review">
-      <p>Every photo has a label for “{family.name}”.</p>
+      <p>
+        Every photo has a label for “{family.name}”{skip.length > 0 && ", or was skipped"}.
+      </p>
       <Link to={{ screen: "check", family: family.name }}>See how well it does</Link>
     </Empty>
   );

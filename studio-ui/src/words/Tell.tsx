@@ -56,6 +56,11 @@ function TellForm({ action, home }: { action: string; home: string }) {
         {families.value.map((one) => one.choice && <option key={one.name} value={one.name} />)}
       </datalist>
       <Submit busy={busy}>{busy ? "Reading the names…" : action}</Submit>
+      {busy && (
+        <p class="muted patience" role="status">
+          The first time, the model’s text side has to load, which may take a minute.
+        </p>
+      )}
       <Problem>{error}</Problem>
     </form>
   );
