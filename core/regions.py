@@ -48,7 +48,10 @@ class Regions:
 
 @runtime_checkable
 class RegionPerceiver(Protocol):
-    """A perceiver of objects. Their features are as long as those that `perceive` gives."""
+    """A perceiver of objects. Their features are as long as those that `perceive` gives.
+
+    If it embeds text, a region's features times a text's are the log odds that it shows that.
+    """
 
     def perceive_regions(self, objects: Sequence[Object]) -> list[Regions]:
         """The regions of each photo. They don't depend on the other photos in the call."""

@@ -35,6 +35,6 @@ def tiny_dinov2(folder):
 
 
 def tiny_owl(folder):
-    """32 px, and 16 boxes of 33 features."""
+    """32 px, and 16 boxes of 65 features."""
     config = {"vision_config": VISION, "text_config": TEXT, "projection_dim": 32}
     return save(folder, "OwlViTForObjectDetection", config, "OwlViTImageProcessor", size=SQUARE)

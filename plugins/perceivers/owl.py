@@ -1,8 +1,11 @@
 """`owl`: OWL-ViT (Minderer et al., 2022), which gives a box and features for each patch.
 
 OWL-ViT's logit for a text is (cosine + shift) × scale, where the shift says how much like any
-object the box looks. So a box's features are its unit class embedding and then its shift, and a
-text is its unit embedding and then 1. Their product is the logit without its scale.
+object the box looks. So a box's features begin with its unit class embedding and its shift, and a
+text is its unit embedding and then 1, times a typical scale. Their product is about the logit.
+
+That embedding knows a card from a cup, but not one card from another. So the features go on with
+the middle layers' states inside the box, which keep colours, counts and textures.
 """
 
 from collections.abc import Sequence
@@ -28,9 +31,15 @@ UNSTATED = {
     "patch_size": 32,
     "hidden_size": 768,
     "num_attention_heads": 12,
+    "num_hidden_layers": 12,
     "hidden_act": "quick_gelu",
 }
 """transformers' defaults, which a config.json may leave out."""
+
+DEPTHS = (1 / 2, 2 / 3, 5 / 6)
+"""How far through the network the pooled layers are."""
+TYPICAL_SCALE = 14
+"""The default model's own varies from box to box, mostly between 11 and 17."""
 
 LEAST_AREA = np.float32(1e-9)
 """Added to each box's share of the photo, so that their sum is never 0."""
@@ -39,8 +48,6 @@ LEAST_AREA = np.float32(1e-9)
 @attrs.frozen(kw_only=True)
 class OwlSettings(ImageSettings):
     model: str = attrs.field(default="google/owlvit-base-patch32", converter=absolute_if_local)
-    tokens: bool = False
-    """Whether each patch's last state is appended to its features."""
 
 
 class Owl(HfModel):
@@ -61,7 +68,7 @@ class Owl(HfModel):
             identity={
                 "model": f"owlvit, {vision['num_attention_heads']} heads, {vision['hidden_act']}",
                 "weights": weights_digest(self.folder, ANY_WEIGHTS),
-                "layers": "last" if self.settings.tokens else "",
+                "layers": ",".join(map(str, self._layers)),
             },
             revision=self.files.commit(self.folder),
             size=vision["image_size"],
@@ -76,7 +83,7 @@ class Owl(HfModel):
         with loading(self.settings.model):
             from plugins.perceivers.owl_tower import RegionTower
 
-            return RegionTower(self.folder, resized=resized, tokens=self.settings.tokens)
+            return RegionTower(self.folder, resized=resized, layers=self._layers)
 
     def perceive_regions(self, objects: Sequence[Object]) -> list[Regions]:
         found = []
@@ -118,7 +125,7 @@ class Owl(HfModel):
         rows = np.zeros((len(texts), self._dim), np.float32)
         rows[:, : given.shape[1]] = given / np.linalg.norm(given, axis=1, keepdims=True)
         rows[:, given.shape[1]] = 1
-        return rows
+        return rows * np.float32(TYPICAL_SCALE)
 
     def _rows(self, objects: Sequence[Object]) -> Floats:
         """[objects, patches, 4 + dim]."""
@@ -135,6 +142,10 @@ class Owl(HfModel):
         return {**UNSTATED, **self.config.get("vision_config", {})}
 
     @property
+    def _layers(self) -> list[int]:
+        return sorted({max(1, round(at * self._vision["num_hidden_layers"])) for at in DEPTHS})
+
+    @property
     def _dim(self) -> int:
         classes = self.config.get("text_config", {}).get("hidden_size", 512)
-        return int(classes + 1 + self.settings.tokens * self._vision["hidden_size"])
+        return int(classes + 1 + self._vision["hidden_size"])

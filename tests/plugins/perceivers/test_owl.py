@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from scipy.stats import norm
 
 from core import Graph, RegionPerceiver, Regions, UnreadableObject, UsageError
 from core.perceiver import text_slice
 from core.regions import PackedRegions
 from exports import open_session
+from plugins.perceivers.owl import TYPICAL_SCALE
 from showtell_lib.features import FeatureCache
 from tests.pictures import perceiver, picture
 from tests.tiny_backbones import tiny_owl
@@ -34,7 +36,8 @@ def test_boxes_and_text_scores_are_transformers_own(model, size):
     (regions,) = owl.perceive_regions([photo])
     np.testing.assert_allclose(regions.boxes, expected["boxes"].clamp(0, size), atol=1e-3)
     unscaled = given.logits / (torch.nn.functional.elu(scale) + 1)
-    np.testing.assert_allclose(regions.features @ owl.embed_text(TEXTS).T, unscaled[0], atol=1e-4)
+    logits = regions.features @ owl.embed_text(TEXTS).T
+    np.testing.assert_allclose(logits / TYPICAL_SCALE, unscaled[0], atol=1e-4)
 
 
 def test_boxes_are_in_the_pixels_of_each_photo(model):
@@ -61,17 +64,24 @@ def test_the_graph_gives_the_live_boxes_and_features(model):
     np.testing.assert_allclose(whole, owl.perceive(list(photos)), atol=1e-5)
 
 
-def test_tokens_are_appended_beyond_what_text_compares_with(model):
-    plain, longer = (perceiver("owl", model, tokens=t, engine="torch") for t in (False, True))
-    few, more = (owl.perceive_regions([picture(9, 9)])[0].features for owl in (plain, longer))
-    assert (few.shape, more.shape) == ((16, 33), (16, 65))
-    np.testing.assert_allclose(more[:, text_slice(longer.embed_text(TEXTS))], few, atol=1e-6)
-    assert plain.space != longer.space
+def test_beyond_what_text_compares_with_are_the_states_in_the_middle_of_the_box(model):
+    owl, photo = perceiver("owl", model, engine="torch"), picture(32, 32)
+    (regions,) = owl.perceive_regions([photo])
+    assert text_slice(owl.embed_text(TEXTS)) == slice(0, 33)
+    pixels = transformers.AutoImageProcessor.from_pretrained(model)(photo, return_tensors="pt")
+    vision = transformers.OwlViTForObjectDetection.from_pretrained(model).owlvit.vision_model
+    with torch.no_grad():
+        states = torch.layer_norm(vision(pixels["pixel_values"])[0][0, 1:], [32]).numpy()
+    for (x0, y0, x1, y1), features in zip(regions.boxes, regions.features, strict=True):
+        across = norm.pdf([4, 12, 20, 28], (x0 + x1) / 2, max((x1 - x0) / 8, 2.4))
+        down = norm.pdf([4, 12, 20, 28], (y0 + y1) / 2, max((y1 - y0) / 8, 2.4))
+        expected = np.average(states, axis=0, weights=np.outer(down, across).ravel())
+        np.testing.assert_allclose(features[33:], expected / 32**0.5, atol=1e-4)
 
 
 def test_the_feature_cache_keeps_regions_apart_from_whole_photos(model, tmp_path):
     owl, photo = perceiver("owl", model, engine="torch"), picture(20, 30)
-    assert FeatureCache(owl, "owl").perceive([photo]).shape == (1, 33)
+    assert FeatureCache(owl, "owl").perceive([photo]).shape == (1, 65)
     (tmp_path / "notes.jpg").write_text("milk")
     cache = FeatureCache(PackedRegions(owl), "owl")
     first, broken = cache.stream([photo, tmp_path / "notes.jpg"])
