@@ -3,7 +3,7 @@
 It imports no other package of ours, and never torch.
 """
 
-from core.capabilities import Editor, Explainer, HasArtifacts, Imaginer
+from core.capabilities import Editor, Explainer, HasArtifacts, Imaginer, Updater
 from core.context import Context
 from core.errors import ShowtellError, UnreadableObject, UsageError, first_line, unknown_name
 from core.exams import ChoiceExam, Marks, ScoreExam, evenly_weighted
@@ -24,8 +24,9 @@ from core.lessons import (
 from core.linear import LinearLearner
 from core.matching import Match, match
 from core.memory import Entry, Memory
-from core.perceiver import Perceiver, TextTower
+from core.perceiver import Perceiver, TextTower, text_slice
 from core.progress import Progress
+from core.prompts import embed_words, unit_rows
 from core.questions import Question, Thing
 from core.regions import RegionPerceiver, Regions
 from core.registry import Registry
@@ -77,17 +78,21 @@ __all__ = [
     "TextTower",
     "Thing",
     "UnreadableObject",
+    "Updater",
     "UsageError",
     "Word",
     "WordText",
     "Wraps",
     "WritesData",
     "checked",
+    "embed_words",
     "evenly_weighted",
     "first_line",
     "hookimpl",
     "label_table",
     "match",
     "read_image",
+    "text_slice",
+    "unit_rows",
     "unknown_name",
 ]

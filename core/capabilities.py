@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 from core.context import Context
+from core.lessons import Examples
 from core.questions import Question
 from core.types import Arrays, Floats
 
@@ -32,3 +33,16 @@ class Explainer(Protocol):
 class HasArtifacts(Protocol):
     def artifacts(self, context: Context) -> Arrays:
         """Arrays for figures, which are saved beside a result."""
+
+
+@runtime_checkable
+class Updater(Protocol):
+    """For lessons of one family. A few examples must not shift its scores' calibration."""
+
+    def learn_for_updates(self, lesson: Examples, context: Context) -> Arrays:
+        """`learn`, and return the statistics that `update` needs, or none if it would not pay."""
+
+    def update(
+        self, added: Examples, removed: Examples, statistics: Arrays, context: Context
+    ) -> Arrays:
+        """Change the kept words as `learn` would, nearly, and return the changed statistics."""

@@ -67,7 +67,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             self._extractor = extractor = self._new_extractor()
             self._space = extractor.new_space(extractor.first_choice())
             features = self._perceived(photos)
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             self.n_features_in_ = features.shape[1]
             context = extractor.context(self._space, in_ram(), text=spec.needs_text)
         check_classification_targets(y)

@@ -15,12 +15,15 @@ from core.types import Device, Json
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.inputs import each_photo, name_of
 from showtell_lib.features.space import FeatureSpace
-from showtell_lib.inference import evaluation, review, tagging
+from showtell_lib.inference import average_precision, detection, evaluation, review, tagging
+from showtell_lib.inference.detection import of_whole_photos
 from showtell_lib.inference.snapshot import Snapshot
+from showtell_lib.objects import Detected
 from showtell_lib.outputs import folders
 from showtell_lib.outputs.xmp import Sidecars
 from showtell_lib.results import (
     Checked,
+    CheckedObjects,
     Embedded,
     Found,
     History,
@@ -47,6 +50,7 @@ from showtell_lib.storage.learners import open_words
 from showtell_lib.storage.listing import known_words, taught_photos
 from showtell_lib.storage.records import FOREIGN, Family, read_families, read_space
 from showtell_lib.storage.words_file import WordsFile, no_words
+from showtell_lib.training.boxes import as_box, check_kind
 from showtell_lib.training.draft import Draft
 from showtell_lib.training.labels import parse_labels, with_known_family
 from showtell_lib.training.options import TeachOptions, targets_of
@@ -114,7 +118,7 @@ class Vocabulary:
         precision: Mapping[str, float | None] | None = None,
         threshold: Mapping[str, float | None] | None = None,
     ) -> Taught:
-        """Add or improve words, from a sheet, a folder of folders, or `{word: photos}`.
+        """Add or improve words, from a sheet, a folder of folders, boxes, or `{word: photos}`.
 
         `none` holds photos that have none of the words. Without a source, the other arguments
         apply to `family`, or to every family. `read` overrides how a sheet or folder is read.
@@ -143,15 +147,20 @@ class Vocabulary:
         named = os.fspath(source) if isinstance(source, str | os.PathLike) else named
         return teach(self._file, labels, options, self.extractor, f"teach {named}")
 
-    def label(self, photo: Any, *words: str) -> Taught:
+    def label(self, photo: Any, *words: str, box: Any = None) -> Taught:
         """Teach or correct a photo: `red`, `not sale`, `none`, or a new word as `colour=teal`.
 
-        In one step, `photo` may be a list, or with no `words`, `{word: photos}`.
+        In one step, `photo` may be a list, or with no `words`, `{word: photos}`. A `box` is one
+        object in the photo: x0, y0, x1 and y1, in pixels. With no `words`, it may be `{box: word}`.
         """
-        groups = {(w,): each for w, each in photo.items()} if isinstance(photo, Mapping) else {}
+        groups = [(words, photo, box)]
+        if isinstance(photo, Mapping) and photo:
+            groups = [((word,), each, box) for word, each in photo.items()]
+        elif isinstance(box, Mapping) and box:
+            groups = [((w,) if isinstance(w, str) else w, photo, one) for one, w in box.items()]
         families, photos = self.families(), []
         kinds: dict[str, Kind] = {}
-        for texts, given in (groups or {words: photo}).items():
+        for texts, given, numbers in groups:
             found = list(self._photos(given))
             if not found or (len(found) > 1 and isinstance(given, str | os.PathLike)):
                 raise UsageError(
@@ -160,11 +169,15 @@ class Vocabulary:
             said = parse_labels(texts, families)
             kinds |= {name: kind for name, (kind, _) in said.items()}
             labels: dict[str, Any] = {name: label for name, (_, label) in said.items()}
-            photos += [Photo(one, labels) for one in found]
-        which = name_of(photos[0].image) if len(photos) == 1 else f"{len(photos):,} photos"
-        description = f"label {which} {' '.join(words or photo)}"
-        options = TeachOptions(must_learn=False)
-        return teach(self._file, Source(kinds, photos), options, self.extractor, description)
+            corners = None if numbers is None else as_box(numbers)
+            photos += [Photo(one, labels, box=corners) for one in found]
+        several = f"{len(photos):,} {'photos' if box is None else 'boxes'}"
+        which = name_of(photos[0].image) if len(photos) == 1 else several
+        named = dict.fromkeys(text for texts, _, _ in groups for text in texts)
+        description = f"label {which} {' '.join(named)}"
+        options = TeachOptions(must_learn=False, every_box=box is None, in_full=False)
+        source = Source(kinds, photos, has_boxes=box is not None)
+        return teach(self._file, source, options, self.extractor, description)
 
     def unlabel(self, *photos: Place) -> int:
         """Remove taught photos, named by id, file or folder, and say how many there were."""
@@ -205,7 +218,7 @@ class Vocabulary:
 
     def tag(self, photos: Any) -> Iterator[Tagged]:
         """One answer for each photo, in order, as it is ready. An unreadable one has an `error`."""
-        snapshot = self.snapshot()
+        snapshot = of_whole_photos(self.snapshot(), "tag")
         if snapshot.decisions is None:
             self._progress.warn(
                 f"{self.path} came from a benchmark run, so it has only raw scores. They are not "
@@ -213,15 +226,20 @@ class Vocabulary:
             )
         return tagging.tag(snapshot, self._photos(photos), self.extractor)
 
+    def detect(self, photos: Any, *, threshold: float | None = None) -> Iterator[Detected]:
+        """Each photo's objects, as `tag` gives words. A lower `threshold` finds more."""
+        return detection.detect(self.snapshot(), self._photos(photos), threshold, self.extractor)
+
     def find(self, query: str, photos: Any, *, top: int | None = None) -> Found:
-        """The photos that fit a query such as "red and not striped", best first."""
-        return tagging.find(self.snapshot(), query, self._photos(photos), top, self.extractor)
+        """The photos that fit "red and not striped", or "at least three platelets", best first."""
+        find = detection.find if (snapshot := self.snapshot()).space.objects else tagging.find
+        return find(snapshot, query, self._photos(photos), top, self.extractor)
 
     def sort(
         self, photos: Any, folder: Place, *, family: str | None = None, link: bool = False
     ) -> Written:
         """Copy or link each photo into a folder for each of its words, or into `none`."""
-        snapshot, root = self.snapshot(), Path(folder)
+        snapshot, root = of_whole_photos(self.snapshot(), "sort"), Path(folder)
         keywords = snapshot.keywords(family)
         check_writable(root / folders.NO_WORD / "photo")
         # Listed first, so that no copy is sorted again.
@@ -235,7 +253,7 @@ class Vocabulary:
 
     def write_xmp(self, photos: Any) -> Written:
         """Add each photo's words, as keywords, to its XMP sidecar file."""
-        snapshot = self.snapshot()
+        snapshot = of_whole_photos(self.snapshot(), "write_xmp")
         sidecars = Sidecars(snapshot.keywords(), self._progress)
         for tagged in tagging.tag(snapshot, self._files(photos), self.extractor):
             sidecars.add(tagged)
@@ -247,7 +265,7 @@ class Vocabulary:
         """The guesses, the most useful to check first. `sheet` is a CSV, TSV or XLSX to write."""
         if sheet is not None:
             check_sheet_path(Path(sheet))
-        snapshot = self.snapshot(examples=True)
+        snapshot = of_whole_photos(self.snapshot(examples=True), "review")
         reviewed = review.review(snapshot, self._photos(photos), top, self.extractor)
         if sheet is not None and reviewed.rows:
             write_sheet(reviewed.header, reviewed.rows, Path(sheet), self._progress)
@@ -259,10 +277,13 @@ class Vocabulary:
         *,
         family: str | None = None,
         read: ReadOptions | None = None,
-    ) -> Checked:
-        """Precision, recall and confusions on labelled photos, which are not learned from."""
+    ) -> Checked | CheckedObjects:
+        """Precision, recall and more on labelled photos, which are not learned from."""
         snapshot = self.snapshot(examples=True)
         labels = self._read(source, family, snapshot.families, read)
+        check_kind(labels, snapshot.space)
+        if snapshot.space.objects:
+            return average_precision.check(snapshot, labels, self.extractor)
         return evaluation.check(snapshot, labels, self.extractor)
 
     def cross_validate(self, family: str) -> OutOfFold:
@@ -282,6 +303,12 @@ class Vocabulary:
         """Write the taught photos' labels, as a sheet that `teach` reads."""
         names, photos = list(self.families()), self.photos()
         rows = [[one.path, *(one.labels.get(name, "") for name in names)] for one in photos]
+        if any(one.box for one in photos):
+            names += ["x0", "y0", "x1", "y1"]
+            rows = [
+                [*row, *map(str, one.box)] if one.box else [one.path, *[""] * len(names)]
+                for row, one in zip(rows, photos, strict=True)
+            ]
         write_sheet(["image", *names], rows, Path(sheet), self._progress)
 
     def families(self) -> dict[str, Family]:
@@ -305,7 +332,8 @@ class Vocabulary:
 
     def embed(self, photos: Any) -> Embedded:
         """The photos' features in the words' space."""
-        return tagging.embed(self.snapshot(), list(self._photos(photos)), self.extractor)
+        snapshot = of_whole_photos(self.snapshot(), "embed")
+        return tagging.embed(snapshot, list(self._photos(photos)), self.extractor)
 
     def export(
         self,
@@ -364,11 +392,6 @@ class Vocabulary:
             kinds = {name: known.kind for name, known in families.items()}
             words = {name: [*map(known.plain, known.named)] for name, known in families.items()}
             read = read_source(Path(source), family, kinds, known_words=words, options=options)
-        if read.has_boxes:
-            raise UsageError(
-                "This source has boxes, and words are taught from whole photos. Give --boxes none "
-                "to read a sheet's labels as those of its photos."
-            )
         if family is None:
             headed = not isinstance(source, Mapping) and Path(source).is_file()
             read = with_known_family(read, families, headed=headed)

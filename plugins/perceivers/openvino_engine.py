@@ -71,7 +71,7 @@ def has_fast_int8() -> bool:
     """
     ops, side = library().opset13, 64
     given = ops.parameter([side, side], np.float32)
-    ends = np.float32([0, 1, 0, 1])
+    ends = np.array([0, 1, 0, 1], np.float32)
     weights = ops.convert(ops.constant(np.eye(side, dtype=np.int8)), np.float32)
     product = ops.matmul(
         ops.fake_quantize(given, *ends, 256), ops.multiply(weights, np.float32(0.5)), False, False
@@ -112,7 +112,7 @@ def start(path: Path, size: int, precision: str, streams: int) -> Callable[[Pixe
             "This processor has no bfloat16 instructions, which OpenVINO needs for that precision. "
             "Set the perceiver's precision=auto."
         )
-    options = {
+    options: dict[str, object] = {
         "INFERENCE_PRECISION_HINT": "bf16" if halved else "f32",
         "NUM_STREAMS": streams,
         "INFERENCE_NUM_THREADS": streams,
@@ -120,7 +120,7 @@ def start(path: Path, size: int, precision: str, streams: int) -> Callable[[Pixe
     }
     shape = [photos_a_call(size, precision), 3, size, size]
     try:
-        stored = np.memmap(_compiled(path, shape, options), np.uint8, "c")
+        stored = np.memmap(_compiled(path, shape, options), np.uint8, mode="c")
         tensor = library().Tensor(stored, shared_memory=True)
         return _Streams(_core().import_model(tensor, "CPU", options), streams, (stored, tensor))
     except RuntimeError as error:

@@ -12,15 +12,17 @@ from numpy.typing import NDArray
 from core import Floats, Memory, Word, unknown_name
 from core.types import Flags
 from showtell_lib.decisions import FamilyHead, Head, Verdict
+from showtell_lib.decisions.detector import Detector
 from showtell_lib.decisions.operators import InNumpy
 from showtell_lib.definitions import parse_definition, parse_query
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.results import Tagged
 from showtell_lib.sources import tidy
 from showtell_lib.storage import records
-from showtell_lib.storage.history import Steps, is_history
+from showtell_lib.storage.history import HISTORY, Steps
 from showtell_lib.storage.learners import score_words
 from showtell_lib.storage.records import Example, Family
+from showtell_lib.storage.scenes import read_detector
 from showtell_lib.storage.words_file import current, in_ram, no_words, only_raw_scores
 
 QUERY = "\0"
@@ -69,6 +71,8 @@ class Snapshot:
     """A copy of what the learners keep."""
     examples: Mapping[str, Example]
     """The taught photos by id, if they were asked for. Answering needs none of them."""
+    detector: Detector | None = None
+    """Where the words are of objects, what finds those."""
 
     @classmethod
     def of(cls, stored: Memory, *, examples: bool = False) -> Self:
@@ -76,7 +80,7 @@ class Snapshot:
             space, copy = records.read_space(memory), in_ram()
             copy.path = memory.path
             for namespace in memory.namespaces():
-                if namespace not in records.NAMESPACES and not is_history(namespace):
+                if namespace.partition("/")[0] not in (*records.NAMESPACES, HISTORY):
                     copy.shelf(namespace).update(records.read_all(memory, namespace))
             if (first := next(iter(copy.words), None)) is None:
                 raise no_words(memory.path)
@@ -88,6 +92,7 @@ class Snapshot:
                 decisions=records.read_head(memory) if space else None,
                 memory=copy,
                 examples=records.read_examples(memory) if examples else {},
+                detector=read_detector(memory),
             )
 
     @property

@@ -6,6 +6,7 @@ vocabulary   "settings"   the format, the perceiver and its space
 examples     an id        a taught photo's hash, path, box, features and labels
 families     a family     its kind, its learner, its told words, and each label's photo count
 decisions    a family     what was fitted: its words, calibration, gate and quality
+statistics/F an array     what the learner of a large family F needs to update its words
 definitions  a word       its sentence, and the expression that was read from it
 """
 
@@ -17,6 +18,7 @@ import numpy as np
 
 from core import Entry, Floats, Memory, ShowtellError
 from core.settings import Choice
+from core.types import Arrays
 from showtell_lib.decisions import FamilyHead, Head
 from showtell_lib.decisions.gate import Nouns, References
 from showtell_lib.decisions.thresholds import Target
@@ -28,11 +30,13 @@ from showtell_lib.sources.labels import Box
 FORMAT = 2
 VOCABULARY, EXAMPLES, FAMILIES = "vocabulary", "examples", "families"
 DECISIONS, DEFINITIONS = "decisions", "definitions"
-NOUNS = "nouns"
-NAMESPACES = (VOCABULARY, EXAMPLES, FAMILIES, DECISIONS, DEFINITIONS)
+NOUNS, STATISTICS = "nouns", "statistics"
+SCENES, DETECTOR = "scenes", "detector"
+NAMESPACES = (VOCABULARY, EXAMPLES, FAMILIES, DECISIONS, STATISTICS, DEFINITIONS, SCENES, DETECTOR)
 
 FOREIGN = " "
-"""The label "none of these" for a yes/no word, whose plain "no" is still of its subject."""
+"""The label "none of these" for a yes/no word, whose plain "no" is still of its subject.
+Among objects, it marks a box that holds none, or a photo with no object."""
 FEWEST_PHOTOS = 3
 
 
@@ -41,7 +45,8 @@ def read_space(memory: Memory) -> FeatureSpace | None:
     if not stored_format(memory):
         return None
     stored = memory.shelf(VOCABULARY)["settings"].manifest
-    return FeatureSpace(Choice(**stored["perceiver"]), stored["space"], stored["dim"])
+    objects = stored.get("objects", False)
+    return FeatureSpace(Choice(**stored["perceiver"]), stored["space"], stored["dim"], objects)
 
 
 def write_space(memory: Memory, space: FeatureSpace) -> None:
@@ -107,6 +112,10 @@ class Family:
     """Of the told words, which need no photo. A description may be empty."""
     targets: Mapping[str, Target] = attrs.field(factory=dict)
     """By word, what its threshold is set for."""
+    updates: int = 0
+    """How many labels have changed since it was last fitted in full."""
+    objects: bool = False
+    """Whether its words are of objects. The background is then all that one word needs."""
 
     @property
     def named(self) -> list[str]:
@@ -128,13 +137,18 @@ class Family:
             for one in (*self.named, NONE)
             if one in told or self.counts.get(one, 0) >= self.fewest_photos
         ]
-        if len(enough) == 1 and enough[0] in told:
+        if len(enough) == 1 and (enough[0] in told or (self.objects and enough[0] != NONE)):
             return [*enough, NONE]
         return enough if len(enough) > 1 else []
 
     @property
     def words(self) -> list[str]:
         return [outcome for outcome in self.outcomes if outcome != NONE]
+
+    @property
+    def unrelated(self) -> str:
+        """The label of a photo that the family should not apply to."""
+        return NONE if self.kind == "choice" else FOREIGN
 
     def plain(self, word: str) -> str:
         """A word without the `family:` that tells it from another family's."""
@@ -225,6 +239,19 @@ def read_nouns(memory: Memory) -> Nouns:
 def write_nouns(memory: Memory, nouns: Nouns) -> None:
     halved = nouns.directions.astype(np.float16)
     memory.write(VOCABULARY, NOUNS, Entry({}, {"directions": halved, "columns": nouns.columns}))
+
+
+def read_statistics(memory: Memory, family: str) -> Arrays:
+    entries = read_all(memory, f"{STATISTICS}/{family}")
+    return {name: entry.arrays["array"] for name, entry in entries.items()}
+
+
+def write_statistics(memory: Memory, family: str, statistics: Arrays, *, only: bool) -> None:
+    """Each is an entry, so that a large one is not written again. `only` removes any others."""
+    shelf = memory.shelf(f"{STATISTICS}/{family}")
+    for name in set(shelf) - set(statistics) if only else ():
+        del shelf[name]
+    shelf.update({name: Entry({}, {"array": array}) for name, array in statistics.items()})
 
 
 def read_all(

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from core import Memory, ShowtellError
+from core import Entry, Memory, ShowtellError
 from core.settings import Choice
 from showtell_lib.decisions.gate import STRICTNESS
 from showtell_lib.definitions import words_in
@@ -30,8 +30,12 @@ ENOUGH_PHOTOS = 10
 class Draft:
     """It reads only the examples that it changes, so a small change is quick in a large file."""
 
-    def __init__(self, memory: Memory) -> None:
-        self.memory = memory
+    def __init__(self, memory: Memory, *, objects: bool = False) -> None:
+        self.memory, self._objects = memory, objects
+        self.scenes: dict[str, Entry] = {}
+        """Of the photos whose objects were labelled, by hash."""
+        self.retracted = 0
+        """How many of those photos' earlier boxes were replaced."""
         self.stored = read_families(memory)
         self.definitions = read_definitions(memory)
         self.examples: dict[str, Example] = {}
@@ -71,6 +75,8 @@ class Draft:
             old = Family(
                 name=name, kind=kind, order=order, learner=DEFAULT_LEARNER, strictness=STRICTNESS
             )
+            if self._objects:  # The detector does the work of a gate.
+                old = attrs.evolve(old, objects=True, strictness=0.0)
         if (old.kind == "choice") != (kind == "choice"):
             raise ShowtellError(
                 f"{name!r} cannot be both a family and a yes/no word. Give one another name."
@@ -97,8 +103,9 @@ class Draft:
             self._homes.pop(word, None)
 
     def example(self, key: str) -> Example | None:
-        if key in self.examples:
-            return self.examples[key]
+        return self.examples.get(key) or self.stored_example(key)
+
+    def stored_example(self, key: str) -> Example | None:
         entry = self.memory.read(EXAMPLES, key)
         return Example.from_entry(entry) if entry else None
 
@@ -107,13 +114,16 @@ class Draft:
         old = self.example(example.id) or attrs.evolve(example, labels={})
         new = dict(old.labels)
         for name, label in labels.items():
-            if label == FOREIGN and self._families[name].kind == "choice":
+            # The background is for the detector, so a family of objects doesn't count it.
+            objects = name in self._families and self._families[name].objects
+            if label == FOREIGN and self._families[name].kind == "choice" and not objects:
                 label = NONE
             label = label and self.spelled(name, label)
             if label != (before := new.pop(name, None)):
                 self.relabelled.add(name)
-                self._counts[name].subtract([] if before is None else [before.strip()])
-                self._counts[name].update([] if label is None else [label.strip()])
+                for one, change in ((before, -1), (label, 1)):
+                    if one is not None and not (objects and one == FOREIGN):
+                        self._counts[name][one.strip()] += change
             if label is not None:
                 new[name] = label
             self.touched[name] = None

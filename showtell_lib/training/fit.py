@@ -7,11 +7,23 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from core import NO, UNLABELLED, YES, Context, Examples, Memory, Progress, WordText, checked
-from core.perceiver import text_slice
-from core.prompts import embed_words
+from core import (
+    NO,
+    UNLABELLED,
+    YES,
+    ConceptLearner,
+    Context,
+    Examples,
+    Memory,
+    Progress,
+    Updater,
+    WordText,
+    checked,
+    embed_words,
+    text_slice,
+)
 from core.settings import Choice
-from core.types import Flags, Floats, Ints
+from core.types import Arrays, Flags, Floats, Ints
 from showtell_lib.decisions import FamilyHead
 from showtell_lib.decisions.calibration import Calibration
 from showtell_lib.decisions.gate import Nouns
@@ -61,7 +73,7 @@ def fit_family(family: Family, examples: Sequence[Example], context: Context) ->
     """
     validation = cross_validate(family, examples, context)
     held_out = OutOfFold(family, validation.keys, validation.truth, validation.chances)
-    unrelated = NONE if family.kind == "choice" else FOREIGN
+    unrelated = family.unrelated
     labels = {one.id: one.labels.get(family.name, "") for one in examples}
     outside = [one.id for one in examples if one.labels.get(family.name) == unrelated]
     members = {key: labels[key] for key in validation.keys if labels[key] != unrelated}
@@ -76,16 +88,24 @@ def fit_family(family: Family, examples: Sequence[Example], context: Context) ->
     )
 
 
-def learn(families: Sequence[Family], examples: Sequence[Example], context: Context) -> Memory:
-    """A new memory with the words of `families`, which have one learner."""
-    return _taught(families[0].learner, _lesson(families, examples), context)[1].memory
+def learn(
+    families: Sequence[Family], examples: Sequence[Example], context: Context
+) -> tuple[Memory, Arrays]:
+    """A new memory with the words of `families`, which have one learner, and what updates them."""
+    learner, own = start(families[0].learner, context)
+    lesson, statistics = lesson_of(families, examples), {}
+    if len(families) == 1 and isinstance(learner, Updater):
+        statistics = dict(learner.learn_for_updates(lesson, own))
+    else:
+        learner.learn(lesson, own)
+    return own.memory, statistics
 
 
 def cross_validate(family: Family, examples: Sequence[Example], context: Context) -> Validation:
     """Every photo is scored, but the folds learn from a bounded sample."""
     truth, words = _truth(family, examples), family.words
     keys = [one.id for one, outcome in zip(examples, truth, strict=True) if outcome >= 0]
-    truth, lesson = truth[truth >= 0], _lesson([family], examples)
+    truth, lesson = truth[truth >= 0], lesson_of([family], examples)
     count = min(len(keys), FOLDS if len(keys) < MANY_PHOTOS else FOLDS_OF_MANY)
     # Dealt out word by word. Keys are hashes, so their order is random, and always the same.
     places = np.argsort(np.argsort(truth, kind="stable"))
@@ -97,7 +117,8 @@ def cross_validate(family: Family, examples: Sequence[Example], context: Context
         for fold in range(count):
             kept = ~(out := folds == fold) & sampled
             rest = attrs.evolve(lesson, labels=lesson.labels[kept], percepts=lesson.percepts[kept])
-            learner, own = _taught(family.learner, rest, quiet)
+            learner, own = start(family.learner, quiet)
+            learner.learn(rest, own)
             scores = learner.score(lesson.percepts[out], words, own)
             who = f"The learner {family.learner.name}"
             raw[out] = checked(scores, (int(out.sum()), len(words)), who)
@@ -148,7 +169,7 @@ def _truth(family: Family, examples: Sequence[Example]) -> Ints:
     return np.array([places.get(one.labels.get(family.name), -1) for one in examples], np.int64)
 
 
-def _lesson(families: Sequence[Family], examples: Sequence[Example]) -> Examples:
+def lesson_of(families: Sequence[Family], examples: Sequence[Example]) -> Examples:
     tables = []
     for family in families:
         truth = _truth(family, examples)[:, None]
@@ -166,8 +187,6 @@ def _lesson(families: Sequence[Family], examples: Sequence[Example]) -> Examples
     )
 
 
-def _taught(choice: Choice, lesson: Examples, context: Context) -> tuple[Any, Context]:
-    empty = attrs.evolve(context, memory=in_ram())
-    learner, own = empty.start_learner(choice.name, choice.settings)
-    learner.learn(lesson, own)
-    return learner, own
+def start(choice: Choice, context: Context) -> tuple[ConceptLearner, Context]:
+    """A learner with an empty memory."""
+    return attrs.evolve(context, memory=in_ram()).start_learner(choice.name, choice.settings)

@@ -4,8 +4,8 @@ Its reach is the median strangeness of the taught photos, each held out, plus a 
 a bounded number of photos, however many were taught.
 """
 
-from collections.abc import Mapping, Sequence
-from itertools import islice
+from collections.abc import Collection, Mapping, Sequence
+from itertools import compress, islice
 from typing import Any
 
 import attrs
@@ -79,6 +79,36 @@ def fit_gate(
     return attrs.evolve(gate, strangers=strangers, reach=reach, arrays={**gate.arrays, **told})
 
 
+def update_gate(
+    gate: Gate,
+    gone: Collection[str],
+    members: Keys,
+    others: Keys,
+    references: References,
+) -> Gate | None:
+    """`gate` without the photos `gone`, and with those of the new ones that it gets wrong.
+
+    Its reach stays. None if that would leave it with too few photos, or too many.
+    """
+
+    def passing(keys: Keys) -> list[str]:
+        photos = Comparisons(InNumpy(), references.directions(keys), references)
+        return list(compress(keys, gate.passes(InNumpy(), photos)[:, 0]))
+
+    kept, strangers = ([k for k in old if k not in gone] for old in (gate.members, gate.strangers))
+    if gate.reach is not None:
+        passed = set(passing((*members, *others))) if members or others else set()
+        kept += [key for key in members if key not in passed]
+        most = MOST_PHOTOS + 2 * MOST_OUTLIERS
+        if len(kept) < MOST_PHOTOS / 2 or max(len(kept), len(strangers)) > most:
+            return None
+        strangers += _strangers(tuple(kept), tuple(filter(passed.__contains__, others)), references)
+    arrays = dict(gate.arrays)
+    if "levels" in arrays and references.nouns and kept != list(gate.members):
+        arrays["levels"] = _levels(tuple(kept), references, references.nouns)
+    return attrs.evolve(gate, members=kept, strangers=strangers, arrays=arrays)
+
+
 def _by_name(names: Names, by_label: Mapping[str, Sequence[str]], leniency: float) -> Arrays:
     few = [len(by_label.get(word, ())) < ENOUGH_PHOTOS for word in names.words]
     if not any(few):
@@ -94,8 +124,13 @@ def _by_name(names: Names, by_label: Mapping[str, Sequence[str]], leniency: floa
 def _around(members: Keys, references: References, names: Names | None) -> Gate:
     if names is None:
         return Gate(members, ())
-    cosines = references.directions(members)[:, names.nouns.columns] @ names.nouns.directions.T
-    return Gate(members, (), arrays={"names": names.directions, "levels": cosines.max(axis=0)})
+    levels = _levels(members, references, names.nouns)
+    return Gate(members, (), arrays={"names": names.directions, "levels": levels})
+
+
+def _levels(members: Keys, references: References, nouns: Nouns) -> Floats:
+    cosines = references.directions(members)[:, nouns.columns] @ nouns.directions.T
+    return np.asarray(cosines.max(axis=0))
 
 
 def _held_out(members: Keys, references: References, names: Names | None) -> tuple[float, float]:

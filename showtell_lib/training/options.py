@@ -23,6 +23,10 @@ class TeachOptions:
     """By word. None takes its threshold away."""
     must_learn: bool = True
     """Whether it is an error if no word has the photos that it needs."""
+    every_box: bool = True
+    """Whether the source means to give all of a photo's boxes, and not one more."""
+    in_full: bool = True
+    """Whether to fit from every photo, even where an update would do."""
 
     def __attrs_post_init__(self) -> None:
         if self.strictness is not None and not 0 <= self.strictness <= 1:
@@ -33,7 +37,8 @@ class TeachOptions:
         old = draft.touch(name, kind)
         learner = self._learner(old.learner)
         strictness = old.strictness if self.strictness is None else self.strictness
-        draft.touch(name, kind, learner=learner, strictness=strictness)
+        updates = 0 if self.in_full else old.updates
+        draft.touch(name, kind, learner=learner, strictness=strictness, updates=updates)
         if name not in draft.stored or learner.name != old.learner.name:
             reads_text = Registry.installed().learners[learner.name].reads_text and has_text()
             if old.descriptions and not reads_text:
@@ -49,6 +54,11 @@ class TeachOptions:
             if word not in homes:
                 raise unknown_name("taught word", word, homes)
             family = draft.family(homes[word])
+            if family.objects and target and target.measure != "threshold":
+                raise UsageError(
+                    f"A {target.measure} cannot be promised for objects, as it also depends on "
+                    "which are found. To find more or fewer, give `detect` a --threshold."
+                )
             targets = {w: one for w, one in {**family.targets, word: target}.items() if one}
             draft.touch(family.name, family.kind, targets=targets)
 

@@ -1,6 +1,7 @@
 """Saving a draft, and fitting again the families that it changes."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import attrs
 
@@ -14,39 +15,59 @@ from showtell_lib.storage.records import (
     DEFINITIONS,
     EXAMPLES,
     FAMILIES,
+    SCENES,
     Defined,
     Example,
     Family,
     read_examples,
+    write_statistics,
 )
 from showtell_lib.storage.words_file import in_ram
+from showtell_lib.training.detector_fitting import refit_detector
 from showtell_lib.training.draft import Draft
 from showtell_lib.training.fit import cross_validate, fit_family, learn
+from showtell_lib.training.lone_words import background, is_lone, lone_head
 from showtell_lib.training.quality import OutOfFold
+from showtell_lib.training.update import plan_update, update_words
 
 SHARED_STATE = "shared state"
 """Names the shelves in which a learner keeps what its words have in common."""
 
 
-def save(draft: Draft, space: FeatureSpace, extractor: FeatureExtractor) -> None:
+def save(
+    draft: Draft, space: FeatureSpace, extractor: FeatureExtractor, *, in_full: bool = False
+) -> None:
+    """Unless `in_full`, a large family in which only a few labels changed is just updated."""
     draft.check()
     memory, families = draft.memory, draft.families
+    updates = {} if in_full else {name: plan_update(draft, name) for name in draft.changed}
     for key, example in sorted(draft.examples.items()):
         _put(memory, EXAMPLES, key, example if example.labels else None)
     for word in {*memory.names(DEFINITIONS), *draft.definitions}:
         _put(memory, DEFINITIONS, word, draft.definitions.get(word))
-    examples = None
+    memory.shelf(SCENES).update(draft.scenes)
+    examples = cache(lambda: list(read_examples(memory).values()))
     for name in draft.changed:
         family, head = families.get(name), None
+        if update := updates.get(name):
+            family, head = update.family, update.head
+        elif family:
+            family = attrs.evolve(family, updates=0)
         _put(memory, FAMILIES, name, family)
-        if family and family.words:
-            examples = examples or list(read_examples(memory).values())
+        if not (family and family.words):
+            write_statistics(memory, name, {}, only=True)
+        elif not (update and update_words(update, extractor.context(space, memory))):
             context = context_for(family, space, extractor, memory)
-            head = fit_family(family, examples, context)
-            _relearn(family, list(families.values()), examples, context)
+            taught = examples()
+            if is_lone(family):
+                head, taught = lone_head(family), [*taught, *background(memory, family)]
+            head = head or fit_family(family, taught, context)
+            _relearn(family, list(families.values()), taught, context)
         _put(memory, DECISIONS, name, head)
     for word in set(memory.words) - {word for one in families.values() for word in one.words}:
         del memory.words[word]
+    if space.objects and (draft.changed or draft.examples or draft.scenes):
+        refit_detector(memory, families, space, extractor)
 
 
 def out_of_fold(
@@ -79,7 +100,7 @@ def _relearn(
     family: Family, families: Sequence[Family], examples: Sequence[Example], context: Context
 ) -> None:
     memory, learner = context.memory, family.learner
-    fresh = learn([family], examples, context)
+    fresh, statistics = learn([family], examples, context)
     if shared := [namespace for namespace in fresh.namespaces() if namespace != "words"]:
         # A file has room for one such state, so the words that rest on it are learned together.
         owner = memory.read(SHARED_STATE, "owner")
@@ -90,10 +111,11 @@ def _relearn(
                 "their words share. Use the same learner and settings, or another words file."
             )
         if len(alike := [one for one in families if one.learner == learner and one.words]) > 1:
-            fresh = learn(alike, examples, context)
+            fresh, statistics = learn(alike, examples, context)
         for namespace in {*shared, *(owner.manifest["shelves"] if owner else ())}:
             memory.shelf(namespace).clear()
         manifest = {"learner": attrs.asdict(learner), "shelves": shared}
         memory.write(SHARED_STATE, "owner", Entry(manifest))
     for namespace in fresh.namespaces():
         memory.shelf(namespace).update(fresh.shelf(namespace))
+    write_statistics(memory, family.name, statistics, only=True)

@@ -1,7 +1,7 @@
 """From a source to a changed words file. Photos are perceived before the file is locked."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,24 @@ from typing import Any
 import attrs
 import numpy as np
 
-from core import Memory, ShowtellError, UnreadableObject
-from showtell_lib.features.extractor import FeatureExtractor
+from core import Entry, Memory, ShowtellError, UnreadableObject
+from showtell_lib.features.extractor import FeatureExtractor, Outcome
 from showtell_lib.features.inputs import is_features, name_of, skip_message
 from showtell_lib.features.space import FeatureSpace
-from showtell_lib.results import Suspect, Taught
+from showtell_lib.results import Quality, Suspect, Taught
 from showtell_lib.sources import NONE, Photo, Source
 from showtell_lib.storage.listing import family_words
-from showtell_lib.storage.records import Example, read_examples, read_heads, write_space
+from showtell_lib.storage.records import (
+    SCENES,
+    Example,
+    read_examples,
+    read_families,
+    read_heads,
+    write_space,
+)
+from showtell_lib.storage.scenes import read_detector
 from showtell_lib.storage.words_file import WordsFile, in_ram, taught_space
+from showtell_lib.training.boxes import check_kind, perceive_boxes, retract, with_background
 from showtell_lib.training.draft import Draft, shortcomings
 from showtell_lib.training.options import TeachOptions
 from showtell_lib.training.perceiver_selection import better_space, default_space
@@ -33,6 +42,7 @@ class _Perceived:
     photos: dict[str, Any]
     """As they were given, by hash."""
     skipped: list[str]
+    scenes: dict[str, Entry] = attrs.field(factory=dict)
 
 
 def teach(
@@ -44,20 +54,24 @@ def teach(
 ) -> Taught:
     images = [photo.image for photo in source.photos]
     with file.reading(missing_ok=True) as memory:
-        stored = taught_space(memory)
+        if stored := taught_space(memory):
+            check_kind(source, stored)
+        if stored.objects if stored else source.has_boxes:
+            source = with_background(source, read_families(memory))
         # Most mistakes show in the labels alone, long before the photos have been perceived.
         _draft(memory, source, _placeholders(source), options, lambda: True)
     if stored is None and images and all(map(is_features, images)):
         extractor = extractor.for_features()
-    space = stored or default_space(extractor, images)
+    space = stored or default_space(extractor, images, boxes=source.has_boxes)
+    check_kind(source, space)
     has_text = partial(extractor.embeds_text, space)
-    perceived = _perceive(source, space, extractor)
+    perceived = _perceive(source, space, options, extractor)
     for message in perceived.skipped:
         extractor.progress.warn(message)
     if stored is None:
         draft = _draft(in_ram(), source, perceived.examples, options, has_text)
         if (better := better_space(space, draft, perceived.photos, extractor)) != space:
-            space, perceived = better, _perceive(source, better, extractor)
+            space, perceived = better, _perceive(source, better, options, extractor)
         space = attrs.evolve(space, dim=len(next(iter(perceived.examples.values())).features))
 
     with file.editing(description, create=True) as memory:
@@ -65,10 +79,17 @@ def teach(
             write_space(memory, current := space)
         if current == space:
             draft = _draft(memory, source, perceived.examples, options, has_text)
-            save(draft, space, extractor)
+            draft.scenes = {
+                key: scene
+                for key, scene in perceived.scenes.items()
+                if options.every_box or memory.read(SCENES, key) is None
+            }
+            save(draft, space, extractor, in_full=options.in_full)
             taught = report(draft, bool(memory.before), perceived.photos, perceived.skipped)
     if current != space:  # Another process taught the file first.
         return teach(file, source, options, extractor, description)
+    if draft.retracted:
+        extractor.progress.note(f"These labels replace {draft.retracted:,} of the taught boxes.")
     for warning in draft.warnings():
         extractor.progress.warn(warning)
     return taught
@@ -82,9 +103,11 @@ def report(
     doubted = [suspect for head in heads.values() for suspect in head.quality["suspects"]]
     doubted = sorted(doubted, key=lambda suspect: -suspect[-1])[:SUSPECTS_SHOWN]
     names = {
-        key: name_of(photos[one.hash]) if one.hash in photos else one.path or one.id[:12]
+        key: (name_of(photos[one.hash]) if one.hash in photos else one.path or one.id[:12])
+        + key.removeprefix(one.hash)
         for key, one in read_examples(draft.memory, [key for key, *_ in doubted]).items()
     }
+    detector = read_detector(draft.memory)
     return Taught(
         changed=changed,
         words=[
@@ -92,6 +115,8 @@ def report(
         ],
         suspects=[Suspect(names[key], *rest) for key, *rest in doubted],
         skipped=skipped,
+        objects=any(family.objects for family in draft.families.values()),
+        finding=Quality(**detector.quality) if detector and detector.quality else None,
     )
 
 
@@ -109,7 +134,7 @@ def _draft(
     options: TeachOptions,
     has_text: Callable[[], bool],
 ) -> Draft:
-    draft = Draft(memory)
+    draft = Draft(memory, objects=source.has_boxes)
     for name, kind in source.kinds.items():
         options.configure(draft, name, kind, has_text)
     for name in source.kinds:  # Of two new families with one spelling, the first keeps it.
@@ -123,6 +148,8 @@ def _draft(
             had = old_example.labels if (old_example := draft.example(key)) else {}
             left_out = {name: NONE for name in had if name in tags and name not in source.kinds}
         draft.label(example, {**left_out, **example.labels})
+    if source.has_boxes:
+        draft.retracted = retract(draft, source, examples, whole=options.every_box)
     options.set_targets(draft)
     touched = [draft.family(name) for name in draft.touched]
     if options.must_learn and not any(family.words for family in touched):
@@ -134,16 +161,25 @@ def _draft(
     return draft
 
 
-def _perceive(source: Source, space: FeatureSpace, extractor: FeatureExtractor) -> _Perceived:
+def _perceive(
+    source: Source, space: FeatureSpace, options: TeachOptions, extractor: FeatureExtractor
+) -> _Perceived:
     found = _Perceived({}, {}, [])
     firsts: dict[tuple[str, str], Photo] = {}
-    outcomes = extractor.extract([photo.image for photo in source.photos], space)
-    for photo, outcome in zip(source.photos, outcomes, strict=True):
+    pairs: Iterable[tuple[Photo, Outcome]]
+    if space.objects:
+        pairs, scenes = perceive_boxes(source, space, extractor, whole=options.every_box)
+        found.scenes.update(scenes)
+    else:
+        outcomes = extractor.extract([photo.image for photo in source.photos], space)
+        pairs = zip(source.photos, outcomes, strict=True)
+    for photo, outcome in pairs:
         if isinstance(outcome, UnreadableObject):
             found.skipped.append(skip_message(outcome, photo.place))
             continue
         found.photos.setdefault(outcome.key, photo.image)
-        example = Example(hash=outcome.key, path=_path(photo.image), features=outcome.features)
+        path = _path(photo.image)
+        example = Example(hash=outcome.key, path=path, box=photo.box, features=outcome.features)
         example = found.examples.get(example.id, example)
         labels = dict(example.labels)
         for name, label in photo.labels.items():

@@ -46,9 +46,15 @@ class Discriminant:
     biases: NDArray[Any]
     held_out: NDArray[Any]
     """[held_out_rows, classes] δ of each by the rest, up to a constant. 0 if alone in its class."""
+    noise: float = 0.0
+    """c"""
+    precision: NDArray[Any] | None = None
+    """[dim, dim] Σ⁻¹, if it was asked for."""
 
     @classmethod
-    def fit(cls, x: NDArray[Any], classes: Ints, shrinkage: float) -> Self:
+    def fit(
+        cls, x: NDArray[Any], classes: Ints, shrinkage: float, *, with_precision: bool = False
+    ) -> Self:
         """`classes` numbers each row's class from 0, and skips no number."""
         sizes = np.bincount(classes)
         own = np.eye(len(sizes), dtype=bool)[classes]
@@ -58,10 +64,12 @@ class Discriminant:
         out = held_out_rows(rows)
         residuals, own, classes = r[out], own[out], classes[out]
         if (spread := np.einsum("rd,rd->r", r, r).sum(dtype=np.float64) / dim) < 1e-9:
-            return cls(means, means, -np.square(means).sum(axis=1) / 2, np.zeros(own.shape))
+            biases = -np.square(means).sum(axis=1) / 2
+            precision = np.eye(dim) if with_precision else None
+            return cls(means, means, biases, np.zeros(own.shape), 0.0, precision)
         factor = max(1 - shrinkage, 1e-9) / (shrinkage * spread)
         r *= np.sqrt(factor)  # Σ ∝ I + rᵀr
-        if rows < dim:  # Woodbury's identity gives the smaller system.
+        if rows < dim and not with_precision:  # Woodbury's identity gives the smaller system.
             inverse = np.linalg.inv(r @ r.T + np.eye(rows))
             weights, leverage = means - means @ r.T @ inverse @ r, 1 - np.diag(inverse)[out]
         else:
@@ -80,7 +88,8 @@ class Discriminant:
         distances += factor * gain[:, None] * np.square(length[:, None] + across)
         distances[own] = stretch * gain * length - noise / np.maximum(others, 1)
         biases = (noise / sizes - (weights * means).sum(axis=1)) / 2
-        return cls(weights, means, biases, np.where(others[:, None] > 0, -distances / 2, 0))
+        held_out = np.where(others[:, None] > 0, -distances / 2, 0)
+        return cls(weights, means, biases, held_out, noise, inverse if with_precision else None)
 
     @property
     def margin(self) -> float:

@@ -12,10 +12,14 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from core import NO, YES, Context, Examples, Floats, LinearLearner
-from core.types import Ints
+from core import NO, YES, Context, Examples, Floats, LinearLearner, unit_rows
+from core.types import Arrays, Ints, Json
 from plugins.learners.lda.discriminant import Discriminant, threads_for
+from plugins.learners.lda.updating import FEWEST_EXAMPLES, Statistics
 from plugins.learners.standardisation import Standardiser
+
+UNIT = "unit"
+"""Noted on a word that takes percepts of unit length."""
 
 
 @attrs.frozen
@@ -34,25 +38,70 @@ class Lda(LinearLearner):
         weights = np.empty((len(words), lesson.percepts.shape[1]), np.float32)
         biases = np.empty(len(words), np.float32)
         for members, percepts, classes in each_family(lesson, words):
-            with threads_for(len(classes)):
-                weights[members], biases[members] = self._fit_family(
-                    percepts, classes, len(members)
-                )
+            weights[members], biases[members], _ = self._fit_family(percepts, classes, len(members))
         return weights, biases
 
-    def _fit_family(self, percepts: Floats, classes: Ints, words: int) -> tuple[Floats, Floats]:
+    def learn_for_updates(self, lesson: Examples, context: Context) -> Arrays:
+        if len(lesson) < FEWEST_EXAMPLES:
+            self.learn(lesson, context)
+            return {}
+        ((_, percepts, classes),) = each_family(lesson, words := lesson.words)
+        weights, biases, statistics = self._fit_family(percepts, classes, len(words), True)
+        keep_layer(lesson, words, np.column_stack([weights, biases]), context)
+        return statistics
+
+    def update(
+        self, added: Examples, removed: Examples, statistics: Arrays, context: Context
+    ) -> Arrays:
+        words, new = added.words, (old := Statistics(**statistics))
+        notes = context.recall(words[0]).notes
+        for lesson, sign in ((added, 1), (removed, -1)):
+            ((_, x, classes),) = each_family(lesson, words)
+            x = x.reshape(len(classes), len(old.precision))
+            new = new.changed(unit_rows(x) if UNIT in notes else x, classes, sign)
+        weights, biases = self._stacked(words, context)
+        layer = np.column_stack([weights.T, biases]) + against_rest(old.shift_to(new), len(words))
+        keep_layer(added, words, layer, context, notes)
+        return new.moving
+
+    def _fit_family(
+        self, percepts: Floats, classes: Ints, words: int, for_updates: bool = False
+    ) -> tuple[Floats, Floats, Arrays]:
         standardiser = Standardiser.fit(percepts)
         x = standardiser.apply(percepts).astype(np.float64)
-        fitted = Discriminant.fit(x, classes, self.settings.shrinkage)
-        against = slice(words if len(fitted.means) > words else 0, None)
-        weights = fitted.weights[:words] - fitted.weights[against].mean(axis=0)
-        biases = fitted.biases[:words] - fitted.biases[against].mean()
+        with threads_for(len(x)):
+            fitted = Discriminant.fit(
+                x, classes, self.settings.shrinkage, with_precision=for_updates
+            )
+        weights, biases = against_rest(fitted.weights, words), against_rest(fitted.biases, words)
 
         typical = fitted.means @ weights.T + biases  # [classes, words]
         own = np.eye(len(typical), words) == 1
         high, low = typical[own].mean(), typical[~own].mean()
         gap = high - low if high - low > 1e-9 else 1.0
-        return standardiser.to_raw(weights / gap, (biases - low) / gap)
+        statistics = {}
+        if fitted.precision is not None:
+            precision = fitted.precision / np.outer(gap * standardiser.scale, standardiser.scale)
+            statistics = Statistics.of(percepts, classes, precision, fitted.noise / gap)._asdict()
+        return *standardiser.to_raw(weights / gap, (biases - low) / gap), statistics
+
+
+def against_rest(by_class: NDArray[Any], words: int) -> NDArray[Any]:
+    """The words' rows, less the row for none of them or, without one, less their mean."""
+    rest = by_class[words if len(by_class) > words else 0 :]
+    return np.asarray(by_class[:words] - rest.mean(axis=0))
+
+
+def keep_layer(
+    lesson: Examples,
+    words: Sequence[str],
+    layer: NDArray[Any],
+    context: Context,
+    notes: Json | None = None,
+) -> None:
+    """`layer` is [words, dim + 1], with the biases last."""
+    for word, row in zip(words, layer.astype(np.float32), strict=True):
+        context.keep(word, {"weight": row[:-1], "bias": row[-1:]}, lesson.family_of(word), notes)
 
 
 def each_family(lesson: Examples, words: Sequence[str]) -> Iterator[tuple[list[int], Floats, Ints]]:

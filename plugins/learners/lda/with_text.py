@@ -19,18 +19,17 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from core import Context, Examples, Floats, Graph, WordText
-from core.perceiver import text_slice
-from core.prompts import embed_words, unit_rows
-from core.types import Flags, Ints
+from core import Context, Examples, Floats, Graph, WordText, embed_words, text_slice, unit_rows
+from core.types import Arrays, Flags, Ints
 from plugins.learners.lda.discriminant import (
     MOST_HELD_OUT,
     Discriminant,
     held_out_rows,
     threads_for,
 )
-from plugins.learners.lda.learner import Lda, each_family
+from plugins.learners.lda.learner import UNIT, Lda, against_rest, each_family, keep_layer
 from plugins.learners.lda.stacking import stack
+from plugins.learners.lda.updating import FEWEST_EXAMPLES, Statistics
 
 Array: TypeAlias = NDArray[Any]
 
@@ -51,6 +50,9 @@ class Classifier(NamedTuple):
     biases: Array
     held_out: Array
     """[held_out_rows, classes] each example's scores when it is left out."""
+    precision: Any = 0.0
+    noise: Any = 0.0
+    """Both are as in `Statistics`, if they were asked for."""
 
     def times(self, factor: float) -> "Classifier":
         return Classifier(*(factor * field for field in self))
@@ -58,25 +60,16 @@ class Classifier(NamedTuple):
 
 class LdaText(Lda):
     def learn(self, lesson: Examples, context: Context) -> None:
-        if not context.has_text:
+        if context.has_text:
+            self._learn_with_text(lesson, context, for_updates=False)
+        else:
             super().learn(lesson, context)
-            return
-        known = {*lesson.teachable(), *lesson.texts}
-        words = [word for word in lesson.words if word in known]
-        texts = embed_words([*map(lesson.text_of, words), ANYTHING], context.text)
-        for members, percepts, classes in each_family(lesson, words):
-            count = len(members)
-            none = count == 1 or count in classes
-            names = texts[[*members, -1] if none else members].astype(np.float64)
-            x = unit_rows(percepts.reshape(len(classes), names.shape[1]))
-            # Single precision halves the time and the memory, where those count.
-            x = x.astype(np.float64 if len(x) <= MOST_HELD_OUT else np.float32, copy=False)
-            with threads_for(len(x)):
-                layer = np.column_stack(self._fit_classes(x, classes, names))
-            layer = (layer[:count] - layer[count if none else 0 :].mean(axis=0)).astype(np.float32)
-            for member, row in zip(members, layer, strict=True):
-                arrays = {"weight": row[:-1], "bias": row[-1:]}
-                context.keep(words[member], arrays, lesson.family_of(words[member]), {"unit": True})
+
+    def learn_for_updates(self, lesson: Examples, context: Context) -> Arrays:
+        if not context.has_text:
+            return super().learn_for_updates(lesson, context)
+        all_shown = lesson.teachable() == list(lesson.words)
+        return self._learn_with_text(lesson, context, all_shown and len(lesson) >= FEWEST_EXAMPLES)
 
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
         weights, biases = self._stacked(words, context)
@@ -92,40 +85,60 @@ class LdaText(Lda):
         scores = graph.op("Div", graph.op("MatMul", features, weights), divisors)
         return graph.op("Add", scores, biases)
 
-    def _fit_classes(self, x: Array, classes: Ints, names: Array) -> tuple[Array, Array]:
+    def _learn_with_text(self, lesson: Examples, context: Context, for_updates: bool) -> Arrays:
+        known, statistics = {*lesson.teachable(), *lesson.texts}, {}
+        words = [word for word in lesson.words if word in known]
+        texts = embed_words([*map(lesson.text_of, words), ANYTHING], context.text)
+        for members, percepts, classes in each_family(lesson, words):
+            count = len(members)
+            names = texts[[*members, -1] if count == 1 or count in classes else members]
+            x = unit_rows(percepts.reshape(len(classes), names.shape[1]))
+            # Single precision halves the time and the memory, where those count.
+            x = x.astype(np.float64 if len(x) <= MOST_HELD_OUT else np.float32, copy=False)
+            with threads_for(len(x)):
+                fitted = self._fit_classes(x, classes, names.astype(np.float64), for_updates)
+            layer = against_rest(np.column_stack([fitted.weights, fitted.biases]), count)
+            keep_layer(lesson, [words[member] for member in members], layer, context, {UNIT: True})
+            if for_updates:
+                statistics = Statistics.of(x, classes, fitted.precision, fitted.noise)._asdict()
+        return statistics
+
+    def _fit_classes(self, x: Array, classes: Ints, names: Array, for_updates: bool) -> Classifier:
         parts = [_by_name(x, classes, names).times(NAME_WEIGHT)]
         if len(shown := np.unique(classes)) < 2:
-            weights, biases, scores = parts[0]
             if len(shown):  # All that one word's examples can show is how far its name falls short.
-                typical = scores.mean(axis=0)
+                typical = parts[0].held_out.mean(axis=0)
                 shortfall = np.delete(typical, shown).max() + LEAST_LEAD - typical[shown]
-                biases[shown] += np.maximum(shortfall, 0)
-            return weights, biases
-        share = len(shown) / len(names)
+                parts[0].biases[shown] += np.maximum(shortfall, 0)
+            return parts[0]
+        share, dim = len(shown) / len(names), names.shape[1]
         _, lengths, axes = np.linalg.svd(names - names.mean(axis=0), full_matrices=False)
         if len(axes := axes[lengths > 1e-6]):
-            found = _by_examples(x @ axes.T.astype(x.dtype), classes, names, SPAN_SHRINKAGE)
-            weight = share * SPAN_WEIGHT * np.sqrt(len(axes))
-            parts.append(found._replace(weights=found.weights @ axes).times(weight))
+            spanned = x @ axes.T.astype(x.dtype)
+            found = _by_examples(spanned, classes, names, SPAN_SHRINKAGE, for_updates)
+            precision = axes.T @ found.precision @ axes if for_updates else 0.0
+            found = found._replace(weights=found.weights @ axes, precision=precision)
+            parts.append(found.times(share * SPAN_WEIGHT * np.sqrt(len(axes))))
         variance = x.var(axis=0) + 1e-12
         scale = (variance + np.median(variance) / len(x)) ** -0.5
-        textual, everything = text_slice(names), slice(0, len(scale))
+        textual, everything = text_slice(names), slice(0, dim)
         for columns in (views := [everything] if textual == everything else [textual, everything]):
-            scaled = x[:, columns] * scale[columns]
-            found = _by_examples(scaled, classes, names, self.settings.shrinkage)
-            weights = np.zeros_like(names)
-            weights[:, columns] = found.weights * scale[columns]
-            parts.append(
-                found._replace(weights=weights).times(share * FEATURES_WEIGHT / len(views))
+            own, outside = scale[columns], (columns.start, dim - columns.stop)
+            scaled = x[:, columns] * own
+            found = _by_examples(scaled, classes, names, self.settings.shrinkage, for_updates)
+            found = found._replace(
+                weights=np.pad(found.weights * own, [(0, 0), outside]),
+                precision=for_updates and np.pad(found.precision * np.outer(own, own), outside),
             )
-        weights, biases, held_out = (np.stack(f, axis=-1) for f in zip(*parts, strict=True))
-        factors = stack(held_out, classes[held_out_rows(len(x))])
-        return weights @ factors, biases @ factors
+            parts.append(found.times(share * FEATURES_WEIGHT / len(views)))
+        held_out = np.stack([part.held_out for part in parts], axis=-1)
+        weighted = map(Classifier.times, parts, stack(held_out, classes[held_out_rows(len(x))]))
+        return Classifier._make(map(sum, zip(*weighted, strict=True)))
 
 
 def _takes_unit(words: Sequence[str], context: Context) -> Flags:
     """Which words were learned with text, and so from percepts of unit length."""
-    return np.array(["unit" in context.recall(word).notes for word in words])
+    return np.array([UNIT in context.recall(word).notes for word in words])
 
 
 def _by_name(x: Array, classes: Ints, names: Array) -> Classifier:
@@ -140,11 +153,13 @@ def _by_name(x: Array, classes: Ints, names: Array) -> Classifier:
     return Classifier(weights, biases, scores[held_out_rows(len(x))] + biases)
 
 
-def _by_examples(x: Array, classes: Ints, names: Array, shrinkage: float) -> Classifier:
+def _by_examples(
+    x: Array, classes: Ints, names: Array, shrinkage: float, for_updates: bool
+) -> Classifier:
     """A discriminant with a margin of 1. A class with no example is a blend of the others."""
     shown, places, sizes = np.unique(classes, return_inverse=True, return_counts=True)
     centre = np.mean([x[classes == one].mean(axis=0) for one in shown], axis=0)
-    fitted = Discriminant.fit(x - centre, places, shrinkage)
+    fitted = Discriminant.fit(x - centre, places, shrinkage, with_precision=for_updates)
     blend, margin = _blend(names, shown), fitted.margin
     # What its noise adds to each mean's squared length. Lone examples leave that to be guessed.
     noise = 2 * fitted.biases + (fitted.weights * fitted.means).sum(axis=1)
@@ -155,6 +170,8 @@ def _by_examples(x: Array, classes: Ints, names: Array, shrinkage: float) -> Cla
     shared = sizes[places[held_out_rows(len(x))], None] > 1
     held_out = ((fitted.held_out - fitted.biases) @ blend.T + biases) * shared
     classifier = Classifier(weights, biases - weights @ centre, held_out)
+    if for_updates:
+        classifier = classifier._replace(precision=fitted.precision, noise=fitted.noise)
     return classifier.times(1 / margin if margin > 1e-12 else 0)
 
 
