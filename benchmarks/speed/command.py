@@ -7,23 +7,24 @@ import pkgutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import attrs
 
-from benchmarks.speed.race import Timing, Track, time_race
+from benchmarks.speed.growth import WORKLOADS, Growth, measure
+from benchmarks.speed.race import INSTRUCTIONS, Timing, Track, time_race
 from core import UsageError
 from core.progress import ConsoleProgress
 from showtell_lib.commandline import Commands, add_command
 
-if TYPE_CHECKING:
-    from benchmarks.speed.growth import Growth
-
 GROUPS = {
     "perceive": "benchmarks.speed.perceiving:races",
+    "engines": "benchmarks.speed.perceiving:engine_races",
+    "start": "benchmarks.speed.tagging:cold_races",
+    "tag": "benchmarks.speed.tagging:races",
+    "find": "benchmarks.speed.library:find_races",
+    "label": "benchmarks.speed.library:label_races",
     "train": "benchmarks.speed.training:races",
     "export": "benchmarks.speed.exported:races",
-    "tag": "benchmarks.speed.tagging:races",
     "licon": "benchmarks.speed.practising:races",
 }
 """Functions from a `Track` to `Race`s. They are named, so that `--help` imports none of them."""
@@ -34,7 +35,10 @@ def declare(commands: Commands) -> None:
     what = parser.add_mutually_exclusive_group()
     what.add_argument("--only", choices=list(GROUPS), action="append", help="may be repeated")
     what.add_argument(
-        "--growth", action="store_true", help="run once at the usual size, and at ten times"
+        "--growth",
+        choices=list(WORKLOADS),
+        nargs="*",
+        help="run these, or all, once at the usual size and once at ten times",
     )
     parser.add_argument(
         "--rounds", type=int, default=5, help="how often each side of a race is timed"
@@ -45,12 +49,11 @@ def declare(commands: Commands) -> None:
 def _speed(options: argparse.Namespace) -> None:
     if options.rounds < 1:
         raise UsageError(f"--rounds cannot be {options.rounds}. Give 1 or more.")
-    if options.growth:
+    if options.growth is not None:
         if os.name == "nt":
             raise UsageError("--growth cannot measure memory on Windows. Leave it out.")
-        from benchmarks.speed.growth import WORKLOADS, measure
-
-        grown = [measure(workload, ConsoleProgress()) for workload in WORKLOADS]
+        names = dict.fromkeys(options.growth or WORKLOADS)
+        grown = [measure(WORKLOADS[name], ConsoleProgress()) for name in names]
         records = list(map(attrs.asdict, grown))
         print(json.dumps(records, indent=1) if options.json else _growth_table(grown))
     else:
@@ -60,17 +63,27 @@ def _speed(options: argparse.Namespace) -> None:
 def _race(options: argparse.Namespace) -> None:
     import torch
 
-    threads = torch.get_num_threads()
-    os.environ["OMP_NUM_THREADS"] = str(threads)  # The onnxruntime sessions follow it.
+    from exports import usable_cores
+
+    threads, abilities = min(torch.get_num_threads(), usable_cores()), torch.cpu.get_capabilities()
+    torch.set_num_threads(threads)
+    os.environ["OMP_NUM_THREADS"] = str(threads)  # Our engines and other processes follow it.
+    instructions = list(filter(abilities.get, INSTRUCTIONS))
+    processor = ", ".join([abilities.get("cpu_name") or abilities["architecture"], *instructions])
     progress, timings = ConsoleProgress(), []
     for name in dict.fromkeys(options.only or GROUPS):
         with tempfile.TemporaryDirectory() as folder:
-            track = Track(folder=Path(folder), threads=threads, progress=progress)
+            track = Track(
+                folder=Path(folder), threads=threads, instructions=instructions, progress=progress
+            )
             for race in pkgutil.resolve_name(GROUPS[name])(track):
-                progress.note(f"Timing {race.work}, on {threads} threads.")
+                progress.note(f"Timing {race.work}, against {race.baseline}.")
                 timings.append(time_race(race, options.rounds))
-    rows = [{**attrs.asdict(timing), "threads": threads} for timing in timings]
-    print(json.dumps(rows, indent=1) if options.json else _table(timings))
+    if options.json:
+        machine = {"threads": threads, "processor": processor}
+        print(json.dumps([{**attrs.asdict(timing), **machine} for timing in timings], indent=1))
+    else:
+        print(f"{processor}; {threads} thread{'s' * (threads != 1)}\n\n{_table(timings)}")
 
 
 def _table(timings: Sequence[Timing]) -> str:
@@ -81,11 +94,11 @@ def _table(timings: Sequence[Timing]) -> str:
         [
             timing.work,
             timing.baseline,
-            f"{timing.per_second:,.1f}",
-            f"{timing.baseline_per_second:,.1f}",
+            f"{timing.per_second:,.2f}",
+            f"{timing.baseline_per_second:,.2f}",
             f"{timing.ratio:.2f}×",
             f"{timing.lowest:.2f} to {timing.highest:.2f}",
-            f"{timing.target:g}× {'met' if timing.ratio >= timing.target else 'missed'}"
+            f"{timing.target:.2g}× {'met' if timing.ratio >= timing.target else 'missed'}"
             if timing.target
             else "",
         ]
@@ -96,7 +109,7 @@ def _table(timings: Sequence[Timing]) -> str:
     return table
 
 
-def _growth_table(grown: Sequence["Growth"]) -> str:
+def _growth_table(grown: Sequence[Growth]) -> str:
     from tabulate import tabulate
 
     def change(pair: tuple[float, float], digits: int) -> str:

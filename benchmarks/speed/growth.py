@@ -39,13 +39,16 @@ class Growth:
     """The peak of the whole process, with its libraries."""
 
 
-WORKLOADS = (
-    Workload("feature rows", 6000, "benchmarks.speed.workloads:rows"),
-    Workload("words", 23, "benchmarks.speed.workloads:words"),
-    Workload("Licon concepts, compose", 100, "benchmarks.speed.workloads:composed_concepts"),
-    Workload("Licon concepts, enc", 100, "benchmarks.speed.workloads:boxed_concepts"),
-    Workload("files", 1600, "benchmarks.speed.workloads:files"),
-)
+WORKLOADS = {
+    "rows": Workload("feature rows", 6000, "benchmarks.speed.workloads:rows"),
+    "words": Workload("words", 23, "benchmarks.speed.workloads:words"),
+    "compose": Workload(
+        "Licon concepts, compose", 100, "benchmarks.speed.workloads:composed_concepts"
+    ),
+    "enc": Workload("Licon concepts, enc", 100, "benchmarks.speed.workloads:boxed_concepts"),
+    "files": Workload("files", 1600, "benchmarks.speed.workloads:files"),
+    "cached": Workload("cached photos", 100_000, "benchmarks.speed.library:cached_photos"),
+}
 
 
 def measure(workload: Workload, progress: Progress) -> Growth:

@@ -1,10 +1,11 @@
-"""From files to features with `siglip`, against transformers' processor and model in float32."""
+"""From files to features with the default perceiver, against transformers in float32."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import attrs
 import torch
 import transformers
 from PIL import Image
@@ -12,51 +13,83 @@ from PIL import Image
 from benchmarks.speed.race import Race, Track
 from benchmarks.speed.stock import write_photos
 from core import Floats, Registry
+from core.types import Json
 
-PHOTOS, SIZE = 32, 112
+PHOTOS_A_THREAD, SIZE = 16, 224
+SIDE = 2048
+"""Of the square matrices whose product shows what this computer can do."""
 
 
 def races(track: Track) -> Iterator[Race]:
-    paths = write_photos(track.folder, PHOTOS)
+    """The default engine, also against its arithmetic alone."""
+    perceiver = _siglip(track, {})
+    capable = any(flag.endswith(("vnni", "bf16")) for flag in track.instructions)
+    yield (race := _race(track, perceiver, 3.0 if capable else 1.7))
+    precision = perceiver.engine.split()[1]
+    config = transformers.SiglipVisionConfig.from_pretrained(perceiver.folder)
+    yield attrs.evolve(
+        race,
+        baseline=f"its arithmetic at {precision} matmul speed",
+        target=None,
+        theirs=_products(precision, race.items * multiplications(config) / SIDE**3),
+    )
+
+
+def engine_races(track: Track) -> Iterator[Race]:
+    """What can be chosen in its place. Each is beside the instructions that it needs."""
+    for engine, precision, needs in (
+        ("onnxruntime", "float32", set()),
+        ("onnxruntime", "int8", set()),
+        ("openvino", "float32", {"avx2"}),
+        ("openvino", "bfloat16", {"avx512_bf16"}),
+    ):
+        if needs <= set(track.instructions):
+            yield _race(track, _siglip(track, {"engine": engine, "precision": precision}), None)
+
+
+def multiplications(config: Any) -> int:
+    """In the matrix products of SigLIP's vision tower, for one photo."""
+    tokens, width = (config.image_size // config.patch_size) ** 2, config.hidden_size
+    layer = 4 * width + 2 * config.intermediate_size + 2 * tokens
+    patches, pooling = 3 * config.patch_size**2, 2 * width
+    return int(tokens * width * (patches + config.num_hidden_layers * layer + pooling))
+
+
+def _siglip(track: Track, settings: Json) -> Any:
     spec = Registry.installed().perceivers["siglip"]
-    baseline = None
-    for precision, target in _targets().items():
-        settings = {"size": SIZE, "precision": precision}
-        perceiver = spec.create(settings, device="cpu", progress=track.progress)
-        perceiver.perceive(paths[:1])  # Downloading, exporting and loading are not timed.
-        baseline = baseline or _transformers(perceiver.settings.model)
-        yield Race(
-            work=f"files to features, {perceiver.engine}",
-            baseline="transformers, float32",
-            target=target,
-            items=len(paths),
-            ours=partial(perceiver.perceive, paths),
-            theirs=partial(baseline, paths),
-        )
+    return spec.create({"size": SIZE, **settings}, device="cpu", progress=track.progress)
 
 
-def _targets() -> dict[str, float | None]:
-    """A lower precision has a target only on a CPU with instructions for it."""
-    flags = ""
-    with suppress(OSError):
-        flags = Path("/proc/cpuinfo").read_text()
-    targets = {"float32": 2.0, "int8": 4.0 if "vnni" in flags else None}
-    return {**targets, "bfloat16": 4.0} if "bf16" in flags else targets
+def _race(track: Track, perceiver: Any, target: float | None) -> Race:
+    paths = write_photos(track.folder, PHOTOS_A_THREAD * track.threads)
+    return Race(
+        work=f"files to features, {perceiver.engine}",
+        baseline="transformers, float32",
+        target=target,
+        items=len(paths),
+        ours=partial(perceiver.perceive, paths),
+        theirs=partial(_transformers(perceiver.folder), paths),
+    )
 
 
-def _transformers(name: str) -> Callable[[Sequence[Path]], Floats]:
+def _products(precision: str, count: float) -> Callable[[], object]:
+    """As much work as `count` products of square matrices, in torch."""
+    right = torch.randint(-99, 99, (SIDE, SIDE)).to(getattr(torch, precision)).T  # The faster way.
+    parts = torch.split(torch.ones(round(count * SIDE), SIDE, dtype=right.dtype), SIDE)
+    multiply = torch._int_mm if precision == "int8" else torch.mm
+    return lambda: [multiply(left, right)[0, 0].item() for left in parts]
+
+
+def _transformers(folder: Path) -> Callable[[Sequence[Path]], Floats]:
     transformers.utils.logging.set_verbosity_error()
     transformers.utils.logging.disable_progress_bar()
-    side = {"height": SIZE, "width": SIZE}
-    processor = transformers.AutoImageProcessor.from_pretrained(name, local_files_only=True)
-    model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, local_files_only=True)
+    processor = transformers.AutoImageProcessor.from_pretrained(folder)
+    model = transformers.SiglipVisionModel.from_pretrained(folder, dtype=torch.float32)
 
     @torch.inference_mode()
     def perceive(paths: Sequence[Path]) -> Floats:
         photos = [Image.open(path).convert("RGB") for path in paths]
-        pixels = processor(photos, size=side, return_tensors="pt")
-        output = model.get_image_features(**pixels, interpolate_pos_encoding=True)
-        features: Floats = output.pooler_output.numpy()
+        features: Floats = model(**processor(photos, return_tensors="pt")).pooler_output.numpy()
         return features
 
     return perceive

@@ -38,9 +38,9 @@ def races(track: Track) -> Iterator[Race]:
 def padded_loop(name: str, sentences: Mapping[str, str], practice: Practice) -> None:
     """One sequence for each question, with an output for each option. Neither side has dropout."""
     transformers.utils.logging.set_verbosity_error()
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=True)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
-        name, num_labels=3, local_files_only=True
+        name, num_labels=3
     ).eval()
     definitions, texts = [], []
     for question in practice.questions:

@@ -3,7 +3,7 @@
 import math
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import attrs
@@ -12,6 +12,8 @@ from core import Progress
 
 SHORTEST_LAP = 0.2
 """Seconds. Quicker work is repeated to fill a lap."""
+INSTRUCTIONS = ("avx2", "avx_vnni", "avx512_f", "avx512_vnni", "avx512_bf16", "amx_int8", "i8mm")
+"""Those that decide how fast a network runs, as torch names them."""
 
 
 @attrs.frozen(kw_only=True)
@@ -22,6 +24,8 @@ class Track:
     """For its files. It is deleted afterwards."""
     threads: int
     """Both sides of every race get this many."""
+    instructions: Sequence[str]
+    """Those of `INSTRUCTIONS` that the processor has."""
     progress: Progress
 
 

@@ -4,36 +4,42 @@ import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.speed.processes import python
 from benchmarks.speed.race import Race, Track
 from benchmarks.speed.stock import write_photos
 from core import Registry
 
-SIZE = 112
-TARGETS = {1: 5.0, 300: 2.0}
-"""By the number of photos."""
+PHOTOS = 100
 SCRIPT = Path(__file__).with_name("tagging_script.py")
 
 
+def cold_races(track: Track) -> Iterator[Race]:
+    yield _race(track, 1, target=5.0)
+
+
 def races(track: Track) -> Iterator[Race]:
+    yield _race(track, PHOTOS, target=3.0)
+
+
+def _race(track: Track, count: int, target: float) -> Race:
     taught, words, head = (track.folder / name for name in ("taught", "a.words", "a.joblib"))
     for seed, word in enumerate(("this", "that"), 1):
-        write_photos(taught / word, 10, seed)
-    model = Registry.installed().perceivers["siglip"].create().settings.model
-    space = [f"--set=perceiver.{own}" for own in (f"size={SIZE}", "fit=squash", "layers=")]
+        write_photos(taught / word, 5, seed)
+    space = ["--set=perceiver.size=224", "--set=perceiver.fit=squash", "--set=perceiver.layers="]
     python("-m", "showtell", "teach", words, taught, *space)
-    python(SCRIPT, "teach", model, SIZE, head, taught)
-    for count, target in TARGETS.items():
-        write_photos(folder := track.folder / str(count), count)
-        yield Race(
-            work=f"photos to tags, {count} from process start",
-            baseline="transformers and scikit-learn",
-            target=target,
-            items=count,
-            ours=partial(_tag, words, folder),
-            theirs=partial(python, SCRIPT, "tag", model, SIZE, head, folder),
-        )
+    siglip: Any = Registry.installed().perceivers["siglip"].create()
+    python(SCRIPT, "teach", siglip.folder, head, taught)
+    write_photos(folder := track.folder / "new", count)
+    return Race(
+        work=f"photos to tags, {count} from process start",
+        baseline="transformers and scikit-learn",
+        target=target,
+        items=count,
+        ours=partial(_tag, words, folder),
+        theirs=partial(python, SCRIPT, "tag", siglip.folder, head, folder),
+    )
 
 
 def _tag(words: Path, folder: Path) -> None:

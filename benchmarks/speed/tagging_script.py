@@ -1,4 +1,4 @@
-"""The baseline for tagging: `python tagging_script.py teach|tag MODEL SIZE HEAD FOLDER`."""
+"""The baseline for tagging: `python tagging_script.py teach|tag MODEL HEAD FOLDER`."""
 
 import sys
 from pathlib import Path
@@ -13,15 +13,13 @@ BATCH = 32
 
 
 @torch.inference_mode()
-def main(command: str, name: str, size: str, head: str, folder: str) -> None:
-    processor = AutoImageProcessor.from_pretrained(name, local_files_only=True)
-    model = SiglipVisionModel.from_pretrained(name, local_files_only=True)
+def main(command: str, name: str, head: str, folder: str) -> None:
+    processor = AutoImageProcessor.from_pretrained(name)
+    model = SiglipVisionModel.from_pretrained(name)
     paths, batches = sorted(Path(folder).rglob("*.jpg")), []
     for start in range(0, len(paths), BATCH):
         photos = [Image.open(path).convert("RGB") for path in paths[start : start + BATCH]]
-        side = {"height": int(size), "width": int(size)}
-        pixels = processor(photos, size=side, return_tensors="pt")
-        batches.append(model(**pixels, interpolate_pos_encoding=True).pooler_output)
+        batches.append(model(**processor(photos, return_tensors="pt")).pooler_output)
     features = torch.cat(batches).numpy()
     if command == "teach":
         joblib.dump(LogisticRegression().fit(features, [path.parent.name for path in paths]), head)
