@@ -12,7 +12,7 @@ from more_itertools import chunked
 from core import Registry, ShowtellError
 from core.errors import first_line
 from core.perceiver import TextTower
-from core.progress import ConsoleProgress
+from core.progress import Advance, ConsoleProgress
 from showtell.studio.folders import Folders
 from showtell.studio.library import Library
 from showtell.vocabulary import Vocabulary
@@ -21,6 +21,7 @@ from showtell_lib.features.space import FeatureSpace
 
 FOUND_AT_ONCE = 500
 SECONDS_TO_STOP = 10
+READING_NOUNS = "read the common nouns that your names are weighed against, once"
 
 
 class Notes(ConsoleProgress):
@@ -36,6 +37,19 @@ class Notes(ConsoleProgress):
         else:
             self.last = message
             super().note(message)
+
+    @contextmanager
+    def bar(self, label: str, total: int, unit: str) -> Iterator[Advance]:
+        done = 0
+        with ConsoleProgress().bar(label, total, unit) as in_terminal:
+
+            def advance(count: int) -> None:
+                nonlocal done
+                in_terminal(count)
+                self.last = f"{(done := done + count) / max(total, 1):.0%} is done."
+
+            yield advance
+        self.last = None
 
     @contextmanager
     def kept(self) -> Iterator[list[str]]:
@@ -68,6 +82,9 @@ class Loader:
         )
         self.plan = list(unloaded.plan())
         self.reads_text = isinstance(unloaded, TextTower)
+        self.text_side = threading.Lock()
+        """Held while names are read, so that two threads do not both read the common nouns."""
+        self._expects_names = stored is None
         self.listing = True
         self.problem: str | None = None
         self.notices: list[str] = []
@@ -133,7 +150,9 @@ class Loader:
         self.reads_text = perceiver.embeds_text
         if self.plan:
             perceiver.perceive([np.zeros((32, 32, 3), np.uint8)])
-            if isinstance(perceiver, TextTower) and self.reads_text:
-                embed_nouns(perceiver)  # Into the cache, so that the first names need not wait.
-            self.plan = []
+        if self._expects_names and isinstance(perceiver, TextTower) and self.reads_text:
+            self.plan, self._notes.last = [READING_NOUNS], None
+            with self.text_side:
+                embed_nouns(perceiver)  # Into the cache, while the user thinks of names.
+        self.plan, self._expects_names = [], False
         self.perceive(np.flatnonzero(self.library.contents().waiting).tolist())

@@ -60,7 +60,8 @@ class Workspace:
     def tell(self, asked: models.Tell) -> list[str]:
         """A new family's name is also what its words are kinds of."""
         noun = None if tidy(asked.family or "") in self.now()[0].families else asked.family
-        return self.change(lambda words: words.tell(*asked.words, family=asked.family, of=noun))
+        with self.loader.text_side:
+            return self.change(lambda words: words.tell(*asked.words, family=asked.family, of=noun))
 
     def label(self, asked: models.Labels) -> list[str]:
         ids = [row for label in asked.labels for row in label.photos]
