@@ -38,6 +38,8 @@ class Result:
     """How many items each metric is the mean of."""
     space: Json = attrs.field(factory=dict)
     device: str = "cpu"
+    engine: str = ""
+    """The runtime and precision of the features."""
     job: str = ""
     """A digest of the request, by which a sweep knows what is done."""
     finished: str = ""

@@ -145,6 +145,7 @@ class Run:
             seconds={name: round(spent, 2) for name, spent in self.seconds.items()},
             space=dict(resolved.perceiver.space),
             device=provenance.device_used(),
+            engine=data.percepts.engine,
             job=provenance.digest(self.identity),
             finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
             predictions=[record for done in self.evaluations.values() for record in done.records],

@@ -22,6 +22,7 @@ class Percepts:
         self._objects = list({id(thing): thing for p in pieces for thing in p.objects}.values())
         self._keys = [content_key(thing) for thing in self._objects]
         self._features = cache.perceive(self._objects, self._keys)
+        self.engine = cache.perceiver.engine
         self._index()
 
     def __call__(self, objects: Sequence[Object]) -> Floats:
