@@ -8,10 +8,22 @@ from numpy.typing import NDArray
 
 from core.types import Flags, Ints
 
+__all__ = [
+    "MOST_BOXES",
+    "SAME_OBJECT",
+    "average_precision",
+    "inside",
+    "match_boxes",
+    "overlaps",
+    "suppress_overlaps",
+]
+
 Array: TypeAlias = NDArray[Any]
 
 SAME_OBJECT = 0.5
 """The intersection over union from which two boxes are of one object."""
+MOST_BOXES = 100
+"""That COCO judges, of one word in one photo."""
 RECALLS = np.linspace(0, 1, 101)
 
 

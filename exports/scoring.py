@@ -10,6 +10,8 @@ from core import ShowtellError, UnreadableObject, UsageError
 from core.images import read_image
 from core.types import Json
 from exports.loader import Model, ModelError
+from exports.objects import detect_with
+from showtell_lib.objects import detect_line, object_lines
 from showtell_lib.sources.folders import find_images
 
 SHOWN = 3
@@ -44,6 +46,9 @@ def records(model: Model, places: Sequence[Path]) -> Iterator[Json]:
         try:
             if isinstance(found, UnreadableObject):
                 raise found
+            if "found" in model.outputs:
+                yield detect_line(detect_with(model, found, read_image(found)))
+                continue
             outputs = {name: rows[0] for name, rows in model.run([read_image(found)]).items()}
         except UnreadableObject as error:
             yield {"path": str(error.name), "error": error.reason}
@@ -59,7 +64,9 @@ def records(model: Model, places: Sequence[Path]) -> Iterator[Json]:
 
 
 def _line(record: Json) -> str:
-    words = ", ".join(f"{word} {record['scores'][word]:.3g}" for word in record["words"])
     # A file's name may hold bytes that are not text.
     path = record["path"].encode(errors="backslashreplace").decode()
+    if "objects" in record:
+        return "\n".join(object_lines(path, record["objects"]))
+    words = ", ".join(f"{word} {record['scores'][word]:.3g}" for word in record["words"])
     return f"{path}\t{words or ('(unfamiliar)' if record.get('unfamiliar') else '(none)')}"

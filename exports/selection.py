@@ -92,13 +92,14 @@ class Selection:
 
     def to_onnx(self, graph: Graph, features: str) -> None:
         """Add what `answer` does, with the names in `outputs`."""
-        raw = self._raw_scores(graph, features)
+        raw = self.raw_scores(graph, features)
         head = self.head
         values = head.to_onnx(graph, features, raw, self.words) if head else {"scores": raw}
         for name in self.outputs:
             graph.name(values[name], name)
 
-    def _raw_scores(self, graph: Graph, features: str) -> str:
+    def raw_scores(self, graph: Graph, features: str) -> str:
+        """Add the learners' scores [n, scored]."""
         parts = []
         for part in self.learners:
             assert isinstance(part.learner, Exportable)

@@ -11,11 +11,22 @@ from typing import Literal, Protocol, Self, runtime_checkable
 import attrs
 import numpy as np
 
-from core import Floats, Graph, Memory, Perceiver, Progress, Registry, ShowtellError, UsageError
+from core import (
+    Floats,
+    Graph,
+    Memory,
+    Perceiver,
+    Progress,
+    RegionPerceiver,
+    Registry,
+    ShowtellError,
+    UsageError,
+)
 from core.errors import unknown_name
 from core.files import check_writable, replacing
 from core.graph import ExportablePerceiver, Signature
 from core.types import Json, Pixels
+from exports import objects
 from exports.checking import joined, largest_difference, mismatch, settled_rows
 from exports.loader import SEAL, Model, ModelError, Outputs, open_session
 from exports.probes import feature_width, probe_features, probe_photos
@@ -59,6 +70,8 @@ class Report:
     """The largest seen between the model's scores and the live ones."""
     cosine: float | None = None
     """Where the perceiver is in int8, its features' lowest cosine to float32's on sample photos."""
+    objects: bool = False
+    """Whether it finds objects."""
 
     def __str__(self) -> str:
         count = f"{len(self.words):,} word{'s' * (len(self.words) != 1)}"
@@ -67,6 +80,10 @@ class Report:
             if self.calibrated
             else "Its scores are raw: higher is better, but they are not calibrated."
         )
+        if self.objects:
+            scores = (
+                "It gives boxes, each with its words' probabilities. `found` marks the objects."
+            )
         if self.cosine is not None:
             scores = (
                 f"Its perceiver is in int8, at a cosine of {self.cosine:.4f} or more to float32 on "
@@ -106,17 +123,21 @@ def export_words(
         raise unknown_name("input", input, ("features", "images"))
     if precision not in (None, "float32", "int8"):
         raise unknown_name("precision", precision, ("float32", "int8"))
-    if (perceiver_settings or precision == "int8") and input != "images":
-        raise UsageError("The perceiver is included only with --input images. Add that.")
     check_destination(path, memory.path)
     selection, cosine = Selection.of(memory, words), None
+    if (finds_objects := selection.snapshot.space.objects) and input != "images":
+        input = "images"
+        (progress or Progress()).note("These words are of objects, so the model takes images.")
+    if (perceiver_settings or precision == "int8") and input != "images":
+        raise UsageError("The perceiver is included only with --input images. Add that.")
     with replacing(path) as scratch:
         # Even under an image model, the words are checked on features: only those pass a gate.
         nodes, difference = _write_for_features(selection, scratch)
         if input == "images":
             perceiver = _perceiver(selection, progress, perceiver_settings, precision)
             cosine = _check_precision(perceiver)
-            nodes, from_pixels = _write_for_images(selection, perceiver, scratch)
+            write = _write_for_objects if finds_objects else _write_for_images
+            nodes, from_pixels = write(selection, perceiver, scratch)
             difference = max(difference, from_pixels)
     return Report(
         path=path,
@@ -127,6 +148,7 @@ def export_words(
         size=path.stat().st_size,
         difference=difference,
         cosine=cosine,
+        objects=finds_objects,
     )
 
 
@@ -136,7 +158,7 @@ def _write_for_features(selection: Selection, path: Path) -> tuple[int, float]:
     width = feature_width(selection, graph)
     inputs: Signature = {"features": (np.float32, ["n", width or "dim"])}
     products = [node.output[0] for node in graph.nodes if node.op_type in ("MatMul", "Gemm")]
-    nodes = _write(graph, inputs, selection, products[:PROBED_PRODUCTS], path)
+    nodes = _write(graph, inputs, selection.outputs, selection, products[:PROBED_PRODUCTS], path)
     del graph
     features = probe_features(selection, width)
     return nodes, _check(selection, path, [features[:1], features[1:]], features)
@@ -150,9 +172,26 @@ def _write_for_images(selection: Selection, perceiver: Perceiver, path: Path) ->
     if selection.head is not None:  # Its gates would hide a faulty perceiver behind zeros.
         _check_perceiver(graph, percepts, photos, live)
     selection.to_onnx(graph, percepts)
-    nodes = _write(graph, IMAGES, selection, [percepts], path)
+    nodes = _write(graph, IMAGES, selection.outputs, selection, [percepts], path)
     del graph
     return nodes, _check(selection, path, photos, live)
+
+
+def _write_for_objects(selection: Selection, perceiver: Perceiver, path: Path) -> tuple[int, float]:
+    assert isinstance(perceiver, RegionPerceiver)
+    boxes, features = perceiver.regions_to_onnx(graph := Graph(), "images")
+    objects.to_onnx(selection, graph, "images", boxes, features)
+    nodes = _write(graph, IMAGES, objects.signature(selection), selection, [features], path)
+    del graph
+    what, difference = f"the live {selection.first.perceiver.name}", 0.0
+    with _blaming(what):
+        model = Model(path, "cpu")
+        for batch in probe_photos():
+            outputs = model.run(batch)
+            for at, regions in enumerate(perceiver.perceive_regions(list(batch))):
+                given = {name: values[at] for name, values in outputs.items()}
+                difference = max(difference, objects.compare(selection, regions, given, what))
+    return nodes, difference
 
 
 def _perceiver(
@@ -161,7 +200,8 @@ def _perceiver(
     """The words' perceiver, computing as the graph will, so that like is compared with like."""
     word = selection.first
     spec = Registry.installed().perceivers[word.perceiver.name]
-    if spec.takes != "image" or not issubclass(spec.load(), ExportablePerceiver):
+    able = RegionPerceiver if selection.snapshot.space.objects else ExportablePerceiver
+    if spec.takes != "image" or not issubclass(spec.load(), able):
         reason = "has no `to_onnx` method" if spec.takes == "image" else "does not take images"
         raise UsageError(
             f"These words' perceiver, {spec.name}, {reason}. Export them with --input features."
@@ -211,11 +251,16 @@ def _check(
 
 
 def _write(
-    graph: Graph, inputs: Signature, selection: Selection, probed: list[str], path: Path
+    graph: Graph,
+    inputs: Signature,
+    outputs: Signature,
+    selection: Selection,
+    probed: list[str],
+    path: Path,
 ) -> int:
     """Write the graph, and return its number of nodes. The loader checks a GPU on `probed`."""
     _check_size(graph)
-    model = graph.model(inputs, selection.outputs)
+    model = graph.model(inputs, outputs)
     for key, value in {**_metadata(selection), "probed": probed}.items():
         model.metadata_props.add(key=key, value=json.dumps(value))
     content = model.SerializeToString()

@@ -15,7 +15,7 @@ def _execute(arguments: Sequence[str] | None) -> int:
     # Imported here, so that `launch` hears a Ctrl-C while they load.
     from benchmarks import cli as benchmarks_cli
     from exports import cli as exports_cli
-    from showtell.commands import cache, edit, query, serve, studio, tag
+    from showtell.commands import cache, detect, edit, query, serve, studio, tag
     from showtell_lib.commandline import execute, program
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -25,6 +25,7 @@ def _execute(arguments: Sequence[str] | None) -> int:
     declarations = (
         edit.declare,
         tag.declare,
+        detect.declare,
         query.declare,
         studio.declare,
         serve.declare,

@@ -11,6 +11,7 @@ from showtell.vocabulary import Place, Vocabulary
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.inputs import each_photo
 from showtell_lib.inference import search as ranking
+from showtell_lib.inference.detection import of_whole_photos
 from showtell_lib.inference.tagging import check_top
 from showtell_lib.results import Found
 from showtell_lib.training.perceiver_selection import default_space
@@ -40,7 +41,7 @@ def search(
         raise UsageError("--where asks about taught words. Name their file with --words.")
     progress = progress or ConsoleProgress()
     extractor = FeatureExtractor(perceiver, perceiver_settings or {}, device, progress)
-    snapshot = None if words is None else Vocabulary(words).snapshot()
+    snapshot = None if words is None else of_whole_photos(Vocabulary(words).snapshot(), "search")
     space = snapshot.space if snapshot else default_space(extractor)
     reading, narrowed = "", None
     if snapshot and where is not None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import attrs
 
 from core import Floats, Progress
+from showtell_lib.objects import Detected
 
 
 @attrs.frozen(eq=False)
@@ -40,7 +41,7 @@ def tag_line(tagged: Tagged) -> dict[str, Any]:
 class Found:
     reading: str
     """How the query was understood."""
-    matches: Sequence[tuple[float, Tagged]]
+    matches: Sequence[tuple[float, Tagged | Detected]]
     """Best first, each with the probability that it fits or, from `search`, its cosine."""
     searched: int
     skipped: Sequence[str]
@@ -140,6 +141,10 @@ class Taught:
     """The words of the families that were touched."""
     suspects: Sequence[Suspect] = ()
     skipped: Sequence[str] = ()
+    objects: bool = False
+    """Whether the words are of objects. Their quality is then that of naming a given box."""
+    finding: Quality | None = None
+    """How well objects are found, whatever their words, in taught photos that were left out."""
 
 
 @attrs.frozen
@@ -162,6 +167,19 @@ class Checked:
     confusions: Sequence[Confusion]
     mistakes: Sequence[tuple[Sequence[str], Tagged]]
     """Each photo with a wrong answer, after the labels that it missed."""
+    skipped: Sequence[str]
+
+
+@attrs.frozen(kw_only=True)
+class CheckedObjects:
+    photos: int
+    all: float
+    """The mean average precision of the labelled words, at an overlap of 0.5."""
+    average_precisions: Mapping[str, float]
+    words: Mapping[str, Quality]
+    """Of what `detect` reports."""
+    mistakes: Sequence[tuple[str, Detected]]
+    """Each photo with an object missed or wrongly claimed, after a line that says which."""
     skipped: Sequence[str]
 
 

@@ -28,16 +28,16 @@ def declare(commands: Commands) -> None:
     tell.add_argument("words", nargs="+", metavar="WORD", help="a name, or 'name: a description'")
     tell.add_argument("--family", metavar="NAME", help="the family that the words are of")
     tell.add_argument("--of", metavar="NOUN", help="what they are kinds of, such as flower")
-    tell.add_argument("--perceiver", help="for a new file; siglip by default")
+    tell.add_argument("--perceiver", help="for a new file; siglip by default, or owl for objects")
 
-    summary = "learn words from a sheet, or from a folder of folders"
+    summary = "learn words from a sheet, a folder of folders, or boxes"
     teach = words_command(commands, "teach", summary, _teach, perceives=True)
     teach.add_argument(
         "source",
         nargs="?",
         metavar="SOURCE",
-        help="a CSV, TSV or XLSX sheet, or a folder with a folder for each word; without it, the "
-        "other flags change what was already taught",
+        help="a CSV, TSV or XLSX sheet, a folder with a folder for each word, or COCO, YOLO or VOC "
+        "boxes; without it, the other flags change what was already taught",
     )
     teach.add_argument(
         "--family", metavar="NAME", help="a folder's family, or a sheet's one column"
@@ -64,7 +64,7 @@ def declare(commands: Commands) -> None:
             help=f"{meaning}; WORD= takes that away; may be repeated",
         )
     teach.add_argument("--learner", help="any learner of examples; lda-text by default")
-    teach.add_argument("--perceiver", help="for a new file; siglip by default")
+    teach.add_argument("--perceiver", help="for a new file; siglip by default, or owl with boxes")
     add_source_flags(teach)
 
     label = words_command(commands, "label", "teach or correct one photo", _label, perceives=True)
@@ -75,6 +75,7 @@ def declare(commands: Commands) -> None:
         metavar="WORD",
         help="red, 'not sale' or none; colour=teal for a new word; colour= to take a label away",
     )
+    label.add_argument("--box", metavar="X0,Y0,X1,Y1", help="one object in the photo, in pixels")
 
     summary = "remove taught photos from a words file"
     unlabel = words_command(commands, "unlabel", summary, _unlabel)
@@ -146,7 +147,8 @@ def _shares(flag: str, assignments: list[str]) -> dict[str, float | None]:
 
 @saving
 def _unlabel(words: "Vocabulary", options: argparse.Namespace) -> None:
-    print(f"Removed {count(words.unlabel(*options.photos), 'taught photo')}.")
+    noun = "object" if any(one.objects for one in words.families().values()) else "photo"
+    print(f"Removed {count(words.unlabel(*options.photos), f'taught {noun}')}.")
 
 
 @saving
@@ -159,7 +161,8 @@ def _rename(words: "Vocabulary", options: argparse.Namespace) -> None:
 
 @saving
 def _label(words: "Vocabulary", options: argparse.Namespace) -> None:
-    print_taught(words.label(options.image, *options.words))
+    box = None if options.box is None else options.box.split(",")
+    print_taught(words.label(options.image, *options.words, box=box))
 
 
 @saving

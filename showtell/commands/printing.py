@@ -46,14 +46,13 @@ def quality_cells(quality: "Quality | None") -> list[str]:
     return [f"{quality.examples:,}", *("-" if r is None else f"{r:.2f}" for r in ratios)]
 
 
-def shown_words(words: Sequence["KnownWord"]) -> str:
+def shown_words(words: Sequence["KnownWord"], objects: bool = False) -> str:
     rows = [[known.family or "", known.word, *quality_cells(known.quality)] for known in words]
     for row, known in zip(rows, words, strict=True):
         row[2] = "told" if known.kind == "told" else row[2]
     lines = [line for known in words for line in _threshold_lines(known)]
-    return "\n".join(
-        [table(["family", "word", *QUALITY_HEADER], rows), *[""][: len(lines)], *lines]
-    )
+    header = ["family", "word", "objects" if objects else "photos", *QUALITY_HEADER[1:]]
+    return "\n".join([table(header, rows), *[""][: len(lines)], *lines])
 
 
 def _threshold_lines(known: "KnownWord") -> Iterator[str]:
@@ -81,9 +80,19 @@ def print_taught(taught: "Taught") -> None:
         note("Nothing changed: the file already had all of this.")
     shown = any(known.quality for known in taught.words)
     if taught.words:
-        print("Cross-validated on the taught photos:\n" * shown + shown_words(taught.words))
+        what = (
+            "Naming the taught boxes, cross-validated"
+            if taught.objects
+            else "Cross-validated on the taught photos"
+        )
+        print(f"{what}:\n" * shown + shown_words(taught.words, taught.objects))
+    if taught.finding:
+        _, precision, recall, _ = quality_cells(taught.finding)
+        print(
+            f"\nFinding them, in photos that were left out: precision {precision}, recall {recall}."
+        )
     if taught.suspects:
         rows = [[s.photo, s.label, f"{s.likelier} ({s.probability:.2f})"] for s in taught.suspects]
         print(f"\nMost likely mislabelled:\n{table(['photo', 'labelled', 'looks like'], rows)}")
     elif shown:
-        print("\nNo photo looks mislabelled.")
+        print(f"\nNo {'box' if taught.objects else 'photo'} looks mislabelled.")

@@ -9,6 +9,7 @@ import attrs
 from core import UsageError
 from core.settings import parse_assignments
 from showtell.commands import printing
+from showtell.commands.detect import print_checked
 from showtell.commands.flags import (
     PAGES,
     add_html_flag,
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
 def declare(commands: Commands) -> None:
     summary = "list the photos that fit a description, best first"
     find = words_command(commands, "find", summary, _find, perceives=True)
-    find.add_argument("query", metavar="QUERY", help="such as 'red and not striped'")
+    find.add_argument(
+        "query", metavar="QUERY", help="such as 'red and not striped', or 'two platelets'"
+    )
     add_paths(find)
     find.add_argument("--top", type=int, metavar="N", help="list at most this many")
     add_html_flag(find, "the photos found")
@@ -51,7 +54,7 @@ def declare(commands: Commands) -> None:
 
     summary = "measure the words on labelled photos"
     check = words_command(commands, "check", summary, _check, perceives=True)
-    check.add_argument("source", metavar="SOURCE", help="a sheet, or a folder of folders")
+    check.add_argument("source", metavar="SOURCE", help="a sheet, a folder of folders, or boxes")
     check.add_argument(
         "--family", metavar="NAME", help="a folder's family, or a sheet's one column"
     )
@@ -126,11 +129,14 @@ def _print_found(found: "Found", title: str, measure: str, options: argparse.Nam
 
 def _check(options: argparse.Namespace) -> int:
     from showtell.page import Page
+    from showtell_lib.results import CheckedObjects
 
     check_output(options.html, options.file, *PAGES)
     checked = vocabulary(options).check(
         options.source, family=options.family, read=read_options(options)
     )
+    if isinstance(checked, CheckedObjects):
+        return print_checked(checked, options)
     summary = (
         f"{count(checked.photos, 'photo')}: {checked.all:.1%} with every word right, "
         f"{checked.unfamiliar:.1%} unfamiliar, calibration error {checked.calibration_error:.3f}"
@@ -170,13 +176,14 @@ def _review(options: argparse.Namespace) -> int:
 
 
 def _words(options: argparse.Namespace) -> None:
-    words = vocabulary(options).words()
+    words = (file := vocabulary(options)).words()
     if options.json:
         print(as_json([attrs.asdict(known) for known in words], 2))
     elif not words:
         note(f"{options.file} has no words.")
     else:
-        print(printing.shown_words([known for known in words if known.kind != "defined"]))
+        objects = any(family.objects for family in file.families().values())
+        print(printing.shown_words([known for known in words if known.kind != "defined"], objects))
         if defined := [f"{known.word} = {known.reading}" for known in words if known.reading]:
             print("", *defined, sep="\n")
 

@@ -66,13 +66,14 @@ class Detector:
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
-        return cls(**entry.manifest, **entry.arrays)
+        fields: Json = {**entry.manifest, **entry.arrays}
+        return cls(**fields)
 
 
 def moved(regions: Regions, moves: Floats) -> Floats:
     """The boxes with their edges moved, inside the photo."""
     boxes = regions.boxes + moves.clip(-MOST_MOVED, MOST_MOVED) * sides_of(regions.boxes)
-    return np.clip(boxes, 0, regions.size * 2).astype(np.float32)
+    return np.asarray(np.clip(boxes, 0, regions.size * 2), np.float32)
 
 
 def sides_of(boxes: Floats) -> Floats:

@@ -14,6 +14,7 @@ from core import (
     Memory,
     Perceiver,
     Progress,
+    RegionPerceiver,
     Registry,
     ShowtellError,
     UnreadableObject,
@@ -28,7 +29,7 @@ from showtell_lib.features.cache import FeatureCache, Percept
 from showtell_lib.features.inputs import is_features, skip_message
 from showtell_lib.features.space import FeatureSpace
 
-DEFAULT_PERCEIVER = "siglip"
+DEFAULT_PERCEIVER, OBJECTS_PERCEIVER = "siglip", "owl"
 BULK_FLOATS = 2**19
 """The most that a batch of cached features holds."""
 
@@ -53,9 +54,10 @@ class FeatureExtractor:
     progress: Progress = attrs.field(factory=Progress)
     _made: dict[str, Perceiver] = attrs.field(factory=dict, init=False)
 
-    def first_choice(self) -> Choice:
+    def first_choice(self, *, boxes: bool = False) -> Choice:
         """The perceiver for a new file: its own defaults, with no profile's smaller size."""
-        spec = Registry.installed().perceivers.requested(self.name or DEFAULT_PERCEIVER)
+        default = OBJECTS_PERCEIVER if boxes else DEFAULT_PERCEIVER
+        spec = Registry.installed().perceivers.requested(self.name or default)
         if spec.takes not in ("image", "array"):
             raise UsageError(f"{spec.name} perceives {spec.takes}s, not photos. Choose siglip.")
         values = dict(self.settings)
@@ -69,7 +71,8 @@ class FeatureExtractor:
         return self if self.name or self.settings else attrs.evolve(self, name="features")
 
     def new_space(self, choice: Choice) -> FeatureSpace:
-        return FeatureSpace(choice, dict(self._perceiver(FeatureSpace(choice, {}, 0)).space), 0)
+        made = self._perceiver(FeatureSpace(choice, {}, 0))
+        return FeatureSpace(choice, dict(made.space), 0, isinstance(made, RegionPerceiver))
 
     def perceiver(self, space: FeatureSpace) -> Perceiver:
         """The perceiver of a file."""

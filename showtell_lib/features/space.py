@@ -12,3 +12,5 @@ class FeatureSpace:
     space: Space
     dim: int
     """0 until a first photo has been perceived."""
+    objects: bool = False
+    """Whether its words are of objects in photos, as they are if the perceiver gives regions."""

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from core import Floats, ShowtellError, UnreadableObject
-from core.boxes import average_precision, inside, match_boxes
+from core.boxes import MOST_BOXES, average_precision, inside, match_boxes
 from showtell_lib.definitions import Is, truth
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.inputs import skip_message
@@ -18,9 +18,6 @@ from showtell_lib.inference.snapshot import Snapshot
 from showtell_lib.objects import Detected
 from showtell_lib.results import CheckedObjects, Quality
 from showtell_lib.sources import Photo, Source
-
-MOST_BOXES = 100
-"""For one word and photo, as in COCO. A photo with more objects is allowed twice as many."""
 
 
 @attrs.define
@@ -36,6 +33,7 @@ class _Tally:
     def add(self, word: str, every: Detected, least: float, true: Floats, vague: Floats) -> str:
         """Count a photo, and say what `detect` gets wrong in it."""
         own = sorted((o for o in every.objects if word in o.words), key=lambda o: -o.scores[word])
+        # COCO's limit would count against a photo that truly has more.
         most = MOST_BOXES if len(true) <= MOST_BOXES else 2 * len(true)
         judged = _judged([one.box for one in own[:most]], true, vague)
         self.scores += [own[at].scores[word] for at in judged]
@@ -94,7 +92,8 @@ def _labelled_words(
     snapshot: Snapshot, source: Source, extractor: FeatureExtractor
 ) -> dict[str, str]:
     """Each word of the families that are both taught and labelled, with its family."""
-    words, families = {}, snapshot.head.families
+    words: dict[str, str] = {}
+    families = snapshot.head.families
     for name in source.kinds:
         if name not in families:
             extractor.progress.warn(f"{name!r} has not been taught, so it is not checked.")

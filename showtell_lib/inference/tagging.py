@@ -2,12 +2,14 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from core import UnreadableObject, UsageError
 from showtell_lib.features.extractor import FeatureExtractor, Perceived, stacked
 from showtell_lib.inference.snapshot import Snapshot
 from showtell_lib.results import Embedded, Found, Tagged
+
+T = TypeVar("T")
 
 
 def tag(snapshot: Snapshot, photos: Iterable[Any], extractor: FeatureExtractor) -> Iterator[Tagged]:
@@ -51,9 +53,7 @@ def check_top(top: int | None) -> None:
         raise UsageError(f"The top {top} is no photos. Ask for 1 or more.")
 
 
-def best_first(
-    matches: Iterable[tuple[float, Tagged]], top: int | None
-) -> list[tuple[float, Tagged]]:
+def best_first(matches: Iterable[tuple[float, T]], top: int | None) -> list[tuple[float, T]]:
     if top is None:
         return sorted(matches, key=lambda match: -match[0])
     return heapq.nlargest(top, matches, key=lambda match: match[0])

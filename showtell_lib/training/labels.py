@@ -32,7 +32,10 @@ def with_known_family(source: Source, families: Mapping[str, Family], *, headed:
             continue
         shared = words.intersection(map(known.plain, known.named))
         if len(shared) > len(words) / 2 and (known.kind == "choice" or len(words) == 1):
-            photos = [attrs.evolve(p, labels={known.name: p.labels[name]}) for p in source.photos]
+            photos = [
+                attrs.evolve(p, labels={known.name: p.labels[name]}) if p.labels else p
+                for p in source.photos
+            ]
             joined = (
                 f"{name!r} is read as more of {known.name!r}, which has most of its words. If it "
                 "is another family, undo this and name it with --family."

@@ -28,10 +28,12 @@ MIDDLE_LAYER = 6
 """It keeps counts, colours and textures that the last layer loses, and costs no more time."""
 
 
-def default_space(extractor: FeatureExtractor, photos: Sequence[Any] = ()) -> FeatureSpace:
+def default_space(
+    extractor: FeatureExtractor, photos: Sequence[Any] = (), *, boxes: bool = False
+) -> FeatureSpace:
     """What a new file starts from."""
-    choice = extractor.first_choice()
-    if any(map(is_features, photos)):
+    choice = extractor.first_choice(boxes=boxes)
+    if boxes or any(map(is_features, photos)):
         return extractor.new_space(choice)
     if _chooses_fit(choice, extractor):
         choice = _changed(choice, "fit", "squash")
@@ -52,7 +54,8 @@ def better_space(
     keys = sorted({one.hash for _, examples in sample for one in examples})
     chosen = [photos[key] for key in keys]
     if (
-        not _chooses_fit(space.perceiver, extractor)
+        space.objects
+        or not _chooses_fit(space.perceiver, extractor)
         or any(map(is_features, photos.values()))
         or all(map(_is_square, chosen))
     ):

@@ -44,7 +44,7 @@ def tell(
         if (current := taught_space(memory)) is None:
             write_space(memory, current := space)
         if current == space:
-            _add(draft := Draft(memory), told, family, noun)
+            _add(draft := Draft(memory, objects=space.objects), told, family, noun)
             save(draft, space, extractor)
             taught = report(draft, bool(memory.before), {})
     if current != space:  # Another process taught the file first.

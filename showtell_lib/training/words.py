@@ -158,10 +158,11 @@ def unlabel(draft: Draft, photos: Sequence[str | os.PathLike[str]]) -> int:
 
 def _examples(draft: Draft, name: str) -> list[Example]:
     key = content_key(Path(name)) if os.path.isfile(name) else name  # noqa: PTH113
-    if example := draft.example(key):
+    if (example := draft.example(key)) and not any(f.objects for f in draft.stored.values()):
         return [example]
-    if re.fullmatch(r"[0-9a-f]{6,64}", key):
-        keys = [other for other in draft.memory.names(EXAMPLES) if other.startswith(key)]
+    if parts := re.fullmatch(r"([0-9a-f]{6,64})(@.+)?", key):
+        keys = [other for other in draft.memory.names(EXAMPLES) if other.startswith(parts[1])]
+        keys = [other for other in keys if parts[2] in (None, other[64:])]
         if len({other[:64] for other in keys}) > 1:
             raise UsageError(f"Several photos' ids begin with {name}. Give more of it.")
         if keys:

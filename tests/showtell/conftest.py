@@ -17,7 +17,8 @@ def _installed_swatches(tmp_path_factory):
     site = tmp_path_factory.mktemp("site")
     (record := site / "swatches-1.dist-info").mkdir()
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: swatches\nVersion: 1\n")
-    (record / "entry_points.txt").write_text("[showtell]\nswatches = tests.showtell.swatches\n")
+    points = "swatches = tests.showtell.swatches\ntiles = tests.showtell.scenes:TILES\n"
+    (record / "entry_points.txt").write_text(f"[showtell]\n{points}")
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(site)
         patch.setenv("PYTHONPATH", os.pathsep.join([str(site), str(Path(__file__).parents[2])]))
