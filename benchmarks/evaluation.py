@@ -39,8 +39,9 @@ def evaluate(
     who = f"The learner {context.learner.name}"
     remarks: Sequence[Json] = [{}] * len(exam)
     if isinstance(exam, ScoreExam):
-        given = learner.score(perceive(exam.objects), tuple(exam.words), context)
-        scores = checked(given, (len(exam), len(exam.words)), who)
+        exam, percepts = exam.perceived(perceive)
+        given = learner.score(percepts, tuple(exam.words), context)
+        scores = checked(given, (len(percepts), len(exam.words)), who)
     else:
         questions = perceive_questions(exam.questions, perceive)
         scores = _score_options(exam, questions, learner, context, who)

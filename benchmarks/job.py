@@ -13,6 +13,7 @@ from core import (
     Memory,
     Perceiver,
     Progress,
+    RegionPerceiver,
     Registry,
     ShowtellError,
     Task,
@@ -116,6 +117,10 @@ def resolve(job: Job, registry: Registry, progress: Progress, stored: bool = Fal
     perceiver = perceiver_spec.create(
         job.settings.get("perceiver"), job.profile, device=job.device, progress=progress
     )
+    if task_spec.regions and not isinstance(perceiver, RegionPerceiver):
+        raise Unfit(
+            f"{job.task} needs boxes, and {perceiver_spec.name} sees whole photos. Use owl."
+        )
     learner = learner_spec.create(job.settings.get("learner"), job.profile)
     settings = {
         "learner": unstructure(learner.settings),

@@ -24,6 +24,7 @@ from core import (
     ShowtellError,
     Stage,
 )
+from core.regions import PackedRegions
 from core.types import Json
 from showtell_lib.features.cache import FeatureCache
 
@@ -64,6 +65,8 @@ class Run:
         # Finding the space fetches the weights, so a missing model fails before any rendering.
         perceiver = self.resolved.perceiver
         _ = perceiver.space
+        if self.resolved.task_spec.regions:
+            perceiver = PackedRegions(perceiver)
         return load_task_data(self.resolved, FeatureCache(perceiver, self.resolved.perceiver_name))
 
     def perform(self, data: TaskData) -> Result:

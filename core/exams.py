@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from core.lessons import YES
+from core.lessons import YES, Perceive
 from core.questions import Question, objects_in
 from core.types import Flags, Floats, Ints, Json, Object
 
@@ -66,6 +66,10 @@ class ScoreExam:
 
     def __len__(self) -> int:
         return len(self.objects)
+
+    def perceived(self, perceive: Perceive) -> tuple[Self, Floats]:
+        """The exam that marks the scores, and the percepts to score. By default, one an object."""
+        return self, perceive(self.objects)
 
     def choose(self, scores: Floats) -> Flags:
         """[objects, words] the words that the scores name. Override this for another rule."""

@@ -175,6 +175,8 @@ class TaskSpec(Spec[Task]):
     asks: tuple[Request, ...] = ("score",)
     reads_data: bool = False
     """Whether it takes `--data`."""
+    regions: bool = False
+    """Whether a photo's percept is all of its regions, which `Regions.unpack` reads."""
 
     def default_perceiver(self, profile: Profile) -> str:
         return self.perceiver_by_profile.get(profile, self.perceiver)

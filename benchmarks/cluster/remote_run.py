@@ -28,6 +28,10 @@ class RemoteResult:
 
 def pack(resolved: ResolvedJob, cluster: Cluster, progress: Progress) -> bytes:
     """Pickled here, because the arrays that Ray itself hands to a task are read-only."""
+    if resolved.task_spec.regions:
+        raise ShowtellError(
+            f"The nodes cannot perceive boxes. Run {resolved.job.task} without Ray."
+        )
     device, context = resolved.job.device, resolved.task_context
     choice = Choice(resolved.perceiver_name, resolved.settings["perceiver"])
     # This fetches the weights, so a missing model fails before any rendering.

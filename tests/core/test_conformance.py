@@ -13,6 +13,7 @@ from core.testing import LEARNER_CHECKS, MEMORY_CHECKS, PERCEIVER_CHECKS, TASK_C
 from tests import tiny_backbones, tiny_models
 from tests.czsl_data import write_czsl
 from tests.pictures import picture
+from tests.showtell.scenes import write_scenes
 
 BUILT_INS = Registry(
     (point.value, point.load)
@@ -52,6 +53,11 @@ def write_photos(folder):
         Image.fromarray(picture(8, 8, seed)).save(word / f"{seed}.png")
 
 
+def write_boxes(folder):
+    write_scenes(folder, range(4)).rename(folder / "train.csv")
+    write_scenes(folder, range(4, 7)).rename(folder / "test.csv")
+
+
 def write_logiqa(folder):
     folder.mkdir()
     for split in ("train", "dev", "test"):
@@ -75,7 +81,7 @@ MODELS = {
     "owl": tiny_backbones.tiny_owl,
     "text": tiny_models.tiny_bert,
 }
-DATA = {"photos": write_photos, "licon-t": write_logiqa, "czsl": write_czsl}
+DATA = {"photos": write_photos, "licon-t": write_logiqa, "czsl": write_czsl, "boxes": write_boxes}
 
 
 def made(path, write):

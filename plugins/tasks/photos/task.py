@@ -185,7 +185,10 @@ class Photos(Task):
             )
         sides = [context.data / name for name in FIXED_SPLIT]
         paths = sides if all(side.is_file() for side in sides) else [context.data]
-        return [read_source(path, self.settings.family) for path in paths]
+        sources = [read_source(path, self.settings.family) for path in paths]
+        if any(source.has_boxes for source in sources):
+            raise UsageError(f"{context.data} labels objects, not whole photos. Use --task boxes.")
+        return sources
 
 
 def _stamp(image: object) -> tuple[str, int] | None:
