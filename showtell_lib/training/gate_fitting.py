@@ -33,6 +33,8 @@ TEXT_SLACK = 0.04
 """Added to the widest, as the names and nouns spread the photos further."""
 NAME_MARGIN, KINSHIP = 0.06, 0.2
 """By what cosine a noun may beat a told word's name, and by how much more if they are alike."""
+FEW_NAMES = 6
+"""With more, the best of them fits any photo better, so the margin shrinks with their root."""
 LONE_SHARE = 0.3
 """Of both, for a lone word with no counter-example. Nothing but the gate then tells it apart."""
 
@@ -68,7 +70,10 @@ def fit_gate(
     distance, strangeness = _held_out(tuple(kept), references, names)
     widest = WIDEST_SLACK + (TEXT_SLACK if names else 0)
     slack = max(widest - NARROWING * distance, LEAST_SHARE * distance)
-    reach = round(strangeness + leniency * (slack + FEW_PHOTOS_SLACK / len(kept)), 6)
+    # Where the names already let the subject in, a few photos need not allow for all of it.
+    unnamed = 1 - len(_passing(Gate((), (), arrays=told), kept, references)) / len(kept)
+    slack += FEW_PHOTOS_SLACK / len(kept) * (unnamed if told else 1)
+    reach = round(strangeness + leniency * slack, 6)
     # The user's own photos must pass, and a rare kind of them may have missed the sample.
     sampled, rest = _around(tuple(kept), references, names), sorted(set(members) - set(kept))
     if rest:
@@ -90,14 +95,9 @@ def update_gate(
 
     Its reach stays. None if that would leave it with too few photos, or too many.
     """
-
-    def passing(keys: Keys) -> list[str]:
-        photos = Comparisons(InNumpy(), references.directions(keys), references)
-        return list(compress(keys, gate.passes(InNumpy(), photos)[:, 0]))
-
     kept, strangers = ([k for k in old if k not in gone] for old in (gate.members, gate.strangers))
     if gate.reach is not None:
-        passed = set(passing((*members, *others))) if members or others else set()
+        passed = _passing(gate, (*members, *others), references)
         kept += [key for key in members if key not in passed]
         most = MOST_PHOTOS + 2 * MOST_OUTLIERS
         if len(kept) < MOST_PHOTOS / 2 or max(len(kept), len(strangers)) > most:
@@ -109,6 +109,13 @@ def update_gate(
     return attrs.evolve(gate, members=kept, strangers=strangers, arrays=arrays)
 
 
+def _passing(gate: Gate, keys: Sequence[str], references: References) -> set[str]:
+    if not keys:
+        return set()
+    photos = Comparisons(InNumpy(), references.directions(tuple(keys)), references)
+    return set(compress(keys, gate.passes(InNumpy(), photos)[:, 0]))
+
+
 def _by_name(names: Names, by_label: Mapping[str, Sequence[str]], leniency: float) -> Arrays:
     few = [len(by_label.get(word, ())) < ENOUGH_PHOTOS for word in names.words]
     if not any(few):
@@ -116,7 +123,8 @@ def _by_name(names: Names, by_label: Mapping[str, Sequence[str]], leniency: floa
     told, nouns = names.directions[few], names.nouns.directions
     centre = nouns.mean(axis=0)
     kinship = (unit_rows(nouns - centre) @ unit_rows(told - centre).T).max(axis=1)
-    handicaps = leniency * NAME_MARGIN + KINSHIP * (kinship - np.median(kinship))
+    margin = NAME_MARGIN * min(FEW_NAMES / len(told), 1) ** 0.5
+    handicaps = leniency * margin + KINSHIP * (kinship - np.median(kinship))
     lone = len({*names.words, *by_label}) == 1
     return {"told": told, "handicaps": np.float32(LONE_SHARE if lone else 1) * handicaps}
 
