@@ -18,7 +18,7 @@ FLAGS = {
     "taught": ("N,N", "photos in all, in place of --shots"),
     "draws": ("N", "default: 10, or 2 under --profile quick"),
     "seed": ("N", "of the first draw; default: 0"),
-    "measures": ("A,B", f"default: {DEFAULT_MEASURES}; also export-images"),
+    "measures": ("A,B", f"default: {DEFAULT_MEASURES}; also review, export-images"),
 }
 REPEATED_FLAGS = {
     "strangers": ("PATH", "further photos, of none of the subjects"),

@@ -54,6 +54,16 @@ def test_the_study_measures_each_size_once_and_goes_on_where_it_stopped(study, t
     assert (trials.read_text(), capsys.readouterr().out) == (whole, page)
 
 
+def test_review_is_measured_against_a_random_order(study, tmp_path):
+    assert study("--measures", "review", "--draws", "1") == 0
+    figures = json.loads((tmp_path / "out/trials.jsonl").read_text())["figures"]
+    assert {method: found["right after reviewing"] for method, found in figures.items()} == {
+        f"round {number}, by {how}": pytest.approx(8 / 9)
+        for how in ("review", "a random order")
+        for number in (1, 2, 3)
+    }
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

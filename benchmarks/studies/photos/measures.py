@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
+import attrs
 import numpy as np
 
 from benchmarks.studies.photos.baselines import baselines
@@ -19,6 +20,7 @@ from showtell_lib.decisions.thresholds import Target
 from showtell_lib.features.extractor import stacked
 from showtell_lib.features.inputs import each_photo
 from showtell_lib.inference.evaluation import check
+from showtell_lib.inference.review import order
 from showtell_lib.inference.snapshot import Predictions, Snapshot
 from showtell_lib.sources import Source, read_source
 from showtell_lib.storage.learners import open_words
@@ -35,6 +37,7 @@ from showtell_lib.training.words import define
 FIVE, TWENTY, ALL = Size("shots", 5), Size("shots", 20), Size("shots", None)
 MOST_STRANGERS = 200
 RECALL = 0.9
+POOL, ROUNDS = Size("shots", 8), 3
 
 
 def accuracy(study: Study) -> Iterator[Trial]:
@@ -142,6 +145,32 @@ def recall(study: Study) -> Iterator[Trial]:
         yield Trial("recall", name_of(data), str(TWENTY), learner, seed, run_one)
 
 
+def reviewing(study: Study) -> Iterator[Trial]:
+    """From names alone, rounds of as many labels as words: in `review`'s order, and at random."""
+
+    def run(data: Path, learner: str, seed: int) -> Figures:
+        draw, figures = Draw.of(data, POOL.settings, seed), {}
+        told = attrs.evolve(draw, lesson=Source(draw.lesson.kinds, []))
+        count = max(map(len, draw.families.values()))
+        for how in ("review", "a random order"):
+            left = np.random.default_rng(seed).permutation(np.array(draw.lesson.photos)).tolist()
+            with _taught(study, [told], learner) as (file, snapshot):
+                for number in range(1, ROUNDS + 1):
+                    if how == "review":
+                        features = _features(study, snapshot, [photo.image for photo in left])
+                        left = [left[row] for row in order(snapshot, features)]
+                    source, left = Source(draw.lesson.kinds, left[:count]), left[count:]
+                    teach(file, source, TeachOptions(), study.extractor, "teach")
+                    right = check(snapshot := _snapshot(file), draw.exam, study.extractor).all
+                    figures[f"round {number}, by {how}"] = {"right after reviewing": right}
+        return figures
+
+    readers = _able(study, Size("shots", 0))
+    for (data, size, seed), learner in itertools.product(_draws(study, [POOL]), readers):
+        run_one = partial(run, data, learner, seed)
+        yield Trial("review", name_of(data), str(size), learner, seed, run_one)
+
+
 def exported(study: Study, input: Literal["features", "images"]) -> Iterator[Trial]:
     """The share of the exam's photos to which the exported model gives the words of `tag`."""
 
@@ -170,6 +199,7 @@ MEASURES: dict[str, Callable[[Study], Iterator[Trial]]] = {
     "names": names,
     "together": together,
     "recall": recall,
+    "review": reviewing,
     "export": partial(exported, input="features"),
     "export-images": partial(exported, input="images"),
 }
@@ -215,7 +245,7 @@ def _taught(
 
 def _snapshot(file: WordsFile) -> Snapshot:
     with open_words(file.path) as memory:
-        return Snapshot.of(memory)
+        return Snapshot.of(memory, examples=True)
 
 
 @cache
