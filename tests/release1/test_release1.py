@@ -42,6 +42,8 @@ def breaks(old, new, tolerance=ROUNDING, at=""):
     elif isinstance(old, float) and isinstance(new, int | float):
         if not math.isclose(old, new, rel_tol=ROUNDING, abs_tol=tolerance):
             yield f"{at} was {old}, and is {new}"
+    elif old != new and all(isinstance(one, str) and one.startswith('{"') for one in (old, new)):
+        yield from breaks(json.loads(old), json.loads(new), tolerance, at)
     elif old != new:
         yield f"{at} was {old!r:.300}, and is {new!r:.300}"
 
