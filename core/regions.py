@@ -6,6 +6,7 @@ from typing import Protocol, Self, runtime_checkable
 import attrs
 import numpy as np
 
+from core.boxes import suppress_overlaps
 from core.graph import Graph
 from core.perceiver import Perceiver
 from core.types import Floats, Object, Space
@@ -23,7 +24,12 @@ class Regions:
     boxes: Floats
     """[regions, 4]: x0, y0, x1 and y1, in pixels and inside the photo."""
     features: Floats
-    """[regions, dim], in the perceiver's space."""
+    """[regions, dim], in the perceiver's space. The first is higher, the more a region looks like
+    an object of any kind."""
+
+    def proposals(self, top: int = 60) -> Floats:
+        """The boxes that look most like objects, best first, with their overlaps suppressed."""
+        return self.boxes[suppress_overlaps(self.boxes, self.features[:, 0])[:top]]
 
     def pack(self) -> Floats:
         """One vector, as the feature cache stores. It keeps the features to three digits."""
@@ -54,7 +60,7 @@ class RegionPerceiver(Protocol):
     """
 
     def perceive_regions(self, objects: Sequence[Object]) -> list[Regions]:
-        """The regions of each photo. They don't depend on the other photos in the call."""
+        """As many regions for each photo. They don't depend on the other photos in the call."""
 
     def regions_to_onnx(self, graph: Graph, images: str) -> tuple[str, str]:
         """From uint8[n, height, width, 3] to boxes [n, regions, 4] and [n, regions, dim]."""
@@ -84,9 +90,4 @@ class PackedRegions(Perceiver):
         return self._perceiver.plan()
 
     def perceive(self, objects: Sequence[Object]) -> Floats:
-        vectors = [regions.pack() for regions in self._regions(objects)]
-        # Photos may have unequal numbers of regions, and `unpack` reads only what it needs.
-        packed = np.zeros((len(vectors), max(map(len, vectors), default=0)), np.float32)
-        for row, vector in zip(packed, vectors, strict=True):
-            row[: len(vector)] = vector
-        return packed
+        return np.array([regions.pack() for regions in self._regions(objects)], np.float32)

@@ -1,8 +1,8 @@
 """`owl`: OWL-ViT (Minderer et al., 2022), which gives a box and features for each patch.
 
 OWL-ViT's logit for a text is (cosine + shift) × scale, where the shift says how much like any
-object the box looks. So a box's features begin with its unit class embedding and its shift, and a
-text is its unit embedding and then 1, times a typical scale. Their product is about the logit.
+object the box looks. So a box's features begin with its shift and its unit class embedding, and a
+text is 1 and then its unit embedding, times a typical scale. Their product is about the logit.
 
 That embedding knows a card from a cup, but not one card from another. So the features go on with
 the middle layers' states inside the box, which keep colours, counts and textures.
@@ -68,7 +68,7 @@ class Owl(HfModel):
             identity={
                 "model": f"owlvit, {vision['num_attention_heads']} heads, {vision['hidden_act']}",
                 "weights": weights_digest(self.folder, ANY_WEIGHTS),
-                "layers": ",".join(map(str, self._layers)),
+                "features": f"shift, class, layers {','.join(map(str, self._layers))}",
             },
             revision=self.files.commit(self.folder),
             size=vision["image_size"],
@@ -123,8 +123,8 @@ class Owl(HfModel):
     def embed_text(self, texts: Sequence[str]) -> Floats:
         given = super().embed_text(texts)
         rows = np.zeros((len(texts), self._dim), np.float32)
-        rows[:, : given.shape[1]] = given / np.linalg.norm(given, axis=1, keepdims=True)
-        rows[:, given.shape[1]] = 1
+        rows[:, 0] = 1
+        rows[:, 1 : 1 + given.shape[1]] = given / np.linalg.norm(given, axis=1, keepdims=True)
         return rows * np.float32(TYPICAL_SCALE)
 
     def _rows(self, objects: Sequence[Object]) -> Floats:

@@ -11,13 +11,15 @@ from plugins.perceivers.hf_towers import load_model
 
 SPREAD, LEAST_SPREAD = 1 / 8, 0.3
 """The deviation of the Gaussian that pools a box: as a share of its side, and in patches."""
+STATES_LENGTH = 0.7
+"""Beside the class embedding's 1. Any longer, and one taught box finds mostly its neighbours."""
 
 
 class RegionTower(nn.Module):
     """Normalised pixels to a row for each patch, laid end to end.
 
-    A row is a box's corners from 0 to 1, the class embedding at unit length, the logit's shift,
-    and the states of `layers`, each at unit length, averaged over the middle of the box.
+    A row is a box's corners from 0 to 1, the logit's shift, the class embedding at unit length,
+    and the states of `layers`, normalised and averaged over the middle of the box.
     """
 
     def __init__(self, folder: Path, *, resized: bool, layers: Sequence[int]) -> None:
@@ -41,9 +43,9 @@ class RegionTower(nn.Module):
         corners = torch.cat([centres - sides / 2, centres + sides / 2], dim=-1).clamp(0, 1)
         head = self.model.class_head
         classes = nn.functional.normalize(head.dense0(tokens), dim=-1)
-        middle = torch.stack(inner).mean(dim=0) / states.shape[2] ** 0.5
+        middle = torch.stack(inner).mean(dim=0) * (STATES_LENGTH / states.shape[2] ** 0.5)
         pooled = _pooling(corners * side, side) @ middle
-        return torch.cat([corners, classes, head.logit_shift(tokens), pooled], dim=-1).flatten(1)
+        return torch.cat([corners, head.logit_shift(tokens), classes, pooled], dim=-1).flatten(1)
 
 
 def _pooling(corners: Tensor, side: int) -> Tensor:

@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from core import Floats, Regions, ShowtellError, UnreadableObject, UsageError
-from core.boxes import suppress_overlaps
 from core.types import Flags
 from showtell_lib.decisions.detector import Detector
 from showtell_lib.definitions import ANYTHING, Expression, parse_count_query, words_in
@@ -45,10 +44,8 @@ def of_whole_photos(snapshot: Snapshot, verb: str) -> Snapshot:
 
 
 def proposed_boxes(regions: Regions, top: int = 60) -> list[Box]:
-    """Boxes to offer for labelling, before any word is known. Those least like the rest lead."""
-    oddness = np.linalg.norm(regions.features - np.median(regions.features, axis=0), axis=1)
-    boxes = regions.boxes[suppress_overlaps(regions.boxes, oddness)[:top]]
-    return [rounded_box(box) for box in boxes]
+    """Boxes to offer for labelling, best first. It needs no word."""
+    return [rounded_box(box) for box in regions.proposals(top)]
 
 
 def objects_in(

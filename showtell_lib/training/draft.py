@@ -24,6 +24,8 @@ from showtell_lib.storage.records import (
 )
 
 DEFAULT_LEARNER = Choice("lda-text")
+OBJECTS_LEARNER = Choice("lda-text", {"apart": True})
+"""What a detector compares with text is mostly noise between kinds that look alike."""
 ENOUGH_PHOTOS = 10
 
 
@@ -76,7 +78,7 @@ class Draft:
                 name=name, kind=kind, order=order, learner=DEFAULT_LEARNER, strictness=STRICTNESS
             )
             if self._objects:  # The detector does the work of a gate.
-                old = attrs.evolve(old, objects=True, strictness=0.0)
+                old = attrs.evolve(old, objects=True, strictness=0.0, learner=OBJECTS_LEARNER)
         if (old.kind == "choice") != (kind == "choice"):
             raise ShowtellError(
                 f"{name!r} cannot be both a family and a yes/no word. Give one another name."

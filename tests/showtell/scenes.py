@@ -53,7 +53,7 @@ def write_scenes(folder, seeds):
 
 
 class Tiles(Perceiver):
-    """A window's features are its mean colour, and how far from grey each of its quarters is."""
+    """A window's features are its mean colour, and its quarters' distances from grey."""
 
     @property
     def space(self):
@@ -70,7 +70,8 @@ class Tiles(Perceiver):
         grid = np.ix_(np.arange(48) * height // 48, np.arange(64) * width // 64)
         shades = pixels[grid].astype(np.float32) / GREY - 1
         quarters = shades.reshape(6, 8, 8, 8, 3).mean(axis=(1, 3)).reshape(48, 3)[QUARTERS]
-        features = np.hstack([quarters.mean(axis=1), np.abs(quarters).sum(axis=2)])
+        depths = np.abs(quarters).sum(axis=2)
+        features = np.hstack([depths.min(axis=1, keepdims=True), quarters.mean(axis=1), depths])
         boxes = WINDOWS * np.array([width, height] * 2, np.float32)
         return Regions(size=(width, height), boxes=boxes, features=features)
 
@@ -93,7 +94,9 @@ class Tiles(Perceiver):
         depths = graph.op("ReduceL1", quarters, ints(3), keepdims=0)
         sides = graph.op("Cast", graph.op("Gather", shape, ints(2, 1, 2, 1)), to=1)
         boxes = graph.op("Expand", graph.op("Mul", WINDOWS, sides), graph.op("Shape", depths))
-        return boxes, graph.op("Concat", colours, depths, axis=2)
+        return boxes, graph.op(
+            "Concat", graph.op("ReduceMin", depths, ints(2)), colours, depths, axis=2
+        )
 
 
 TILES = PerceiverSpec(name="tiles", summary="", target=f"{__name__}:Tiles")

@@ -16,6 +16,7 @@ a validation set. Here the examples are their own, and some words may have none.
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import attrs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,7 +28,14 @@ from plugins.learners.lda.discriminant import (
     held_out_rows,
     threads_for,
 )
-from plugins.learners.lda.learner import UNIT, Lda, against_rest, each_family, keep_layer
+from plugins.learners.lda.learner import (
+    UNIT,
+    Lda,
+    LdaSettings,
+    against_rest,
+    each_family,
+    keep_layer,
+)
 from plugins.learners.lda.stacking import stack
 from plugins.learners.lda.updating import FEWEST_EXAMPLES, Statistics
 
@@ -58,7 +66,15 @@ class Classifier(NamedTuple):
         return Classifier(*(factor * field for field in self))
 
 
+@attrs.frozen
+class LdaTextSettings(LdaSettings):
+    apart: bool = False
+    """Whether the last `lda` leaves out the features that text is compared with."""
+
+
 class LdaText(Lda):
+    settings: LdaTextSettings
+
     def learn(self, lesson: Examples, context: Context) -> None:
         if context.has_text:
             self._learn_with_text(lesson, context, for_updates=False)
@@ -122,7 +138,10 @@ class LdaText(Lda):
         variance = x.var(axis=0) + 1e-12
         scale = (variance + np.median(variance) / len(x)) ** -0.5
         textual, everything = text_slice(names), slice(0, dim)
-        for columns in (views := [everything] if textual == everything else [textual, everything]):
+        last = (
+            slice(textual.stop, dim) if self.settings.apart and textual.stop < dim else everything
+        )
+        for columns in (views := [last] if textual == last else [textual, last]):
             own, outside = scale[columns], (columns.start, dim - columns.stop)
             scaled = x[:, columns] * own
             found = _by_examples(scaled, classes, names, self.settings.shrinkage, for_updates)

@@ -76,7 +76,7 @@ def test_beyond_what_text_compares_with_are_the_states_in_the_middle_of_the_box(
         across = norm.pdf([4, 12, 20, 28], (x0 + x1) / 2, max((x1 - x0) / 8, 2.4))
         down = norm.pdf([4, 12, 20, 28], (y0 + y1) / 2, max((y1 - y0) / 8, 2.4))
         expected = np.average(states, axis=0, weights=np.outer(down, across).ravel())
-        np.testing.assert_allclose(features[33:], expected / 32**0.5, atol=1e-4)
+        np.testing.assert_allclose(features[33:], 0.7 * expected / 32**0.5, atol=1e-4)
 
 
 def test_the_feature_cache_keeps_regions_apart_from_whole_photos(model, tmp_path):
