@@ -16,7 +16,7 @@ from showtell_lib.decisions.operators import Arithmetic, Value, softmax
 
 IMPOSSIBLE = -1e30
 BIAS_PENALTY = 1.0
-SCALE_SPREAD, NONE_SPREAD = 0.3, 1.5
+SCALE_SPREAD, NONE_SPREAD = 0.1, 1.5
 """For scores that are logits: the prior's deviation of the log scale, and of none's bias."""
 
 

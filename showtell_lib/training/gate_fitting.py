@@ -31,6 +31,9 @@ WIDEST_SLACK, NARROWING, LEAST_SHARE, FEW_PHOTOS_SLACK = 0.445, 0.6, 0.2, 0.7
 held-out photos' median distance. The tighter a subject looks, the more of it may be unseen."""
 TEXT_SLACK = 0.04
 """Added to the widest, as the names and nouns spread the photos further."""
+APT_FROM, APT_RATE, MOST_APT_SLACK = -0.02, 2.0, 0.08
+"""Names that beat every noun on the taught photos put strangers much further away, which leaves
+room for the subject's odd photos: rate · (the names' median lead − from), up to the most."""
 NAME_MARGIN, KINSHIP = 0.06, 0.2
 """By what cosine a noun may beat a told word's name, and by how much more if they are alike."""
 FEW_NAMES = 6
@@ -70,10 +73,12 @@ def fit_gate(
     distance, strangeness = _held_out(tuple(kept), references, names)
     widest = WIDEST_SLACK + (TEXT_SLACK if names else 0)
     slack = max(widest - NARROWING * distance, LEAST_SHARE * distance)
-    # Where the names already let the subject in, a few photos need not allow for all of it.
-    unnamed = 1 - len(_passing(Gate((), (), arrays=told), kept, references)) / len(kept)
-    slack += FEW_PHOTOS_SLACK / len(kept) * (unnamed if told else 1)
-    reach = round(strangeness + leniency * slack, 6)
+    extra = FEW_PHOTOS_SLACK / len(kept) + (
+        _apt_names_slack(kept, references, names) if names else 0
+    )
+    if told:  # Where the names already let the subject in, the photos need not allow for all of it.
+        extra *= 1 - len(_passing(Gate((), (), arrays=told), kept, references)) / len(kept)
+    reach = round(strangeness + leniency * (slack + extra), 6)
     # The user's own photos must pass, and a rare kind of them may have missed the sample.
     sampled, rest = _around(tuple(kept), references, names), sorted(set(members) - set(kept))
     if rest:
@@ -107,6 +112,12 @@ def update_gate(
     if "levels" in arrays and references.nouns and kept != list(gate.members):
         arrays["levels"] = _levels(tuple(kept), references, references.nouns)
     return attrs.evolve(gate, members=kept, strangers=strangers, arrays=arrays)
+
+
+def _apt_names_slack(members: Sequence[str], references: References, names: Names) -> float:
+    photos = Comparisons(InNumpy(), references.directions(tuple(members)), references)
+    lead = np.median(photos.best_name(names.directions) - photos.best_noun(np.zeros(1, np.float32)))
+    return float(np.clip(APT_RATE * (lead - APT_FROM), 0, MOST_APT_SLACK))
 
 
 def _passing(gate: Gate, keys: Sequence[str], references: References) -> set[str]:

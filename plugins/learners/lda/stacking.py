@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from core.types import Ints
 
-SHARED_SPREAD, OWN_SPREAD = 0.5, 0.4
+SHARED_SPREAD, OWN_SPREAD = 0.2, 0.4
 """The prior's deviation of all the factors' logarithms together, and of each one's apart."""
 LOG_ODDS = 0.5
 """That the others are of use, before any example is seen."""
