@@ -21,6 +21,7 @@ GROUPS = {
     "engines": "benchmarks.speed.perceiving:engine_races",
     "start": "benchmarks.speed.tagging:cold_races",
     "tag": "benchmarks.speed.tagging:races",
+    "detect": "benchmarks.speed.detecting:races",
     "find": "benchmarks.speed.library:find_races",
     "label": "benchmarks.speed.library:label_races",
     "train": "benchmarks.speed.training:races",

@@ -172,16 +172,17 @@ class Draft:
 def shortcomings(family: Family) -> Iterator[str]:
     """Why words are not learned, or are rough."""
     counts, words = Counter(family.counts), family.words
+    photos = "boxes" if family.objects else "photos"
     usual = [word for word in words if counts[word] >= FEWEST_PHOTOS or word in family.descriptions]
     for word in family.named:
         near = [] if word in usual else get_close_matches(word, usual, n=1, cutoff=0.7)
         hint = f" Is it a slip for {near[0]!r}?" if near else ""
         if word in words:
             if hint:
-                yield f"{word!r} is learned from only {counts[word]} of the photos.{hint}"
+                yield f"{word!r} is learned from only {counts[word]} of the {photos}.{hint}"
         elif counts[word] < family.fewest_photos:
             yield (
-                f"{word!r} is not learned: a word needs {FEWEST_PHOTOS} photos, and it has "
+                f"{word!r} is not learned: a word needs {FEWEST_PHOTOS} {photos}, and it has "
                 f"{counts[word]}.{hint}"
             )
         else:
@@ -191,6 +192,6 @@ def shortcomings(family: Family) -> Iterator[str]:
                 f"{family.fewest_photos} of another word's photos, or photos labelled {label}."
             )
     rough = [label for label in family.outcomes if counts[label] < ENOUGH_PHOTOS]
-    if rough and not family.reads_text:
+    if rough and not family.reads_text and not (family.objects and len(words) == 1):
         each = ", ".join(f"{family.spoken(label)} ({counts[label]})" for label in rough)
-        yield f"Scores are rough from under {ENOUGH_PHOTOS} photos a word: {each}."
+        yield f"Scores are rough from under {ENOUGH_PHOTOS} {photos} a word: {each}."

@@ -2,6 +2,7 @@
 
 import itertools
 
+import attrs
 import numpy as np
 from PIL import Image
 
@@ -52,8 +53,23 @@ def write_scenes(folder, seeds):
     return write_sheet(folder / "boxes.csv", rows)
 
 
+@attrs.frozen
+class TilesSettings:
+    text: bool = False
+    """With a text side, which means nothing, one box is enough for a word."""
+
+
 class Tiles(Perceiver):
     """A window's features are its mean colour, and its quarters' distances from grey."""
+
+    settings: TilesSettings
+
+    @property
+    def embeds_text(self):
+        return self.settings.text
+
+    def embed_text(self, texts):
+        return np.ones((len(texts), 8), np.float32)
 
     @property
     def space(self):
