@@ -8,6 +8,7 @@ from typing import Any, Literal
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.concurrency import run_in_threadpool
 
 from core import ShowtellError
 from core.images import MAX_PIXELS
@@ -32,6 +33,7 @@ class Health(BaseModel):
     status: Literal["ok"] = "ok"
     revision: int | None = Field(description="Of a words file. It grows with each change.")
     words: int
+    objects: bool = Field(description="Whether the words are for `/detect`, and not `/tag`.")
     waiting: int = Field(description="Images in the queue.")
     problem: str | None = Field(description="Why the file on disk is not the one being served.")
     limits: Limits
@@ -54,6 +56,24 @@ class Line(BaseModel):
     scores: dict[str, float] = Field({}, description="Each word's probability.")
     guesses: dict[str, str] = Field({}, description="Each family's best word, applying or not.")
     unfamiliar: bool = Field(False, description="Whether no family applies.")
+    error: str = Field("", description="Why the image was not read. It then has only a `path`.")
+
+
+class Object(BaseModel):
+    box: tuple[float, float, float, float] = Field(
+        description="x0, y0, x1 and y1, in pixels of the upright image."
+    )
+    words: list[str] = Field(description="At most one of each family.")
+    score: float
+    objectness: float = Field(description="The probability that it is an object.")
+    scores: dict[str, float]
+
+
+class Objects(BaseModel):
+    """A line of `showtell detect --format jsonl`."""
+
+    path: str = Field(description="The file's name as it was sent, or `-` for a body.")
+    objects: list[Object] = Field([], description="The best first.")
     error: str = Field("", description="Why the image was not read. It then has only a `path`.")
 
 
@@ -83,7 +103,7 @@ def new_app(title: str, summary: str, *, token: bool, lifespan: Any = None) -> F
     )
     plain = app.openapi
 
-    def with_token() -> Json:
+    def with_token() -> dict[str, Any]:
         schema = plain()
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         return {**schema, "security": [{"token": []}]}
@@ -113,6 +133,7 @@ def create_app(
         return Health(
             revision=tagger.revision,
             words=len(tagger.words),
+            objects=tagger.objects,
             waiting=batcher.waiting,
             problem=reloader.problem,
             limits=limits,
@@ -123,21 +144,31 @@ def create_app(
         """The words, in the order of their scores."""
         return reloader.current().words
 
-    @app.post(
-        "/tag",
-        response_model=list[Line],
-        openapi_extra=IMAGES_BODY,
-        responses=problems(
-            _400="There is no image, or the multipart body is malformed.",
-            _413=f"Over {limits.bytes:,} bytes, or over {limits.files} images.",
-            _503="The queue is full. Try again after `Retry-After` seconds.",
-        ),
+    refusals = problems(
+        _400="There is no image, the body is malformed, or the words are for the other route.",
+        _413=f"Over {limits.bytes:,} bytes, or over {limits.files} images.",
+        _503="The queue is full. Try again after `Retry-After` seconds.",
     )
+
+    @app.post("/tag", response_model=list[Line], openapi_extra=IMAGES_BODY, responses=refusals)
     async def tag(request: Request) -> JSONResponse:
         """A line for each image, in order. One that cannot be read keeps its row, with `error`."""
+        return await answer(request, objects=False)
+
+    @app.post(
+        "/detect", response_model=list[Objects], openapi_extra=IMAGES_BODY, responses=refusals
+    )
+    async def detect(request: Request) -> JSONResponse:
+        """As `/tag`, where the words are of objects."""
+        return await answer(request, objects=True)
+
+    async def answer(request: Request, *, objects: bool) -> JSONResponse:
         if batcher.waiting >= limits.queue:
             raise HTTPException(*busy)
         async with uploads(request, limits.files) as images:
+            if (await run_in_threadpool(reloader.current, wait=False)).objects != objects:
+                kind, route = ("whole photos", "/tag") if objects else ("objects", "/detect")
+                raise HTTPException(400, f"These words are of {kind}. Send images to {route}.")
             try:
                 lines = await batcher.submit([image.path for image in images])
             except asyncio.QueueFull:

@@ -31,7 +31,7 @@ class Batcher(Generic[Item, Answer]):
         self._waiting.extend(zip(items, futures, strict=True))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._drain())
-        return await asyncio.gather(*futures)
+        return list(await asyncio.gather(*futures))
 
     async def _drain(self) -> None:
         while self._waiting:

@@ -1,18 +1,21 @@
 """What is served: a words file or an exported model, loaded again when its file changes."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
 import attrs
 import numpy as np
 
-from core import Floats, Perceiver, Progress, ShowtellError, UnreadableObject, UsageError
+from core import Floats, Perceiver, Progress, Regions, ShowtellError, UnreadableObject, UsageError
+from core.regions import PackedRegions
 from core.types import Device, Json
 from exports.loader import Model, ModelError
 from exports.scoring import records
 from showtell.vocabulary import Vocabulary
+from showtell_lib.inference.detection import detector_of, objects_in
+from showtell_lib.objects import Detected, detect_line
 from showtell_lib.results import Tagged, tag_line
 
 SQLITE = b"SQLite format 3\0"
@@ -22,21 +25,28 @@ class Tagger(Protocol):
     revision: int | None
     words: list[Json]
     """As `words --json` lists them."""
+    objects: bool
+    """Whether they are of objects in photos."""
 
     def tag(self, paths: Sequence[Path]) -> list[Json]:
-        """`tag`'s line for each."""
+        """`tag`'s line for each, or `detect`'s if the words are of objects."""
 
 
 class WordsTagger:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._snapshot = vocabulary.snapshot()
         self.revision: int | None = self._snapshot.revision
-        self.words = [attrs.asdict(known) for known in vocabulary.words()]
+        self.words: list[Json] = [attrs.asdict(known) for known in vocabulary.words()]
+        self.objects = self._snapshot.space.objects
         self._perceiver = vocabulary.extractor.perceiver(self._snapshot.space)
+        if self.objects:
+            detector_of(self._snapshot)
         # The model loads now, so that the first request neither waits for it nor finds it broken.
         self._snapshot.predict(self._perceiver.perceive([np.zeros((32, 32, 3), np.uint8)]))
 
     def tag(self, paths: Sequence[Path]) -> list[Json]:
+        if self.objects:
+            return [*map(detect_line, self._detect(paths))]
         outcomes = perceive_each(self._perceiver, paths)
         read = [one for one in outcomes if not isinstance(one, UnreadableObject)]
         answers = self._snapshot.tag(np.stack(read)) if read else iter(())
@@ -46,6 +56,14 @@ class WordsTagger:
             )
             for one in outcomes
         ]
+
+    def _detect(self, paths: Sequence[Path]) -> Iterator[Detected]:
+        # The regions are packed as the cache would pack them, which rounds their features.
+        for one in perceive_each(PackedRegions(self._perceiver), paths):
+            if isinstance(one, UnreadableObject):
+                yield Detected("", error=one.reason)
+            else:
+                yield objects_in(self._snapshot, "", Regions.unpack(one))
 
 
 class ModelTagger:
@@ -58,6 +76,7 @@ class ModelTagger:
             raise UsageError(f"{path} takes features. Export it again with --input images.")
         family_of = {word: name for name, words in model.families.items() for word in words}
         self.revision: int | None = None
+        self.objects = "found" in model.outputs
         self.words: list[Json] = [{"word": w, "family": family_of.get(w)} for w in model.words]
 
     def tag(self, paths: Sequence[Path]) -> list[Json]:

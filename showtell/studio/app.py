@@ -101,7 +101,7 @@ def _looking(api: APIRouter, workspace: Workspace) -> None:
 
     @api.get("/tiles")
     def tiles(ids: Annotated[Ids, Query()]) -> list[models.Tile]:
-        return views.tiles(*workspace.now(*ids), ids)
+        return views.tiles(workspace, ids)
 
     @api.get("/photos/{id}")
     def photo(id: Number) -> models.Detail:
@@ -169,6 +169,14 @@ def _changing(api: APIRouter, workspace: Workspace) -> None:
     @api.post("/unlabel")
     def unlabel(asked: models.Photos) -> models.Changed:
         return changed(workspace.unlabel(asked.photos))
+
+    @api.post("/label-boxes")
+    def label_boxes(asked: models.BoxLabels) -> models.Changed:
+        return changed(workspace.label_boxes(asked))
+
+    @api.post("/unlabel-box")
+    def unlabel_box(asked: models.Place) -> models.Changed:
+        return changed(workspace.unlabel_box(asked))
 
     @api.post("/tell")
     def tell(asked: models.Tell) -> models.Changed:

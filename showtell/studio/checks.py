@@ -17,7 +17,9 @@ def check(workspace: Workspace, name: str) -> models.Check:
     if not (family := revision.family(name)).words or not family.counts:
         return models.Check()
     validation = workspace.validation(revision, name)
-    rows = {contents.keys[row]: int(row) for row in revision.taught_rows(contents, name)}
+    photos = {contents.keys[row]: int(row) for row in revision.taught_rows(contents, name)}
+    rows = {key: photos[one.hash] for key, one in revision.examples.items() if one.hash in photos}
+    detector = revision.learned().detector
     counts = {pair: len(keys) for pair, keys in validation.cells.items()}
     return models.Check(
         words=[
@@ -30,11 +32,18 @@ def check(workspace: Workspace, name: str) -> models.Check:
         ],
         suspects=[
             models.Suspect(
-                id=rows[key], label=_word(family, label), likelier=_word(family, other), score=score
+                id=rows[key],
+                box=revision.examples[key].box,
+                label=_word(family, label),
+                likelier=_word(family, other),
+                score=score,
             )
             for key, label, other, score in validation.suspects
             if key in rows
         ][:SUSPECTS_SHOWN],
+        finding=models.Quality(word="", **detector.quality)
+        if detector and detector.quality
+        else None,
         elsewhere=0 if contents.waiting.any() else len(set(validation.keys) - rows.keys()),
     )
 
@@ -43,7 +52,8 @@ def cell(workspace: Workspace, revision: Revision, name: str, label: str, answer
     """The content hashes in one cell of the confusion table. "" is none of the words."""
     family = revision.family(name)
     cells = workspace.validation(revision, name).cells
-    return set(cells.get((family.spoken(label), family.spoken(answer)), ()))
+    ids = cells.get((family.spoken(label), family.spoken(answer)), ())
+    return {revision.examples[key].hash for key in ids if key in revision.examples}
 
 
 def curve(workspace: Workspace, name: str, word: str) -> models.Curve:

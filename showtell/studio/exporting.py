@@ -4,7 +4,6 @@ import threading
 from pathlib import Path
 
 from core import UsageError
-from showtell.commands.printing import count
 from showtell.studio import models
 from showtell.studio.workspace import Workspace
 from showtell_lib.results import Written
@@ -26,7 +25,7 @@ class Exporter:
                 if not revision.examples:
                     raise UsageError("No photo has a label yet, so the sheet would be empty.")
                 vocabulary.write_labels(path := new("labels", ".csv"))
-                return self._file(path, f"Wrote {count(len(revision.examples), 'row')} to")
+                return self._file(path, f"Wrote {_count(len(revision.examples), 'row')} to")
             revision.learned()
             if asked.kind == "model":
                 vocabulary.export(path := new("model", ".onnx"), input="images")
@@ -35,16 +34,20 @@ class Exporter:
                 )
             if asked.kind == "folders":
                 written = vocabulary.sort(photos, path := new("sorted"), family=asked.family)
-                message = f"{_skipped(written)}Copied {count(written.photos, 'photo')} into"
+                message = f"{_skipped(written)}Copied {_count(written.photos, 'photo')} into"
                 return models.Exported(message=message, path=str(path))
             written = vocabulary.write_xmp(photos)
-            message = f"{_skipped(written)}Wrote {count(len(written.files), 'XMP file')}."
+            message = f"{_skipped(written)}Wrote {_count(len(written.files), 'XMP file')}."
             return models.Exported(message=message)
 
     def _file(self, path: Path, message: str) -> models.Exported:
         self.files.append(path)
         download = f"exports/{len(self.files) - 1}"
         return models.Exported(message=message, path=str(path), download=download)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _skipped(written: Written) -> str:

@@ -43,6 +43,15 @@ class Contents:
         return len(self.ready)
 
     @property
+    def objects(self) -> bool:
+        """If so, a photo's features are the mean of its regions', and serve only for likeness."""
+        return bool(self.space and self.space.objects)
+
+    def has_photos_of(self, space: FeatureSpace) -> bool:
+        """Whether words in `space` can be asked about these features."""
+        return same_space(space, self.space) and not self.objects
+
+    @property
     def unreadable(self) -> NDArray[np.bool_]:
         return np.isin(np.arange(len(self)), list(self.errors))
 

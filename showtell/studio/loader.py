@@ -2,14 +2,15 @@
 
 import threading
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 from more_itertools import chunked
 
-from core import Registry, ShowtellError
+from core import RegionPerceiver, Registry, ShowtellError
 from core.errors import first_line
 from core.perceiver import TextTower
 from core.progress import Advance, ConsoleProgress
@@ -17,6 +18,8 @@ from showtell.studio.folders import Folders
 from showtell.studio.library import Library
 from showtell.vocabulary import Vocabulary
 from showtell_lib.decisions.nouns import embed_nouns
+from showtell_lib.features.extractor import Outcome, Perceived
+from showtell_lib.features.regions import Located, each_regions
 from showtell_lib.features.space import FeatureSpace
 
 FOUND_AT_ONCE = 500
@@ -82,9 +85,10 @@ class Loader:
         )
         self.plan = list(unloaded.plan())
         self.reads_text = isinstance(unloaded, TextTower)
+        self.expects_objects = isinstance(unloaded, RegionPerceiver)
         self.text_side = threading.Lock()
         """Held while names are read, so that two threads do not both read the common nouns."""
-        self._expects_names = stored is None
+        self._expects_names = stored is None and not self.expects_objects
         self.listing = True
         self.problem: str | None = None
         self.notices: list[str] = []
@@ -118,12 +122,23 @@ class Loader:
     def perceive(self, rows: Sequence[int]) -> None:
         """In the caller's thread. A file that has changed since it was perceived is read again."""
         space, paths, left = self.space(), self.library.contents().paths, iter(rows)
-        for batch in self._vocabulary.extractor.batches((paths[row] for row in rows), space):
+        for batch in self._batches((paths[row] for row in rows), space):
             self.library.store(islice(left, len(batch)), batch, space)
             if threading.current_thread() is self._thread and (
                 self._stopping or self._wanted.is_set()
             ):
                 return
+
+    def _batches(self, paths: Iterable[Path], space: FeatureSpace) -> Iterator[list[Outcome]]:
+        extractor = self._vocabulary.extractor
+        if not space.objects:
+            return extractor.batches(paths, space)
+        return (
+            [Perceived(one.photo, one.key, one.regions.features.mean(axis=0))]
+            if isinstance(one, Located)
+            else [one]
+            for one in each_regions(paths, space, extractor)
+        )
 
     def _run(self) -> None:
         while self._wanted.wait() and not self._stopping:

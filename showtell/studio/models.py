@@ -5,7 +5,7 @@ Wherever a word may be null, that means none of the family's words.
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat
 
 
 def readable(text: str) -> str:
@@ -16,6 +16,7 @@ def readable(text: str) -> str:
 Text: TypeAlias = Annotated[str, BeforeValidator(readable)]
 Typed: TypeAlias = Annotated[str, Field(max_length=1000)]
 Id: TypeAlias = Annotated[int, Field(ge=0)]
+Corners: TypeAlias = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 Filter: TypeAlias = Literal["unlabelled", "labelled", "unsure", "unfamiliar", "added", "unreadable"]
 
 
@@ -51,6 +52,7 @@ class State(BaseModel):
     notices: list[Text]
     problem: Text | None
     reads_text: bool
+    objects: bool = Field(description="Whether the words are of objects. No matches are counted.")
     families: list[Family]
     defined: list[Defined]
     counts: dict[Filter, int]
@@ -61,6 +63,21 @@ class State(BaseModel):
 class Guess(BaseModel):
     word: str | None
     score: float
+
+
+class Box(BaseModel):
+    """It is taught if it has labels. `words` are the answer for it."""
+
+    box: Corners
+    labels: dict[str, str | None] = {}
+    background: bool = Field(default=False, description="Whether it is taught as no object.")
+    words: list[str]
+    score: float | None = None
+
+
+class Scene(BaseModel):
+    size: tuple[int, int]
+    boxes: list[Box]
 
 
 class Tile(BaseModel):
@@ -74,6 +91,7 @@ class Tile(BaseModel):
     guesses: dict[str, list[Guess]] = Field(
         description="By family: its answer, then the next best."
     )
+    scene: Scene | None
 
 
 class Detail(BaseModel):
@@ -81,6 +99,7 @@ class Detail(BaseModel):
     path: Text
     scores: dict[str, float]
     nearest: list[Tile]
+    proposed: list[Corners] = Field(description="Boxes that may be objects, the likeliest first.")
 
 
 class Scores(BaseModel):
@@ -136,6 +155,22 @@ class Labels(BaseModel):
     keep: bool = Field(default=False, description="Leave alone a photo that has such a label.")
 
 
+class Place(BaseModel):
+    photo: Id
+    box: Corners
+
+
+class BoxLabel(BaseModel):
+    box: Corners
+    family: Typed | None = Field(description="Null says that the box holds no object.")
+    word: Typed | None = None
+
+
+class BoxLabels(BaseModel):
+    photo: Id
+    labels: list[BoxLabel] = Field(max_length=5000, description="With none, it has no object.")
+
+
 class Tell(BaseModel):
     words: list[Typed] = Field(max_length=1000)
     family: Typed | None = None
@@ -187,6 +222,7 @@ class Cell(BaseModel):
 class Suspect(BaseModel):
     id: int
     label: str | None
+    box: Corners | None
     likelier: str | None
     score: float
 
@@ -195,6 +231,7 @@ class Check(BaseModel):
     words: list[Quality] = []
     cells: list[Cell] = []
     suspects: list[Suspect] = []
+    finding: Quality | None = Field(default=None, description="Of objects, whatever their words.")
     elsewhere: int = Field(default=0, description="Labelled photos that are not in the library.")
 
 

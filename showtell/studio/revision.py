@@ -8,14 +8,16 @@ from typing import Self
 
 import attrs
 import numpy as np
+from more_itertools import map_reduce
 from numpy.typing import NDArray
 
 from core import Floats, UsageError, unknown_name
 from core.types import Flags
-from showtell.studio.library import Contents, same_space
+from showtell.studio.library import Contents
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.inference.review import sureness
 from showtell_lib.inference.snapshot import Snapshot
+from showtell_lib.objects import Detected
 from showtell_lib.storage import records
 from showtell_lib.storage.history import Steps
 from showtell_lib.storage.records import Defined, Example, Family
@@ -49,7 +51,7 @@ class Answers:
             np.zeros(count, bool),
             np.zeros(count, np.float32),
         )
-        if snapshot is None or not same_space(snapshot.space, contents.space):
+        if not (snapshot and contents.has_photos_of(snapshot.space)):
             return answers
         arrays = attrs.astuple(answers, recurse=False)
         if earlier:
@@ -77,6 +79,8 @@ class Revision:
     steps: Steps
     snapshot: Snapshot | None
     validations: dict[str, OutOfFold] = attrs.field(factory=dict)
+    detected: dict[str | None, Detected] = attrs.field(factory=dict)
+    """By content hash, as they are asked for."""
     _lock: threading.Lock = attrs.field(factory=threading.Lock)
     _answered: tuple[Contents, Answers] | None = None
 
@@ -99,6 +103,10 @@ class Revision:
     def columns(self) -> dict[str, int]:
         return {w: column for column, w in enumerate(self.snapshot.words if self.snapshot else ())}
 
+    @cached_property
+    def by_photo(self) -> Mapping[str, list[Example]]:
+        return map_reduce(self.examples.values(), lambda one: one.hash)
+
     def learned(self) -> Snapshot:
         if self.snapshot is None:
             raise UsageError("No word is learned yet. Name some, or label a few photos of each.")
@@ -110,13 +118,15 @@ class Revision:
         return self.families[name]
 
     def labels(self, key: str | None) -> dict[str, str | None]:
-        """Of the photo with this content hash, by family."""
+        """Of the example with this id, which for a whole photo is its content hash, by family."""
         example = self.examples.get(key or "")
         return {n: label.strip() or None for n, label in example.labels.items()} if example else {}
 
     def taught_rows(self, contents: Contents, family: str | None = None) -> NDArray[np.intp]:
         """The photos that have a label, for `family` or for any."""
-        keys = {k for k, one in self.examples.items() if family is None or family in one.labels}
+        keys = {
+            one.hash for one in self.examples.values() if family is None or family in one.labels
+        }
         return np.flatnonzero([key in keys for key in contents.keys[: len(contents)]])
 
     def answers(self, contents: Contents) -> Answers:

@@ -6,8 +6,8 @@ import numpy as np
 
 from core import ShowtellError, UsageError, unknown_name
 from core.types import Flags, Floats, Ints
-from showtell.studio import checks, models
-from showtell.studio.library import Contents, same_space
+from showtell.studio import boxes, checks, models
+from showtell.studio.library import Contents
 from showtell.studio.revision import Answers, Revision
 from showtell.studio.workspace import Workspace
 from showtell_lib.inference import review, search
@@ -39,6 +39,7 @@ def state(workspace: Workspace) -> models.State:
         notices=loader.notices,
         problem=workspace.problem or loader.problem,
         reads_text=loader.reads_text,
+        objects=contents.objects if contents.space else loader.expects_objects,
         families=[
             models.Family(
                 name=name,
@@ -80,16 +81,20 @@ def _listing(workspace: Workspace, view: models.View) -> models.Listing:
         keys = checks.cell(workspace, revision, view.family or "", view.label, view.answer)
         kept = kept & np.array([key in keys for key in contents.keys[: len(contents)]], bool)
     if view.word is not None:
-        fits, rank = _with_word(revision, contents, view.word)
+        fits, rank = _with_word(workspace, revision, contents, view.word)
         kept = kept & fits
-    if view.where:
+    if view.where and contents.objects:
+        fits, rank, reading = boxes.with_query(workspace, revision, contents, view.where)
+        kept = kept & fits
+    elif view.where:
         snapshot, reading = revision.learned().with_query(view.where)
         fits, rank = _with_query(snapshot, contents)
         kept = kept & fits
     if view.like is not None or view.text:
         kept, rank = kept & contents.ready, _likeness(workspace, contents, view)
     rows = np.flatnonzero(kept)
-    if rank is None and family and family.words and not view.order and view.label is None:
+    plain = contents.objects or view.order or view.label is not None
+    if rank is None and family and family.words and not plain:
         return _grouped(revision, contents, family, rows)
     ids = rows if rank is None else _best_first(rows, rank)
     groups = [models.Group(title="", count=len(ids))]
@@ -102,13 +107,18 @@ def preview(workspace: Workspace, sentence: str) -> models.Preview:
         snapshot, word, reading = revision.learned().with_definition(sentence)
     except ShowtellError as error:
         return models.Preview(error=str(error))
-    fits, scores = _with_query(snapshot, contents)
+    if contents.objects:
+        fits, scores = boxes.with_definition(workspace, snapshot, contents)
+    else:
+        fits, scores = _with_query(snapshot, contents)
     ids = _best_first(np.flatnonzero(fits), scores)
     return models.Preview(word=word, reading=reading, ids=ids.tolist())
 
 
-def tiles(revision: Revision, contents: Contents, ids: Sequence[int]) -> list[models.Tile]:
+def tiles(workspace: Workspace, ids: Sequence[int]) -> list[models.Tile]:
+    revision, contents = workspace.now(*ids)
     said, places = _predicted(revision, contents, ids)
+    scenes = boxes.scenes(workspace, revision, contents, ids)
 
     def tile(row: int) -> models.Tile:
         tagged = said.tagged(places[row], row) if said and row in places else None
@@ -121,6 +131,7 @@ def tiles(revision: Revision, contents: Contents, ids: Sequence[int]) -> list[mo
             unfamiliar=bool(tagged and tagged.unfamiliar),
             labels=revision.labels(contents.keys[row]),
             guesses=_guesses(said, places[row]) if said and tagged else {},
+            scene=scenes.get(row),
         )
 
     return [tile(row) for row in ids]
@@ -134,12 +145,13 @@ def detail(workspace: Workspace, row: int) -> models.Detail:
     said, _ = _predicted(revision, contents, [row])
     taught = revision.taught_rows(contents)
     taught, nearest = taught[contents.ready[taught] & (taught != row)], []
-    if contents.ready[row] and len(taught):
+    if contents.ready[row] and len(taught) and not contents.objects:
         likeness = search.similarities(contents.features[taught], contents.features[row])
         nearest = taught[np.argsort(-likeness)[:NEAREST]].tolist()
-    tile, *others = tiles(revision, contents, [row, *nearest])
+    tile, *others = tiles(workspace, [row, *nearest])
     scores = dict(said.tagged(0, row).scores) if said else {}
-    return models.Detail(tile=tile, path=str(contents.paths[row]), scores=scores, nearest=others)
+    path, proposed = str(contents.paths[row]), boxes.proposed(workspace, contents, row)
+    return models.Detail(tile=tile, path=path, scores=scores, nearest=others, proposed=proposed)
 
 
 def queue(workspace: Workspace, family: str, skip: list[int]) -> list[models.Tile]:
@@ -148,9 +160,10 @@ def queue(workspace: Workspace, family: str, skip: list[int]) -> list[models.Til
     wanted[revision.taught_rows(contents, revision.family(family).name)] = False
     wanted[skip] = False
     # Copies of a photo share one label, so only one is offered.
-    rows = np.array(list({contents.keys[row]: row for row in np.flatnonzero(wanted)}.values()), int)
+    once = {contents.keys[row]: row for row in np.flatnonzero(wanted).tolist()}
+    rows = np.array([*once.values()], np.int64)
     first = rows[review.order(snapshot, contents.features[rows], QUEUE)]
-    return tiles(revision, contents, first.tolist())
+    return tiles(workspace, first.tolist())
 
 
 def _filters(revision: Revision, contents: Contents) -> dict[models.Filter, Flags]:
@@ -180,12 +193,17 @@ def _shown(revision: Revision, contents: Contents) -> Flags:
     return shown
 
 
-def _with_word(revision: Revision, contents: Contents, word: str) -> tuple[Flags, Floats]:
+def _with_word(
+    workspace: Workspace, revision: Revision, contents: Contents, word: str
+) -> tuple[Flags, Floats]:
     """The photos that are listed under the word, and their scores."""
+    named = [one for family in revision.families.values() for one in family.named]
+    if word not in (known := dict.fromkeys([*named, *revision.columns])):
+        raise unknown_name("word", word, known)
+    if contents.objects:
+        return boxes.with_word(workspace, revision, contents, word)
     if (column := revision.columns.get(word)) is not None:
         return _shown(revision, contents)[:, column], revision.answers(contents).scores[:, column]
-    if word not in (named := [w for family in revision.families.values() for w in family.named]):
-        raise unknown_name("word", word, [*named, *revision.definitions])
     fits = [word in revision.labels(key).values() for key in contents.keys[: len(contents)]]
     return np.array(fits, bool), np.zeros(len(contents), np.float32)
 
@@ -241,9 +259,7 @@ def _predicted(
 ) -> tuple[Predictions | None, dict[int, int]]:
     """Of those that are perceived, with each one's place in it."""
     rows = [row for row in dict.fromkeys(ids) if contents.ready[row]]
-    if not (
-        rows and (snapshot := revision.snapshot) and same_space(snapshot.space, contents.space)
-    ):
+    if not (rows and (snapshot := revision.snapshot) and contents.has_photos_of(snapshot.space)):
         return None, {}
     return snapshot.predict(contents.features[rows]), {row: n for n, row in enumerate(rows)}
 

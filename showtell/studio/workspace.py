@@ -14,6 +14,7 @@ from showtell.studio.library import Contents
 from showtell.studio.loader import Loader, Notes
 from showtell.studio.revision import Revision
 from showtell.vocabulary import Vocabulary
+from showtell_lib.inference.detection import of_whole_photos
 from showtell_lib.sources import tidy
 from showtell_lib.training.quality import OutOfFold
 
@@ -73,22 +74,45 @@ class Workspace:
             revision, contents = self.now()
             groups = defaultdict(list)
             for one in asked.labels:
-                value = one.word or "none"
-                if (family := revision.families.get(one.family)) and family.kind != "choice":
-                    value = "yes" if one.word else "no"
                 for row in one.photos:
                     if not (asked.keep and one.family in revision.labels(contents.keys[row])):
-                        groups[f"{one.family}={value}"].append(contents.paths[row])
+                        groups[_said(revision, one.family, one.word)].append(contents.paths[row])
             if groups:
                 skipped.extend(vocabulary.label(groups).skipped)
 
         self.change(action)  # Its warnings of too few photos would come with every click.
         return skipped
 
+    def label_boxes(self, asked: models.BoxLabels) -> list[str]:
+        def action(vocabulary: Vocabulary) -> None:
+            revision, contents = self.now(asked.photo)
+            if not contents.objects:
+                raise UsageError("These words are of whole photos, so a label has no box.")
+            boxes = defaultdict(list)
+            for one in asked.labels:
+                boxes[one.box].append(_said(revision, one.family, one.word))
+            if boxes:
+                vocabulary.label(contents.paths[asked.photo], box=boxes)
+            else:
+                vocabulary.label(contents.paths[asked.photo], "none")
+
+        return self.change(action)
+
+    def unlabel_box(self, asked: models.Place) -> list[str]:
+        def action(vocabulary: Vocabulary) -> None:
+            revision, contents = self.now(asked.photo)
+            taught = revision.by_photo.get(contents.keys[asked.photo] or "", ())
+            if not (ids := [one.id for one in taught if one.box == asked.box]):
+                raise UsageError("That box has no label.")
+            vocabulary.unlabel(*ids)
+
+        self.change(action)
+        return []
+
     def unlabel(self, ids: Sequence[int]) -> list[str]:
         def action(vocabulary: Vocabulary) -> None:
             revision, contents = self.now(*ids)
-            if not (keys := {contents.keys[row] or "" for row in ids} & revision.examples.keys()):
+            if not (keys := {contents.keys[row] or "" for row in ids} & revision.by_photo.keys()):
                 raise UsageError("None of those photos has a label.")
             vocabulary.unlabel(*sorted(keys))
 
@@ -110,6 +134,7 @@ class Workspace:
         """Of a picture that is kept nowhere, not even in the feature cache."""
         if (snapshot := self.now()[0].snapshot) is None:
             return models.Scores(words=[], scores={}, unfamiliar=False)
+        of_whole_photos(snapshot, "tag")
         try:
             features = self.vocabulary.extractor.perceiver(snapshot.space).perceive([upload.path])
         except UnreadableObject as error:
@@ -120,3 +145,12 @@ class Workspace:
         if family not in revision.validations:
             revision.validations[family] = self.vocabulary.cross_validate(family)
         return revision.validations[family]
+
+
+def _said(revision: Revision, family: str | None, word: str | None) -> str:
+    """A label as `showtell label` takes it."""
+    if family is None:
+        return "none"
+    if (known := revision.families.get(family)) and known.kind != "choice":
+        return f"{family}={'yes' if word else 'no'}"
+    return f"{family}={word or 'none'}"

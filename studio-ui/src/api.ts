@@ -16,6 +16,7 @@ export type State = {
   notices: string[];
   problem: string | null;
   reads_text: boolean;
+  objects: boolean;
   families: Family[];
   defined: Defined[];
   counts: Record<Filter, number>;
@@ -24,6 +25,15 @@ export type State = {
 };
 
 export type Guess = { word: string | null; score: number };
+export type Corners = [x0: number, y0: number, x1: number, y1: number];
+export type Box = {
+  box: Corners;
+  labels: Record<string, string | null>;
+  background: boolean;
+  words: string[];
+  score: number | null;
+};
+export type Scene = { size: [number, number]; boxes: Box[] };
 export type Tile = {
   id: number;
   name: string;
@@ -33,13 +43,21 @@ export type Tile = {
   unfamiliar: boolean;
   labels: Record<string, string | null>;
   guesses: Record<string, Guess[]>;
+  scene: Scene | null;
 };
 export type Scores = { words: string[]; scores: Record<string, number>; unfamiliar: boolean };
-export type Detail = { tile: Tile; path: string; scores: Record<string, number>; nearest: Tile[] };
+export type Detail = {
+  tile: Tile;
+  path: string;
+  scores: Record<string, number>;
+  nearest: Tile[];
+  proposed: Corners[];
+};
 export type Group = { title: string; count: number };
 export type Listing = { ids: number[]; groups: Group[]; reading: string; error: string | null };
 export type Preview = { word: string; reading: string; ids: number[]; error: string | null };
 export type Label = { photos: number[]; family: string; word: string | null };
+export type BoxLabel = { box: Corners; family: string | null; word: string | null };
 export type Changed = { state: State; notes: string[] };
 export type Added = { ids: number[]; skipped: string[] };
 
@@ -50,8 +68,20 @@ export type Quality = {
   recall: number | null;
 };
 export type Cell = { label: string | null; answer: string | null; count: number };
-export type Suspect = { id: number; label: string | null; likelier: string | null; score: number };
-export type Check = { words: Quality[]; cells: Cell[]; suspects: Suspect[]; elsewhere: number };
+export type Suspect = {
+  id: number;
+  box: Corners | null;
+  label: string | null;
+  likelier: string | null;
+  score: number;
+};
+export type Check = {
+  words: Quality[];
+  cells: Cell[];
+  suspects: Suspect[];
+  finding: Quality | null;
+  elsewhere: number;
+};
 export type Point = { threshold: number; hits: number; false_alarms: number; matches: number };
 export type Curve = { examples: number; threshold: number | null; now: Point; points: Point[] };
 export type Exported = { path: string; message: string; download: string | null };

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { address, messageOf, request, type Tile } from "./api";
 import { state, version } from "./store";
 
@@ -54,7 +54,7 @@ export function useTiles(ids: number[]): (id: number) => Tile | undefined {
 export function useKeys(handle: (event: KeyboardEvent) => unknown, inDialog = false) {
   const latest = useRef(handle);
   latest.current = handle;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const listen = (event: KeyboardEvent) => {
       const typing = (event.target as Element).matches("input, textarea, select");
       const covered = Boolean(document.querySelector("dialog[open]")) !== inDialog;

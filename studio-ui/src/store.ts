@@ -4,7 +4,9 @@ import {
   type Added,
   type ApiError,
   address,
+  type BoxLabel,
   type Changed,
+  type Corners,
   type Label,
   messageOf,
   post,
@@ -21,6 +23,8 @@ export const failure = signal<ApiError>();
 export const saving = signal(0);
 export const version = computed(() => state.value?.version);
 export const families = computed(() => state.value?.families ?? []);
+/** Whether the words are of objects in photos, so that a label belongs to a box. */
+export const objects = computed(() => state.value?.objects ?? false);
 /** The family that the grid is sorted by, and that the number keys label. */
 export const family = computed(
   () => families.value.find((one) => one.name === route.value.family) ?? families.value[0],
@@ -88,8 +92,20 @@ export function label(labels: Label[], { keep = false } = {}): Promise<boolean> 
   return change("label", { labels, keep }, `Labelled ${photos}${as}.`).then(() => true, complain);
 }
 
+/** With no labels, the photo has no object. */
+export function labelBoxes(photo: number, labels: BoxLabel[]) {
+  const boxes = new Set(labels.map(({ box }) => `${box}`)).size;
+  const done = ["Saved that the photo has no object.", "Labelled the box."][boxes];
+  return change("label-boxes", { photo, labels }, done ?? `Labelled ${boxes} boxes.`).catch(
+    complain,
+  );
+}
+
 export const unlabel = (photos: number[]) =>
   change("unlabel", { photos }, `Unlabelled ${count(photos.length, "photo")}.`).catch(complain);
+
+export const unlabelBox = (photo: number, box: Corners) =>
+  change("unlabel-box", { photo, box }, "Unlabelled the box.").catch(complain);
 
 export const rescan = () => post("rescan").then(refresh, complain);
 

@@ -16,6 +16,7 @@ from showtell import Vocabulary
 from showtell.server import taggers
 from showtell.server.app import Limits, create_app
 from tests.showtell.hosts import EXPORTABLE, in_process, in_thread, until
+from tests.showtell.scenes import write_scenes
 
 LIMITS = {"bytes": 20_000, "files": 4, "queue": 4, "batch": 3}
 
@@ -47,7 +48,7 @@ def as_files(paths):
 class Held:
     """A tagger that answers with each file's text, once it is let go."""
 
-    revision, words = None, ()
+    revision, words, objects = None, (), False
 
     def __init__(self):
         self.batches, self.go = [], threading.Event()
@@ -90,7 +91,7 @@ def test_limits_are_stated_and_kept(client, red):
 
 def test_it_describes_itself(client):
     paths = client.get("/openapi.json").json()["paths"]
-    assert set(paths) == {"/health", "/words", "/tag"}
+    assert set(paths) == {"/health", "/words", "/tag", "/detect"}
     assert {"200", "413", "503"} <= set(paths["/tag"]["post"]["responses"])
 
 
@@ -210,6 +211,35 @@ def test_without_torch_it_gives_tags_lines_and_finishes_a_request_before_it_stop
 
         assert client.post("/tag", content=stopped_halfway()).json()[0]["words"] == ["red", "left"]
         assert (process.wait(30), process.stderr.read()) == (0, "")
+
+
+@pytest.mark.parametrize("served", ["my.words", "my.onnx"])
+def test_detect_gives_the_commands_lines(showtell, tmp_path, served):
+    vocabulary = Vocabulary(tmp_path / "squares.words", perceiver="tiles")
+    vocabulary.teach(write_scenes(tmp_path / "taught", range(6)))
+    vocabulary.export(tmp_path / "my.onnx", input="images")
+    shutil.copy(vocabulary.path, tmp_path / "my.words")
+    paths = sorted(write_scenes(tmp_path / "new", [50, 51]).parent.glob("*.png"))
+    detected = showtell("detect", vocabulary.path, *paths, "--format", "jsonl").lines
+    with serving(tmp_path / served, limits={"bytes": 10**6}) as client:
+        files = [*as_files(paths), ("files", ("bad.png", b"text"))]
+        *lines, bad = client.post("/detect", files=files).json()
+        assert "/detect" in client.post("/tag", files=files).json()["detail"]
+        assert client.get("/health").json()["objects"]
+    assert bad == {"path": "bad.png", "error": "not an image"}
+    for line, wanted in zip(lines, map(json.loads, detected), strict=True):
+        ours, theirs = (sorted(one["objects"], key=lambda o: o["box"]) for one in (line, wanted))
+        assert len(ours) == 4
+        for one, other in zip(ours, theirs, strict=True):
+            assert (one["words"], one["box"]) == (
+                other["words"],
+                pytest.approx(other["box"], abs=0.2),
+            )
+
+
+def test_words_of_whole_photos_detect_nothing(client, red):
+    answer = client.post("/detect", content=red)
+    assert (answer.status_code, "/tag" in answer.json()["detail"]) == (400, True)
 
 
 def refuses(port):

@@ -2,6 +2,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Group } from "../api";
 import { useTiles } from "../hooks";
 import { amend } from "../route";
+import { objects } from "../store";
 import { number } from "../text";
 import { layOut } from "./layout";
 import { cursor, focusGrid, select, selected } from "./selection";
@@ -57,7 +58,8 @@ export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
 
   function pick(place: number, event: MouseEvent | KeyboardEvent) {
     const id = ids[place] as number;
-    if (event.shiftKey) selectFromAnchor(place);
+    if (objects.value) amend({ photo: `${id}` });
+    else if (event.shiftKey) selectFromAnchor(place);
     else select([id], !selected.value.has(id));
     cursor.value = anchor.current = id;
   }
@@ -80,7 +82,7 @@ export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
     }[event.key];
     if (event.altKey) return;
     if (target !== undefined) {
-      if (event.shiftKey) selectFromAnchor(target);
+      if (event.shiftKey && !objects.value) selectFromAnchor(target);
       cursor.value = anchor.current = ids[target];
     } else if (event.key === " ") pick(index, event);
     else if (event.key === "Enter") amend({ photo: `${ids[index]}` });
@@ -99,7 +101,7 @@ export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
           id="grid"
           role="listbox"
           aria-label="Photos"
-          aria-multiselectable="true"
+          aria-multiselectable={!objects.value}
           aria-activedescendant={drawn.includes(index) ? `photo-${ids[index]}` : undefined}
           tabIndex={0}
           class={selected.value.size ? "selecting" : undefined}

@@ -70,9 +70,13 @@ export function Library({ state }: { state: State }) {
       return (
         <Empty icon={Images} title="No photos yet">
           <p>
-            Drop photos anywhere on this page, or use the{" "}
-            <Link to={{ screen: "camera" }}>camera</Link>. For a whole folder, start the studio with
-            its name:
+            Drop photos anywhere on this page
+            {!state.objects && (
+              <>
+                , or use the <Link to={{ screen: "camera" }}>camera</Link>
+              </>
+            )}
+            . For a whole folder, start the studio with its name:
           </p>
           <code>showtell studio {state.name} photos/</code>
           <AddPhotos primary />
@@ -97,7 +101,7 @@ export function Library({ state }: { state: State }) {
         {!state.families.length && !state.problem && <Welcome state={state} />}
         {state.photos > 0 && <Toolbar listing={listing} loading={answer.loading} />}
         {body()}
-        <LabelBar ids={ids} />
+        {!state.objects && <LabelBar ids={ids} />}
       </main>
     </div>
   );

@@ -1,8 +1,9 @@
 import { Check, ImageOff, Maximize2 } from "lucide-preact";
 import type { Tile } from "../api";
+import { isTaught, Outlines, tally } from "../boxes/Outlines";
 import { Photo } from "../parts/basics";
 import { amend } from "../route";
-import { family } from "../store";
+import { family, objects } from "../store";
 import { own, percent, spoken } from "../text";
 
 type Props = {
@@ -21,6 +22,14 @@ export function caption(tile: Tile): { kind: string; text: string; score?: numbe
   const current = family.value;
   const [given, guesses] = [own(tile.labels, current?.name), own(tile.guesses, current?.name)];
   if (tile.error) return { kind: "bad", text: tile.error };
+  if (tile.scene) {
+    const [taught, empty] = [tile.scene.boxes.some(isTaught), Object.keys(tile.labels).length > 0];
+    const text = empty ? "no object" : tally(tile.scene);
+    return {
+      kind: taught || empty ? "labelled" : text ? "guess" : "muted",
+      text: text || tile.name,
+    };
+  }
   if (given !== undefined) return { kind: "labelled", text: spoken(given, current) };
   if (!guesses) return { kind: "muted", text: tile.name };
   const answer = guesses.find(({ word }) => word !== null && tile.words.includes(word));
@@ -53,10 +62,13 @@ export function TileView({ id, tile, box, position, total, selected, current, on
     >
       <span class="frame">
         {tile && (tile.error ? <ImageOff class="no-photo" /> : <Photo id={id} />)}
+        {tile?.scene && <Outlines scene={tile.scene} />}
       </span>
-      <span class="tick">
-        <Check />
-      </span>
+      {!objects.value && (
+        <span class="tick">
+          <Check />
+        </span>
+      )}
       <span class="enlarge" title="Open">
         <Maximize2 />
       </span>

@@ -2,10 +2,10 @@ import { Funnel, ImagePlus, type LucideIcon, RefreshCw, Search, Tags, X } from "
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Listing } from "../api";
 import { useKeys } from "../hooks";
-import { IconButton, Photo, Spinner } from "../parts/basics";
+import { FamilyPicker, IconButton, Photo, Spinner } from "../parts/basics";
 import { addAndShow } from "../parts/DropZone";
 import { amend, type Route, route } from "../route";
-import { families, family, open, rescan, state } from "../store";
+import { families, family, objects, open, rescan, state } from "../store";
 import { count, spoken } from "../text";
 import { FILTERS } from "../words/Sidebar";
 
@@ -70,6 +70,11 @@ export function AddPhotos({ primary }: { primary?: boolean }) {
   );
 }
 
+function example(first: string, second: string | undefined) {
+  if (objects.value) return `at least three ${first}`;
+  return second ? `${first} or ${second}` : `not ${first}`;
+}
+
 export function Toolbar({ listing, loading }: { listing: Listing | undefined; loading: boolean }) {
   const { show, word, like, label, answer, text, where, order } = route.value;
   const [first, second] = families.value.flatMap((one) => one.words.filter((w) => w.learned));
@@ -102,7 +107,7 @@ export function Toolbar({ listing, loading }: { listing: Listing | undefined; lo
           <Tags />
           Words
         </button>
-        {state.value?.reads_text && (
+        {state.value?.reads_text && !objects.value && (
           <Field name="text" icon={Search} label="Search by description" hint="Describe a photo…" />
         )}
         {first && (
@@ -110,7 +115,7 @@ export function Toolbar({ listing, loading }: { listing: Listing | undefined; lo
             name="where"
             icon={Funnel}
             label="Filter by your words"
-            hint={`Your words: ${second ? `${first.word} or ${second.word}` : `not ${first.word}`}`}
+            hint={`Your words: ${example(first.word, second?.word)}`}
           />
         )}
         <AddPhotos />
@@ -137,7 +142,9 @@ export function Toolbar({ listing, loading }: { listing: Listing | undefined; lo
           ))}
         <span class="grow" />
         <IconButton icon={RefreshCw} label="Look for new photos" onClick={rescan} />
+        {objects.value && <FamilyPicker />}
         {families.value.length > 0 &&
+          !objects.value &&
           [word, like, text, where, label].every((v) => v === undefined) && (
             <label class="inline">
               Sort by

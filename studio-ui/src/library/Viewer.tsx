@@ -1,6 +1,8 @@
 import { ChevronLeft, ChevronRight, Eraser, ScanSearch } from "lucide-preact";
-import { useMemo } from "preact/hooks";
-import { address, type Detail, type State } from "../api";
+import { useMemo, useState } from "preact/hooks";
+import { address, type Corners, type Detail, type State } from "../api";
+import { BoxPanel } from "../boxes/BoxPanel";
+import { Canvas } from "../boxes/Canvas";
 import { useAnswer, useKeys } from "../hooks";
 import { Dialog, IconButton, Loading, Photo, PhotoLink, Problem } from "../parts/basics";
 import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
@@ -12,7 +14,7 @@ import { label, travel, unlabel } from "../store";
 import { cursor, listed } from "./selection";
 
 export function Viewer({ id, state }: { id: number; state: State }) {
-  const stamp = `${state.version} ${state.waiting}`;
+  const stamp = `${state.version} ${state.waiting} ${state.plan}`;
   const { data, error, loading } = useAnswer<Detail>(address(`photos/${id}`), stamp);
   // A label may move the photo in the grid behind, and the next one must still be the next.
   const ready = listed.value.length > 0;
@@ -29,12 +31,12 @@ export function Viewer({ id, state }: { id: number; state: State }) {
   const findAlike = () => go({ family: route.value.family, like: `${id}` });
 
   useKeys((event) => {
-    const keyed = labelForKey(event);
+    const keyed = !state.objects && labelForKey(event);
     if (event.ctrlKey || event.metaKey) {
       if (event.key.toLowerCase() !== "z") return false;
       travel(event.shiftKey ? "redo" : "undo");
     } else if (keyed) give(keyed.family, keyed.word);
-    else if (isUnlabelKey(event)) unlabel([id]);
+    else if (isUnlabelKey(event) && !state.objects) unlabel([id]);
     else if (event.key === "ArrowLeft") step(previous);
     else if (event.key === "ArrowRight") step(next);
     else if (event.key === "m") findAlike();
@@ -44,10 +46,19 @@ export function Viewer({ id, state }: { id: number; state: State }) {
   }, true);
 
   const tile = data?.tile;
+  const [choice, setChoice] = useState<{ id: number; box: Corners | undefined }>();
+  const boxes = data?.tile.id === id &&
+    data.tile.scene && {
+      scene: data.tile.scene,
+      proposed: data.proposed,
+      chosen: choice?.id === id ? choice.box : undefined,
+      onChoose: (box: Corners | undefined) => setChoice({ id, box }),
+    };
   return (
     <Dialog title={tile?.name ?? "Photo"} kind="viewer" onClose={() => amend({ photo: undefined })}>
       <div class="stage" tabIndex={-1} data-first>
         {!error && <Photo key={id} id={id} alt={tile?.name ?? "The photo"} large />}
+        {boxes && <Canvas {...boxes} />}
         {previous !== undefined && (
           <span class="previous">
             <IconButton icon={ChevronLeft} label="Previous photo" onClick={() => step(previous)} />
@@ -61,8 +72,20 @@ export function Viewer({ id, state }: { id: number; state: State }) {
       </div>
       <div class="facts" aria-busy={loading}>
         <Problem>{error ?? (tile?.error && `This file cannot be read: ${tile.error}.`)}</Problem>
-        {!data && !error && <Loading>Loading…</Loading>}
-        {data && tile && !tile.error && (
+        {!data && !error && !state.objects && <Loading>Loading…</Loading>}
+        {state.objects && !boxes && !error && !tile?.error && (
+          <Loading>Looking for objects…</Loading>
+        )}
+        {boxes && tile && Object.keys(tile.labels).length > 0 && (
+          <div class="note row">
+            <span class="grow">Labelled as having no object.</span>
+            <button type="button" onClick={() => unlabel([id])}>
+              Take that back
+            </button>
+          </div>
+        )}
+        {boxes && <BoxPanel photo={id} {...boxes} />}
+        {data && tile && !tile.error && !state.objects && (
           <>
             <div class="row">
               <button type="button" onClick={findAlike}>

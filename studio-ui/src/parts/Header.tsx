@@ -13,20 +13,22 @@ import {
 } from "lucide-preact";
 import type { State } from "../api";
 import { route } from "../route";
-import { failure, saving, travel } from "../store";
+import { failure, objects, saving, travel } from "../store";
 import { opening } from "../words/Sidebar";
 import { IconButton, Link, Spinner } from "./basics";
 
 const SCREENS = [
   { screen: undefined, title: "Library", icon: LayoutGrid },
-  { screen: "review", title: "Review", icon: ListChecks },
-  { screen: "camera", title: "Camera", icon: Camera },
+  { screen: "review", title: "Review", icon: ListChecks, wholePhotos: true },
+  { screen: "camera", title: "Camera", icon: Camera, wholePhotos: true },
   { screen: "check", title: "Check", icon: ClipboardCheck },
   { screen: "export", title: "Export", icon: PackageOpen },
 ];
 
+const screens = () => SCREENS.filter((one) => !(one.wholePhotos && objects.value));
+
 export const currentScreen = () =>
-  SCREENS.find(({ screen }) => screen === route.value.screen) ?? SCREENS[0];
+  screens().find(({ screen }) => screen === route.value.screen) ?? SCREENS[0];
 
 const root = document.documentElement;
 root.style.colorScheme = localStorage.getItem("theme") ?? "";
@@ -71,7 +73,7 @@ export function Header({ state }: { state: State }) {
         <Saved state={state} />
       </div>
       <nav aria-label="Screens">
-        {SCREENS.map((one) => (
+        {screens().map((one) => (
           <Link
             key={one.title}
             to={{ screen: one.screen, family: route.value.family }}

@@ -1,3 +1,4 @@
+import { objects } from "../store";
 import { Dialog } from "./basics";
 
 const KEYS: [string, string][] = [
@@ -16,11 +17,25 @@ const KEYS: [string, string][] = [
   ["?", "This list"],
 ];
 
+const BOX_KEYS: [string, string][] = [
+  ["← ↑ ↓ →", "Move in the grid, or to the next photo"],
+  ["Enter", "Open the photo"],
+  ["N", "Choose the next box; with Shift, the one before"],
+  ["P", "Choose the next proposed box; with Shift, the one before"],
+  ["1 9", "Label the box with one of the first nine words"],
+  ["0", "Label the box as not an object"],
+  ["L", "Label the box by typing a word"],
+  ["Delete", "Take the box’s labels away"],
+  ["A", "Accept the found boxes"],
+  ["Esc", "Close"],
+  ...KEYS.slice(-3),
+];
+
 export function KeysDialog({ onClose }: { onClose(): void }) {
   return (
     <Dialog title="Keys" onClose={onClose}>
       <dl class="keys">
-        {KEYS.map(([keys, meaning]) => (
+        {(objects.value ? BOX_KEYS : KEYS).map(([keys, meaning]) => (
           <div key={keys}>
             <dt>
               {keys.split(" ").map((key) => (

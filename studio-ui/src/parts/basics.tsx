@@ -118,11 +118,17 @@ export function Photo({ id, alt = "", large }: { id: number; alt?: string; large
 }
 
 /** A small photo that opens the large view. */
-export function PhotoLink({ id, name, children }: Children & { id: number; name: string }) {
+export function PhotoLink({
+  id,
+  name,
+  over,
+  children,
+}: Children & { id: number; name: string; over?: ComponentChildren }) {
   return (
     <Link to={{ ...route.value, photo: `${id}` }} label={`Open ${name}`}>
       <span class="frame">
         <Photo id={id} />
+        {over}
       </span>
       {children}
     </Link>

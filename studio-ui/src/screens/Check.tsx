@@ -1,15 +1,18 @@
 import { ClipboardCheck } from "lucide-preact";
-import { address, type Check as Checked, type Family } from "../api";
+import { address, type Check as Checked, type Corners, type Family } from "../api";
+import { Outline, Overlay } from "../boxes/Outlines";
 import { useAnswer, useTiles } from "../hooks";
 import { Empty, Link, Loading, Meter, PhotoLink, Problem } from "../parts/basics";
 import { route } from "../route";
-import { label, unlabel } from "../store";
+import { label, labelBoxes, objects, unlabel, unlabelBox } from "../store";
 import { count, number, percent, spoken } from "../text";
 import { Threshold } from "./Threshold";
 
 type Props = { checked: Checked; family: Family };
 
 const sum = (cells: Checked["cells"]) => cells.reduce((total, cell) => total + cell.count, 0);
+
+const example = () => (objects.value ? "object" : "photo");
 
 function Qualities({ checked }: Props) {
   return (
@@ -19,12 +22,12 @@ function Qualities({ checked }: Props) {
         <thead>
           <tr>
             <th scope="col">Word</th>
-            <th scope="col">Photos</th>
+            <th scope="col">{objects.value ? "Objects" : "Photos"}</th>
             <th scope="col">
               Precision <small>right when it says so</small>
             </th>
             <th scope="col">
-              Recall <small>of its photos found</small>
+              Recall <small>of its examples found</small>
             </th>
           </tr>
         </thead>
@@ -86,7 +89,7 @@ function Confusions({ checked: { cells }, family }: Props) {
                         class={label === answer ? "right" : "wrong"}
                         style={{ "--share": photos / sum(row) }}
                       >
-                        <Link to={to} label={`${count(photos, "photo")} ${said}`}>
+                        <Link to={to} label={`${count(photos, example())} ${said}`}>
                           {number(photos)}
                         </Link>
                       </td>
@@ -104,6 +107,19 @@ function Confusions({ checked: { cells }, family }: Props) {
 
 function Suspects({ checked: { suspects }, family }: Props) {
   const tileOf = useTiles(suspects.map(({ id }) => id));
+  function outline(id: number, box: Corners | null) {
+    const scene = tileOf(id)?.scene;
+    if (!scene || !box) return null;
+    return (
+      <Overlay scene={scene}>
+        <Outline box={box} scene={scene} kind="hue hue-1 solid" />
+      </Overlay>
+    );
+  }
+  function correct(id: number, box: Corners | null, word: string | null) {
+    if (box) labelBoxes(id, [{ box, family: family.name, word }]);
+    else label([{ photos: [id], family: family.name, word }]);
+  }
   return (
     <section class="panel">
       <h2>Likely wrong labels</h2>
@@ -113,22 +129,23 @@ function Suspects({ checked: { suspects }, family }: Props) {
           : "No label looks wrong."}
       </p>
       <ul class="suspects">
-        {suspects.map(({ id, label: given, likelier, score }) => (
-          <li key={id}>
-            <PhotoLink id={id} name={tileOf(id)?.name ?? "the photo"} />
+        {suspects.map(({ id, box, label: given, likelier, score }) => (
+          <li key={`${id} ${box}`}>
+            <PhotoLink id={id} name={tileOf(id)?.name ?? "the photo"} over={outline(id, box)} />
             <div>
               <p>
                 Labelled <strong>{spoken(given, family)}</strong>, but looks like{" "}
                 <strong>{spoken(likelier, family)}</strong> ({percent(score)})
               </p>
               <div class="row">
-                <button
-                  type="button"
-                  onClick={() => label([{ photos: [id], family: family.name, word: likelier }])}
-                >
+                <button type="button" onClick={() => correct(id, box, likelier)}>
                   <span class="clip">Change to {spoken(likelier, family)}</span>
                 </button>
-                <button type="button" class="quiet" onClick={() => unlabel([id])}>
+                <button
+                  type="button"
+                  class="quiet"
+                  onClick={() => (box ? unlabelBox(id, box) : unlabel([id]))}
+                >
                   Unlabel
                 </button>
               </div>
@@ -149,7 +166,9 @@ export function Check({ family }: { family: Family }) {
     return (
       <Empty icon={ClipboardCheck} title="Too few labels to check against">
         <p>Label a few photos of each word, and its quality is measured here.</p>
-        <Link to={{ screen: "review", family: route.value.family }}>Review some photos</Link>
+        <Link to={{ screen: objects.value ? undefined : "review", family: route.value.family }}>
+          Label some photos
+        </Link>
       </Empty>
     );
   }
@@ -160,8 +179,12 @@ export function Check({ family }: { family: Family }) {
       <p class="headline">
         <strong>{percent(right / total)}</strong>
         <span>
-          right: {number(right)} of {count(total, "labelled photo")}. Photos from Review are the
-          hard ones, so the rest of the library may do better.
+          right: {number(right)} of {count(total, `labelled ${example()}`)}.{" "}
+          {!objects.value &&
+            "Photos from Review are the hard ones, so the rest of the library may do better."}
+          {objects.value && "That is of their words, given their boxes."}
+          {data.finding &&
+            ` By itself it finds ${percent(data.finding.recall)} of the objects, and ${percent(data.finding.precision)} of what it finds are labelled objects.`}
           {data.elsewhere > 0 &&
             ` ${number(data.elsewhere)} are not in this studio’s folders, and cannot be shown.`}
         </span>
@@ -169,7 +192,7 @@ export function Check({ family }: { family: Family }) {
       <div class="columns">
         <div>
           <Qualities {...props} />
-          <Threshold family={family} words={data.words} />
+          {!objects.value && <Threshold family={family} words={data.words} />}
         </div>
         <div>
           <Confusions {...props} />

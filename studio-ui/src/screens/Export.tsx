@@ -7,7 +7,16 @@ import { IconButton, Problem, Submit } from "../parts/basics";
 import { complain, toast } from "../store";
 import { count } from "../text";
 
-const snippet = (path: string) => `# pip install onnxruntime pillow
+const PRINT_WORDS = `scores, present = model.run(["scores", "present"], {"images": images})
+for word, score, found in zip(words, scores[0], present[0]):
+    if found:
+        print(word, f"{score:.2f}")`;
+const PRINT_OBJECTS = `outputs = model.run(["found", "boxes", "present"], {"images": images})
+found, boxes, present = (output[0] for output in outputs)
+for box, has in zip(boxes[found], present[found]):
+    print(*box.round().astype(int), *np.array(words)[has])`;
+
+const snippet = (path: string, objects: boolean) => `# pip install onnxruntime pillow
 import json, os, sys
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import numpy as np, onnxruntime
@@ -17,10 +26,7 @@ model = onnxruntime.InferenceSession(${JSON.stringify(path)})
 words = json.loads(model.get_modelmeta().custom_metadata_map["words"])
 photo = ImageOps.exif_transpose(Image.open(sys.argv[1])).convert("RGB")
 images = np.asarray(photo)[None]
-scores, present = model.run(["scores", "present"], {"images": images})
-for word, score, found in zip(words, scores[0], present[0]):
-    if found:
-        print(word, f"{score:.2f}")
+${objects ? PRINT_OBJECTS : PRINT_WORDS}
 `;
 
 function Snippet({ code }: { code: string }) {
@@ -101,11 +107,11 @@ export function Export({ state, family }: { state: State; family: Family }) {
         icon={Box}
         title="A model"
         action="Export the model"
-        after={(made) => <Snippet code={snippet(made?.path ?? "model.onnx")} />}
+        after={(made) => <Snippet code={snippet(made?.path ?? "model.onnx", state.objects)} />}
       >
-        One ONNX file that takes a photo and gives its words, with no need of showtell. It is
-        checked against the studio’s answers as it is written, which may take a minute. It holds the
-        features of the photos that you labelled.
+        One ONNX file that takes a photo and gives its {state.objects ? "objects" : "words"}, with
+        no need of showtell. It is checked against the studio’s answers as it is written, which may
+        take a minute. It holds the features of the photos that you labelled.
       </Way>
       <Way
         kind="labels"
@@ -114,23 +120,35 @@ export function Export({ state, family }: { state: State; family: Family }) {
         action="Write the sheet"
         disabled={!taught}
       >
-        A CSV sheet with a row for each photo that you labelled, and no guesses.
+        A CSV sheet with a row for each {state.objects ? "box" : "photo"} that you labelled, and no
+        guesses.
       </Way>
-      <Way
-        key={family.name}
-        kind="folders"
-        icon={FolderTree}
-        title="Sorted folders"
-        action="Copy into folders"
-        family={family.name}
-        disabled={!state.photos}
-      >
-        Copies of {photos}, in a folder for each “{family.name}”. The originals stay where they are.
-      </Way>
-      <Way kind="xmp" icon={Tag} title="Keywords" action="Write XMP files" disabled={!state.photos}>
-        An XMP file beside each of {photos}, for digiKam or Lightroom. Keywords that are there
-        already are kept.
-      </Way>
+      {!state.objects && (
+        <>
+          <Way
+            key={family.name}
+            kind="folders"
+            icon={FolderTree}
+            title="Sorted folders"
+            action="Copy into folders"
+            family={family.name}
+            disabled={!state.photos}
+          >
+            Copies of {photos}, in a folder for each “{family.name}”. The originals stay where they
+            are.
+          </Way>
+          <Way
+            kind="xmp"
+            icon={Tag}
+            title="Keywords"
+            action="Write XMP files"
+            disabled={!state.photos}
+          >
+            An XMP file beside each of {photos}, for digiKam or Lightroom. Keywords that are there
+            already are kept.
+          </Way>
+        </>
+      )}
     </div>
   );
 }

@@ -57,7 +57,9 @@ export function EditDialog({ state, word, onClose }: Props) {
           ))}
         </datalist>
         <p class="muted">
-          {taught ? `Forgetting it takes its label from ${count(taught, "photo")}. ` : ""}
+          {taught
+            ? `Forgetting it takes its label from ${count(taught, state.objects ? "object" : "photo")}. `
+            : ""}
           No photo is deleted, and you can undo either.
         </p>
         <Problem>{error}</Problem>

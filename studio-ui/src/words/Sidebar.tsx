@@ -13,14 +13,14 @@ import {
 import type { State } from "../api";
 import { IconButton, Link } from "../parts/basics";
 import { route } from "../route";
-import { type Open, open } from "../store";
+import { type Open, objects, open } from "../store";
 import { count, number } from "../text";
 
 export const FILTERS = [
   { name: "unlabelled", title: "Unlabelled", icon: CircleDashed, always: true },
   { name: "labelled", title: "Labelled", icon: Check, always: true },
-  { name: "unsure", title: "Unsure", icon: CircleHelp, always: true },
-  { name: "unfamiliar", title: "Unfamiliar", icon: Ghost, always: true },
+  { name: "unsure", title: "Unsure", icon: CircleHelp, always: true, wholePhotos: true },
+  { name: "unfamiliar", title: "Unfamiliar", icon: Ghost, always: true, wholePhotos: true },
   { name: "added", title: "Added here", icon: ImagePlus, always: false },
   { name: "unreadable", title: "Unreadable", icon: ImageOff, always: false },
 ] as const;
@@ -37,13 +37,18 @@ function WordRow({ word, family, matches, taught }: RowProps) {
       <Link to={{ family, word }} current={route.value.word === word}>
         <span class="clip">{word}</span>
         {Boolean(taught) && (
-          <span class="taught" title={`${count(taught ?? 0, "photo")} labelled`}>
+          <span
+            class="taught"
+            title={`${count(taught ?? 0, objects.value ? "object" : "photo")} labelled`}
+          >
             <Check />
             {number(taught ?? 0)}
             <span class="unseen">labelled,</span>
           </span>
         )}
-        <span class="figure">{matches === undefined ? "needs photos" : number(matches)}</span>
+        <span class="figure">
+          {matches === undefined ? "needs photos" : !objects.value && number(matches)}
+        </span>
       </Link>
       <IconButton
         icon={Pencil}
@@ -57,6 +62,9 @@ function WordRow({ word, family, matches, taught }: RowProps) {
 export function Sidebar({ state }: { state: State }) {
   const { family, show, word, label } = route.value;
   const learned = state.families.some((one) => one.words.some((w) => w.learned));
+  const filters = FILTERS.filter(
+    (one) => state.counts[one.name] || (one.always && !(state.objects && "wholePhotos" in one)),
+  );
   return (
     <div class="sidebar">
       <ul>
@@ -67,7 +75,7 @@ export function Sidebar({ state }: { state: State }) {
             <span class="figure">{number(state.photos)}</span>
           </Link>
         </li>
-        {FILTERS.filter(({ name, always }) => always || state.counts[name]).map((filter) => (
+        {filters.map((filter) => (
           <li key={filter.name}>
             <Link to={{ family, show: filter.name }} current={show === filter.name}>
               <filter.icon />

@@ -4,7 +4,7 @@ import type { State } from "../api";
 import { useAction } from "../hooks";
 import { Dialog, Problem, Submit } from "../parts/basics";
 import { go } from "../route";
-import { change, families, family, open } from "../store";
+import { change, families, family, objects, open } from "../store";
 import { count } from "../text";
 
 /** Commas part words, but for those in a description, which runs to a semicolon or a line's end. */
@@ -36,7 +36,7 @@ function TellForm({ action, home }: { action: string; home: string }) {
           required
           data-first
           autocomplete="off"
-          placeholder="daisy, rose, tulip"
+          placeholder={objects.value ? "bird, squirrel" : "daisy, rose, tulip"}
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
         />
@@ -46,7 +46,7 @@ function TellForm({ action, home }: { action: string; home: string }) {
         <input
           list={list}
           autocomplete="off"
-          placeholder="flower"
+          placeholder={objects.value ? "animal" : "flower"}
           maxLength={100}
           value={name}
           onInput={(event) => setName(event.currentTarget.value)}
@@ -71,9 +71,18 @@ export function Welcome({ state }: { state: State }) {
     <section class="welcome" aria-labelledby="welcome">
       <h2 id="welcome">
         <Sparkles />
-        What should it tell apart?
+        What should it {state.objects ? "find" : "tell apart"}?
       </h2>
-      {state.reads_text ? (
+      {state.objects ? (
+        <>
+          <p>
+            Open a photo, click an object or drag a box around it, and type its word. Others like it
+            are then found in all your photos.
+            {state.reads_text && " Everyday things can also be found by name alone."}
+          </p>
+          {state.reads_text && <TellForm action="Find them" home="" />}
+        </>
+      ) : state.reads_text ? (
         <>
           <p>Type a few names, and your photos are sorted by them. Then correct what is wrong.</p>
           <TellForm action="Sort my photos" home="" />

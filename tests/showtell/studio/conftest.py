@@ -40,7 +40,7 @@ def start(tmp_path):
     with ExitStack() as stack:
 
         def start(*paths, perceiver=EXPORTABLE, wait=True):
-            notes = Notes()
+            notes, perceiver = Notes(), None if (tmp_path / "my.words").exists() else perceiver
             vocabulary = Vocabulary(tmp_path / "my.words", perceiver=perceiver, progress=notes)
             app = create_app(Workspace(vocabulary, paths, notes), TOKEN, lambda: None)
             root = stack.enter_context(in_thread(app))

@@ -7,49 +7,19 @@ import sys
 import threading
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.showtell.hosts import Exportable, until
+from tests.showtell.studio.locators import (
+    assert_accessible,
+    button,
+    enter,
+    labels,
+    link,
+    shows,
+    tile,
+)
 from tests.showtell.swatches import swatch
-
-
-def tile(page, name):
-    return page.get_by_role("option", name=re.compile(f"^{re.escape(name)}"))
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=isinstance(name, str))
-
-
-def link(page, name):
-    return page.get_by_role("link", name=re.compile(f"^{re.escape(name)}".replace("/", ".")))
-
-
-def shows(page, *patterns):
-    """The grid's photos, in order."""
-    tiles = page.locator(".tile")
-    expect(tiles).to_have_count(len(patterns))
-    for place, pattern in enumerate(patterns):
-        expect(tiles.nth(place)).to_have_attribute("title", re.compile(pattern))
-
-
-def enter(field, text):
-    field.fill(text)
-    field.press("Enter")
-
-
-def labels(vocabulary, name):
-    return next((one.labels for one in vocabulary.photos() if one.path.endswith(name)), {})
-
-
-def assert_accessible(page):
-    found = Axe().run(page).response["violations"]
-    serious = [one for one in found if one["impact"] in ("serious", "critical")]
-    assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == []
-    assert page.evaluate(
-        "[...document.querySelectorAll('html, main')].every((e) => e.scrollWidth <= e.clientWidth)"
-    )
 
 
 def test_a_download_is_announced_and_the_grid_works_while_photos_are_perceived(

@@ -1,0 +1,169 @@
+import { Ban, Check, CheckCheck, Eraser, SquareDashedMousePointer } from "lucide-preact";
+import type { Box, BoxLabel, Corners, Scene } from "../api";
+import { useKeys } from "../hooks";
+import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
+import { WordField } from "../parts/WordField";
+import { families, family, labelBoxes, toast, unlabelBox } from "../store";
+import { own, percent, spoken } from "../text";
+import { same } from "./geometry";
+import { hueOf, isTaught, nameOf, styleOf, wordsOf } from "./Outlines";
+
+const EDGES = ["Left", "Top", "Right", "Bottom"];
+
+type Props = {
+  photo: number;
+  scene: Scene;
+  proposed: Corners[];
+  chosen: Corners | undefined;
+  onChoose(box: Corners | undefined): void;
+};
+
+function Edges({ box, scene, onChoose }: { box: Corners } & Pick<Props, "scene" | "onChoose">) {
+  return (
+    <div class="edges">
+      {EDGES.map((edge, place) => (
+        <label key={edge}>
+          {edge}
+          <input
+            type="number"
+            min={0}
+            max={scene.size[place % 2]}
+            value={Math.round(box[place] as number)}
+            onInput={({ currentTarget: { valueAsNumber } }) =>
+              Number.isNaN(valueAsNumber) || onChoose(box.with(place, valueAsNumber) as Corners)
+            }
+          />
+        </label>
+      ))}
+    </div>
+  );
+}
+
+function Words({ box, onPick }: { box?: Box; onPick(family: string, word: string | null): void }) {
+  return families.value.map((one) => (
+    // biome-ignore lint/a11y/useSemanticElements: these are buttons, and no form's fields
+    <div class="chips" role="group" aria-label={one.name} key={one.name}>
+      {[...one.words.map(({ word }) => word), ...(one.choice ? [] : [null])].map((word, place) => (
+        <button
+          type="button"
+          key={word}
+          aria-pressed={!box?.background && own(box?.labels, one.name) === word}
+          onClick={() => onPick(one.name, word)}
+        >
+          {one === family.value && word && place < 9 && <kbd class={hueOf(word)}>{place + 1}</kbd>}
+          <span class="clip">{spoken(word, one)}</span>
+        </button>
+      ))}
+    </div>
+  ));
+}
+
+/** Labels the chosen box, and lists the others, so that all can be done by keyboard. */
+export function BoxPanel({ photo, scene, proposed, chosen, onChoose }: Props) {
+  const current = scene.boxes.find(({ box }) => same(box, chosen));
+  const taught = current && isTaught(current);
+  const found = scene.boxes.filter((one) => !isTaught(one) && wordsOf(one).length);
+
+  function give(family: string | null, word: string | null) {
+    if (chosen) labelBoxes(photo, [{ box: current?.box ?? chosen, family, word }]);
+    else toast.value = { text: "First click an object, or drag a box around it." };
+  }
+  const unlabel = () => taught && unlabelBox(photo, current.box);
+  function accept() {
+    const labels = found.flatMap((one) =>
+      families.value.flatMap((home): BoxLabel[] =>
+        wordsOf(one, [home]).map((word) => ({ box: one.box, family: home.name, word })),
+      ),
+    );
+    if (labels.length) labelBoxes(photo, labels);
+  }
+  function step(boxes: Corners[], by: number) {
+    const place = boxes.findIndex((box) => same(box, chosen));
+    onChoose(boxes.at((place < 0 ? Math.min(by, 0) : place + by) % boxes.length));
+  }
+  /** Where nothing is proposed, the keyboard still needs a box to adjust. */
+  const offered = proposed.length ? proposed : [[0, 0, ...scene.size] as Corners];
+
+  useKeys((event) => {
+    const [keyed, key] = [labelForKey(event), event.key.toLowerCase()];
+    const by = event.shiftKey ? -1 : 1;
+    if (event.ctrlKey || event.metaKey) return false;
+    if (key === "0") give(null, null);
+    else if (keyed) give(keyed.family, keyed.word);
+    else if (isUnlabelKey(event)) unlabel();
+    else if (key === "n")
+      step(
+        scene.boxes.map(({ box }) => box),
+        by,
+      );
+    else if (key === "p") step(offered, by);
+    else if (key === "a" && !event.repeat) accept();
+    else return false;
+    return true;
+  }, true);
+
+  const choose = (box: Corners) => () => onChoose(box);
+  return (
+    <>
+      <section class="stack chosen-box">
+        <h3>The chosen box</h3>
+        <p class={chosen ? undefined : "muted"} role="status">
+          {!chosen && "Click an object, or drag a box around it."}
+          {chosen && !current && "Give it a word."}
+          {current && `${taught ? "Labelled" : "Found as"} “${nameOf(current)}”.`}
+        </p>
+        <fieldset class="stack" disabled={!chosen}>
+          <Words box={current} onPick={give} />
+          <WordField onPick={give} />
+          <div class="row">
+            <button type="button" disabled={!family.value} onClick={() => give(null, null)}>
+              <kbd>0</kbd>
+              Not an object
+            </button>
+            <button type="button" disabled={!taught} onClick={unlabel}>
+              <Eraser />
+              Unlabel
+            </button>
+          </div>
+        </fieldset>
+        {chosen && !taught && <Edges box={chosen} scene={scene} onChoose={onChoose} />}
+      </section>
+      <section class="stack">
+        <h3>In this photo</h3>
+        <div class="row">
+          {found.length > 0 && (
+            <button type="button" class="primary" onClick={accept}>
+              <CheckCheck />
+              Accept {found.length} found
+            </button>
+          )}
+          <button type="button" onClick={() => step(offered, 1)}>
+            <SquareDashedMousePointer />
+            Propose a box
+          </button>
+          {family.value && !scene.boxes.some(isTaught) && (
+            <button type="button" onClick={() => labelBoxes(photo, [])}>
+              <Ban />
+              No object here
+            </button>
+          )}
+        </div>
+        <ul class="box-list">
+          {scene.boxes.map((one) => (
+            <li key={`${one.box}`}>
+              <button type="button" aria-pressed={one === current} onClick={choose(one.box)}>
+                <span class={`swatch ${styleOf(one)}`} />
+                <span class="clip">{nameOf(one)}</span>
+                <span class="unseen">at {one.box.map(Math.round).join(", ")},</span>
+                <span class="figure">
+                  {isTaught(one) && <Check />}
+                  {isTaught(one) ? "labelled" : percent(one.score)}
+                </span>
+              </button>
+            </li>
+          ))}
+        </ul>
+      </section>
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+import type { ComponentChildren } from "preact";
+import type { Box, Corners, Scene } from "../api";
+import { families, family } from "../store";
+import { count, own } from "../text";
+
+const HUES = 8;
+
+export const isTaught = (box: Box) => Object.keys(box.labels).length > 0;
+
+/** A box's word in each family: its label, or else the answer for it. */
+export function wordsOf(box: Box, among = families.value): string[] {
+  return among.flatMap(({ name, words }) => {
+    const given = own(box.labels, name);
+    if (given !== undefined) return given ?? [];
+    return words.find(({ word }) => box.words.includes(word))?.word ?? [];
+  });
+}
+
+export const nameOf = (box: Box) =>
+  box.background ? "not an object" : wordsOf(box).join(", ") || "object";
+
+const shownWord = (box: Box) => wordsOf(box, family.value ? [family.value] : [])[0];
+
+/** The class that gives a word of the current family its colour. */
+export function hueOf(word: string | undefined): string {
+  const place = family.value?.words.findIndex((one) => one.word === word) ?? -1;
+  return place < 0 ? "hue" : `hue hue-${place % HUES}`;
+}
+
+export const styleOf = (box: Box) =>
+  `${hueOf(shownWord(box))} ${box.background ? "background" : isTaught(box) ? "solid" : "dashed"}`;
+
+/** Such as "12 red cell, 1 platelet". */
+export function tally({ boxes }: Scene): string {
+  const objects = boxes.filter((box) => !box.background);
+  const groups = [...Map.groupBy(objects, shownWord)].sort((a, b) => b[1].length - a[1].length);
+  return groups
+    .map(([word, { length }]) => (word ? `${length} ${word}` : count(length, "object")))
+    .join(", ");
+}
+
+type OutlineProps = { box: Corners; scene: Scene; kind: string; name?: string };
+
+export function Outline({ box: [x0, y0, x1, y1], scene, kind, name }: OutlineProps) {
+  const [width, height] = scene.size;
+  const [across, down] = [width, height].map((side) => (n: number) => `${(100 * n) / side}%`);
+  const style = {
+    left: across?.(x0),
+    top: down?.(y0),
+    width: across?.(x1 - x0),
+    height: down?.(y1 - y0),
+  };
+  return (
+    <span class={`outline ${kind}`} style={style}>
+      {name && <span class="clip">{name}</span>}
+    </span>
+  );
+}
+
+/** It lies exactly over the photo beside it, whether that is cropped to its frame or fitted in. */
+export function Overlay({ scene, children }: { scene: Scene; children: ComponentChildren }) {
+  return (
+    <span class="overlay" aria-hidden="true">
+      <span style={{ "--ratio": scene.size[0] / scene.size[1] }}>{children}</span>
+    </span>
+  );
+}
+
+export function Outlines({ scene, boxes = scene.boxes }: { scene: Scene; boxes?: Box[] }) {
+  return (
+    <Overlay scene={scene}>
+      {boxes.map((one) => (
+        <Outline key={`${one.box}`} box={one.box} scene={scene} kind={styleOf(one)} />
+      ))}
+    </Overlay>
+  );
+}
