@@ -242,13 +242,12 @@ class Vocabulary:
         snapshot, root = of_whole_photos(self.snapshot(), "sort"), Path(folder)
         keywords = snapshot.keywords(family)
         check_writable(root / folders.NO_WORD / "photo")
-        # Listed first, so that no copy is sorted again.
-        files = [one for one in self._files(photos) if not _is_sorted(one, root)]
-        answers = tagging.tag(snapshot, files, self.extractor)
         names = {
             word: levels[-1] if family or word == levels[-1] else "{1} ({0})".format(*levels)
             for word, levels in keywords.items()
         }
+        files = folders.unsorted(self._files(photos), names.values(), root, self._progress)
+        answers = tagging.tag(snapshot, files, self.extractor)
         return folders.sort(answers, names, root, link, self._progress)
 
     def write_xmp(self, photos: Any) -> Written:
@@ -400,8 +399,3 @@ class Vocabulary:
         for warning in read.warnings:
             self._progress.warn(warning)
         return read
-
-
-def _is_sorted(photo: Any, root: Path) -> bool:
-    """Whether it lies in a word's folder under `root`."""
-    return isinstance(photo, Path) and photo.parent.resolve().parent == root.resolve()

@@ -145,6 +145,8 @@ class Taught:
     """Whether the words are of objects. Their quality is then that of naming a given box."""
     finding: Quality | None = None
     """How well objects are found, whatever their words, in taught photos that were left out."""
+    updated: bool = False
+    """Whether a family was only updated, so its quality and suspects are those of its last fit."""
 
 
 @attrs.frozen

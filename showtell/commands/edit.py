@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core import Registry, UsageError
+from core import Registry, ShowtellError, UsageError
 from core.settings import parse_assignments
 from showtell.commands.flags import saving, words_command
 from showtell.commands.printing import count, note, one_line, print_taught
@@ -113,7 +113,7 @@ def _teach(words: "Vocabulary", options: argparse.Namespace) -> int:
     settings = parse_assignments(options.set, ["perceiver", "learner"])["learner"]
     targets = {measure: _shares(measure, getattr(options, measure)) for measure in MEASURES}
     wishes = (options.source, options.none, options.learner, settings, *targets.values())
-    if not any(wishes) and options.strictness is None:
+    if not any(wishes) and options.strictness is None and not _was_updated(words):
         raise UsageError("Name the words file, and then a sheet or a folder to teach from.")
     for problem in Registry.installed().problems:
         note(f"Warning: {problem}")
@@ -129,6 +129,13 @@ def _teach(words: "Vocabulary", options: argparse.Namespace) -> int:
     )
     print_taught(taught)
     return int(bool(taught.skipped))
+
+
+def _was_updated(words: "Vocabulary") -> bool:
+    try:
+        return any(family.updates for family in words.families().values())
+    except ShowtellError:  # It is most likely a sheet, with the words file left out.
+        return False
 
 
 def _shares(flag: str, assignments: list[str]) -> dict[str, float | None]:

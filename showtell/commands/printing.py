@@ -94,5 +94,7 @@ def print_taught(taught: "Taught") -> None:
     if taught.suspects:
         rows = [[s.photo, s.label, f"{s.likelier} ({s.probability:.2f})"] for s in taught.suspects]
         print(f"\nMost likely mislabelled:\n{table(['photo', 'labelled', 'looks like'], rows)}")
-    elif shown:
+    elif shown and not taught.updated:
         print(f"\nNo {'box' if taught.objects else 'photo'} looks mislabelled.")
+    if taught.updated:
+        print("\nThese checks are from the last full fit. `teach` with no source makes them anew.")

@@ -40,7 +40,10 @@ def declare(commands: Commands) -> None:
     summary = "list the photos most like a text or a photo, best first"
     search = add_command(commands, "search", summary, _search)
     search.add_argument("text", metavar="TEXT", help="what to look for; left out with --like")
-    search.add_argument("paths", nargs="*", metavar="PATH", help="an image, or a folder to search")
+    # With nargs="*", argparse would take the paths to be none if a flag came before them.
+    search.add_argument(
+        "paths", nargs="+", default=[], metavar="PATH", help="an image, or a folder to search"
+    ).required = False
     search.add_argument(
         "--like", action="append", metavar="IMAGE", help="a photo to look for; may be repeated"
     )

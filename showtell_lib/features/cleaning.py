@@ -1,5 +1,6 @@
 """The cache's size, and making it smaller."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -15,25 +16,31 @@ PARTS = {
     "downloads": ("downloads", "digests", "open_clip", "transformers", "logiqa2"),
     "benchmarks": ("sola", "licon", "generators"),
 }
-"""Each part's folders. Nothing else is removed, as the cache may be put in a folder with more."""
+"""Each part's folders."""
+OURS = re.compile(
+    r"([0-9a-f]{24}|[0-9a-f]{32}|[0-9a-f]{40}|index|tags-[\w.+]+)"
+    r"(\.(sqlite|sqlite-journal|json|bin|lock))?|v\d+-\d+px|\d+-(squash|pad|crop)-.*"
+)
+"""What is written in them. Nothing else is removed, as the cache may share a user's folder."""
 
 
 def sizes() -> dict[str, int]:
     """In bytes, by part."""
-    return {part: sum(_size(cache_folder(name)) for name in PARTS[part]) for part in PARTS}
+    return {part: sum(map(_size, _contents(part))) for part in PARTS}
 
 
 def clear(part: str) -> None:
-    for folder in filter(Path.exists, map(cache_folder, PARTS[part])):
-        with writing(folder):
-            shutil.rmtree(folder)
+    for path in _contents(part):
+        with writing(path):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def prune(progress: Progress) -> None:
     """Keep only the features of files that are still where they were, unchanged."""
     kept = FileIndex(progress).prune()
     for path in cache_folder("features").glob("*.sqlite"):
-        _keep(CacheDatabase(path, TABLE, progress), kept)
+        if OURS.fullmatch(path.name):
+            _keep(CacheDatabase(path, TABLE, progress), kept)
 
 
 def _keep(cache: CacheDatabase, kept: set[str]) -> None:
@@ -46,5 +53,10 @@ def _keep(cache: CacheDatabase, kept: set[str]) -> None:
         cache.using(lambda database: database.execute("VACUUM"))
 
 
-def _size(folder: Path) -> int:
-    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir())
+def _contents(part: str) -> list[Path]:
+    paths = (path for name in PARTS[part] for path in cache_folder(name).glob("*"))
+    return [path for path in paths if OURS.fullmatch(path.name)]
+
+
+def _size(place: Path) -> int:
+    return sum(path.lstat().st_size for path in (place, *place.rglob("*")) if not path.is_dir())

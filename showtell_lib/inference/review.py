@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from core.prompts import unit_rows
 from core.types import Floats, Ints
 from showtell_lib.features.extractor import FeatureExtractor, Perceived, stacked
 from showtell_lib.inference.snapshot import Predictions, Snapshot
@@ -90,8 +91,7 @@ def order(snapshot: Snapshot, features: Floats, top: int | None = None) -> Ints:
 
 def herd(features: Floats, doubt: NDArray[Any], taught: Floats, count: int) -> list[int]:
     """`count` rows, each adding the most to the sum of doubt times likeness to a chosen photo."""
-    centred = np.concatenate([features, taught]) - features.mean(axis=0)
-    unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+    unit = unit_rows(np.concatenate([features, taught]) - features.mean(axis=0))
     likeness = np.maximum(unit @ unit[: len(features)].T, 0) ** 2
     likeness, covered = likeness[: len(features)], likeness[len(features) :].max(axis=0, initial=0)
     weights = doubt.astype(np.float32) + 1e-6

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from core import Floats, ShowtellError, UnreadableObject, UsageError
+from core import Floats, ShowtellError, UnreadableObject, UsageError, unit_rows
 from core.perceiver import text_slice
 from showtell_lib.features.extractor import FeatureExtractor, Perceived, stacked
 from showtell_lib.features.inputs import name_of
@@ -74,5 +74,4 @@ def rank(
 
 
 def _mean_direction(rows: Floats) -> Floats:
-    unit: Floats = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-    return np.asarray(unit.mean(axis=0), np.float32)
+    return np.asarray(unit_rows(rows).mean(axis=0), np.float32)

@@ -8,6 +8,7 @@ import re
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from core import Progress, ShowtellError
 from core.files import replacing, writing
@@ -28,6 +29,18 @@ def folder_name(word: str) -> str:
         return name
     start = name.encode()[: LONGEST_NAME - 10].decode(errors="ignore")
     return f"{start}%-{hashlib.sha256(word.encode()).hexdigest()[:8]}"
+
+
+def unsorted(
+    photos: Iterable[Any], names: Iterable[str], root: Path, progress: Progress
+) -> list[Any]:
+    """Those not yet in one of the folders. They are listed first, so no copy is sorted again."""
+    own = {root.resolve() / folder_name(name) for name in (*names, NO_WORD)}
+    listed = list(photos)
+    rest = [one for one in listed if not (isinstance(one, Path) and one.parent.resolve() in own)]
+    if left := len(listed) - len(rest):
+        progress.note(f"Passed over {left:,} of the photos, as they are in words' folders already.")
+    return rest
 
 
 def sort(

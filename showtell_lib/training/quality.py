@@ -67,6 +67,7 @@ class OutOfFold:
         }
         return {
             "words": {word: attrs.asdict(now[word]) for word in words},
+            "counts": dict(sorted(self.family.counts.items())),
             "suspects": self.suspects[:SUSPECTS_KEPT],
             "thresholds": {word: attrs.asdict(one) for word, one in thresholds.items()},
         }

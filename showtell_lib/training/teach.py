@@ -115,6 +115,11 @@ def report(
         ],
         suspects=[Suspect(names[key], *rest) for key, *rest in doubted],
         skipped=skipped,
+        updated=any(
+            family.updates
+            for family in read_families(draft.memory).values()
+            if family.name in heads
+        ),
         objects=any(family.objects for family in draft.families.values()),
         finding=Quality(**detector.quality) if detector and detector.quality else None,
     )

@@ -64,6 +64,11 @@ def _descriptions(said: Sequence[str]) -> dict[str, str | None]:
         word = as_word(described[1] if described else text, f"The word in {text!r:.60}")
         if len(said) > 1:  # As a list is typed: daisy, rose, tulip.
             word = as_word(word.removesuffix(","), f"The word in {text!r:.60}")
+        if not described and re.search(r",\D", word):
+            raise UsageError(
+                f"{word!r} looks like a list. Give each word by itself, parted by spaces. If it "
+                "is one word, put a colon after it."
+            )
         if word in SAYS_NONE:
             raise UsageError(f"{word!r} is the label of a photo with none of the words. Rename it.")
         told[word] = " ".join(described[2].split()) if described else told.get(word)

@@ -11,7 +11,7 @@ import attrs
 
 from core import Context, Registry, Updater
 from showtell_lib.decisions import FamilyHead
-from showtell_lib.decisions.gate import FARTHEST, References
+from showtell_lib.decisions.gate import References
 from showtell_lib.storage.records import (
     Example,
     Family,
@@ -29,7 +29,7 @@ FEWEST_LABELS = 200
 MOST_CHANGED = 0.05
 """The share of its labels that may change before a family is fitted in full again."""
 MOST_GROWTH = 1.5
-"""The factor by which one word's photos may grow or shrink, likewise."""
+"""The factor by which one label's photos may grow or shrink, likewise."""
 
 
 class Update(NamedTuple):
@@ -51,13 +51,12 @@ def plan_update(draft: Draft, name: str) -> Update | None:
         or old.outcomes != new.outcomes
         or not issubclass(Registry.installed().learners[new.learner.name].load(), Updater)
         or not (head := read_heads(memory, [name]).get(name))
-        or head.gate.radius < FARTHEST  # Release 1 fitted it.
     ):
         return None
     added, removed = _changes(draft, name)
     changed = {one.id for one in (*added, *removed)}
     new = attrs.evolve(new, updates=new.updates + len(changed))
-    if new.updates > MOST_CHANGED * labels or any(_has_moved(w, new, head) for w in new.words):
+    if new.updates > MOST_CHANGED * labels or _has_moved(new, head):
         return None
 
     gate = head.gate
@@ -98,6 +97,7 @@ def _changes(draft: Draft, name: str) -> tuple[list[Example], list[Example]]:
     return added, removed
 
 
-def _has_moved(word: str, family: Family, head: FamilyHead) -> bool:
-    fitted, now = head.quality["words"][word]["examples"], family.counts.get(word, 0)
-    return bool(now != fitted and max(now, fitted) >= MOST_GROWTH * min(now, fitted))
+def _has_moved(family: Family, head: FamilyHead) -> bool:
+    fitted = head.quality.get("counts", {})  # Release 1 kept none.
+    pairs = (sorted([fitted.get(one, 0), family.counts.get(one, 0)]) for one in family.outcomes)
+    return any(more > fewer and more >= MOST_GROWTH * fewer for fewer, more in pairs)

@@ -56,7 +56,9 @@ def test_cache_prunes_the_photos_that_are_gone_and_clears_only_its_own(
     showtell, words, library, read
 ):
     list(words.tag(library))
-    (mine := cache_folder("notes.txt")).write_text("mine")
+    mine = [cache_folder(name) for name in ("a.txt", "files/a.txt", "features/a.sqlite")]
+    for path in mine:
+        path.write_text("mine")
 
     def size(*flags):
         return json.loads(showtell("cache", "--json", *flags).out)["parts"]["features"]
@@ -69,4 +71,4 @@ def test_cache_prunes_the_photos_that_are_gone_and_clears_only_its_own(
     assert len(read) == 130
     assert size("--clear", "engines") > 0
     assert size("--clear") == 0
-    assert mine.exists()
+    assert sorted(path for path in cache_folder().rglob("*") if path.is_file()) == sorted(mine)

@@ -117,3 +117,12 @@ def test_photos_of_one_stem_get_a_sidecar_each_and_a_broken_one_is_left(showtell
     assert (inbox / "b/x.xmp").read_text() == "<half"
     assert keywords(inbox / "a/x.jpg.xmp", f"{DC}subject") == ["red", "right"]
     assert keywords(inbox / "a/x.png.xmp", f"{DC}subject") == ["red", "left"]
+
+
+def test_sorting_into_the_photos_own_folder_passes_over_only_the_words_folders(
+    words, photos, tmp_path
+):
+    shutil.copytree(photos.new, (root := tmp_path / "pictures") / "2023")
+    for _ in range(2):
+        assert words.sort(root, root, family="colour").photos == 6
+    assert [len(list((root / name).iterdir())) for name in ("red", "green", "blue")] == [2, 2, 2]

@@ -68,3 +68,8 @@ def test_review_turns_to_another_cluster_before_a_second_doubt_in_the_first():
     doubt, nothing = np.repeat([0.5, 0.4, 0.3], 4), np.empty((0, 3), np.float32)
     assert [row // 4 for row in herd(features, doubt, nothing, 3)] == [0, 1, 2]
     assert [row // 4 for row in herd(features, doubt, features[:1], 2)] == [1, 2]
+
+
+def test_a_flag_may_come_between_the_text_and_the_paths(showtell, photos):
+    ran = showtell("search", "blue on the right", "--perceiver", "captioned", photos.new)
+    assert names(ran)[0] == "blue-right"

@@ -84,3 +84,10 @@ def test_a_learner_that_ignores_names_is_not_replaced_unasked(empty, photos):
     empty.teach(photos.sheet, learner="ridge")
     with pytest.raises(UsageError, match="--family colour --learner lda-text"):
         empty.tell("teal", family="colour")
+
+
+def test_a_list_in_one_argument_is_not_taken_for_a_word(empty):
+    with pytest.raises(UsageError, match="looks like a list"):
+        empty.tell("red,green, blue")
+    empty.tell("red, dark:", "1,000", family="kind")
+    assert families(empty) == {"kind": ["1,000", "red, dark"]}

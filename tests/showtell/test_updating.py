@@ -8,6 +8,7 @@ import pytest
 from showtell import Vocabulary
 from showtell_lib.storage.words_file import WordsFile
 from showtell_lib.training import refit
+from tests.showtell.swatches import swatch
 
 WORDS, DIM = ("red", "green", "blue"), 48
 CENTRES = 1 + 0.3 * np.random.default_rng(0).standard_normal((3, DIM))
@@ -118,3 +119,25 @@ def test_statistics_go_with_their_family(tmp_path):
     for one, expected in ((words, ["statistics/hue"]), (copy, [])):
         with WordsFile(one.path).reading() as memory:
             assert [name for name in memory.namespaces() if "statistics" in name] == expected
+
+
+def test_counter_examples_that_grow_or_go_are_fitted_in_full(tmp_path, full_fits):
+    words, greens = Vocabulary(tmp_path / "a.words", perceiver="captioned"), drawn("green", 2, 1)
+    words.tell("red", family="colour")
+    words.teach({"red": drawn("red", 1_010, 1)}, family="colour", none=greens[:1])
+    words.label(greens[1], "none")
+    words.label(list(greens), "red")
+    assert len(full_fits) == 4
+    assert np.isfinite(scores(words)).all()
+
+
+def test_the_command_says_that_its_checks_are_old_until_teach_makes_them_anew(showtell, tmp_path):
+    words = taught(tmp_path / "a.words", (100, 100, 100))
+    swatch("red", "left", 0).save(photo := tmp_path / "a.png")
+    assert "from the last full fit" in showtell("label", words.path, photo, "red").out
+    again = showtell("teach", words.path)
+    assert (again.code, "Cross-validated" in again.out, "last full" in again.out) == (
+        0,
+        True,
+        False,
+    )
