@@ -59,7 +59,7 @@ def review(
             sure.append(float(chance))
         if len(pool) > 2 * COMPARED:  # Memory stays bounded.
             numbers = np.array(list(pool))
-            pool = {n: pool[n] for n in numbers[_compared(np.array(sure)[numbers])].tolist()}
+            pool = {n: pool[n] for n in numbers[compared(np.array(sure)[numbers])].tolist()}
     numbers, features = np.array(list(pool), int), stacked(list(pool.values()), snapshot.space.dim)
     first = numbers[order(snapshot, features, min(top or MIXED, MIXED))].tolist()
     rest = sorted(set(range(len(rows))) - set(first), key=lambda n: (not new[n], sure[n], n))
@@ -80,7 +80,7 @@ def order(snapshot: Snapshot, features: Floats, top: int | None = None) -> Ints:
         return np.empty(0, np.int64)
     parts = np.split(features, range(ROWS_AT_ONCE, len(features), ROWS_AT_ONCE))
     sure = np.concatenate([sureness(snapshot.predict(part)) for part in parts])
-    pool = _compared(sure)
+    pool = compared(sure)
     taught = [one.features for one in list(snapshot.examples.values())[:COMPARED]]
     taught_rows = np.array(taught, np.float32).reshape(len(taught), features.shape[1])
     count = min(top or MIXED, MIXED, len(pool))
@@ -107,7 +107,7 @@ def herd(features: Floats, doubt: NDArray[Any], taught: Floats, count: int) -> l
     return chosen
 
 
-def _compared(sure: NDArray[Any]) -> Ints:
+def compared(sure: NDArray[Any]) -> Ints:
     """A sample of the rows, drawn in proportion to their doubt."""
     luck = np.random.default_rng(0).exponential(size=len(sure))
     return np.sort((luck / (1.01 - sure)).argsort()[:COMPARED])
