@@ -4,15 +4,17 @@ A photo passes on the taught photos if
 
     distance − (its cosine with the best name) + max over nouns (its cosine − level) ≤ reach
 
-and it is no nearer to a photo that was labelled none. The distance is Mahalanobis's, from the
-taught photos, and a general noun's level is the most that any of them has of it. A word with too
-few photos also passes a photo that is about as like its name as it is like any general noun.
+and it is no nearer to a stranger: a photo labelled none, or one of another subject in the file. The
+distance is Mahalanobis's, from the taught photos, and a general noun's level is the most that any
+of them has of it. A word with too few photos also passes a photo that is about as like its name as
+it is like any general noun.
 
 `training.gate_fitting` finds the numbers. Release 1's gates have only a radius.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial, reduce
+from itertools import compress
 from typing import NamedTuple, Self, TypeAlias
 
 import attrs
@@ -20,7 +22,7 @@ import numpy as np
 
 from core.prompts import unit_rows
 from core.types import Arrays, Floats, Ints, Json
-from showtell_lib.decisions.operators import Arithmetic, Value
+from showtell_lib.decisions.operators import Arithmetic, InNumpy, Value
 
 Keys: TypeAlias = tuple[str, ...]
 
@@ -101,6 +103,26 @@ class Gate:
             ways.append(at_least(photos.best_name(self.arrays["told"]), rival))
         always = [] if ways else [at_least(photos.length, photos.length)]
         return reduce(partial(do.op, "Or"), ways + always)
+
+    def passing(self, keys: Sequence[str], references: "References") -> set[str]:
+        """Those of the taught photos `keys` that pass."""
+        if not keys:
+            return set()
+        photos = Comparisons(InNumpy(), references.directions(tuple(keys)), references)
+        return set(compress(keys, self.passes(InNumpy(), photos)[:, 0]))
+
+    def beside(self, gates: Iterable["Gate"], references: "References") -> Self:
+        """With other subjects' photos as strangers. Two subjects mostly fail each other's gate."""
+        strangers = dict.fromkeys(self.strangers)
+        for other in gates:
+            if (
+                None not in (self.reach, other.reach)
+                and set(other.members).isdisjoint(self.members)
+                and 2 * len(self.passing(other.members, references)) < len(other.members)
+                and 2 * len(other.passing(self.members, references)) < len(self.members)
+            ):
+                strangers |= dict.fromkeys(other.members)
+        return attrs.evolve(self, strangers=list(strangers))
 
     def strangeness(self, do: Arithmetic, photos: "Comparisons") -> Value:
         """[n, 1], to be held against `reach`."""

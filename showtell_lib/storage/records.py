@@ -224,10 +224,12 @@ def read_head(memory: Memory) -> Head:
     needed = {key for family in families.values() for key in family.gate.examples}
     features = {key: example.features for key, example in read_examples(memory, needed).items()}
     named = any(family.gate.arrays for family in families.values())
+    references = References(features, read_nouns(memory) if named else None)
+    gates = [family.gate for family in families.values()]
     return Head(
-        families,
+        {n: attrs.evolve(f, gate=f.gate.beside(gates, references)) for n, f in families.items()},
         {word: defined.expression for word, defined in read_definitions(memory).items()},
-        References(features, read_nouns(memory) if named else None),
+        references,
     )
 
 

@@ -5,7 +5,7 @@ a bounded number of photos, however many were taught.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import compress, islice
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -77,7 +77,7 @@ def fit_gate(
         _apt_names_slack(kept, references, names) if names else 0
     )
     if told:  # Where the names already let the subject in, the photos need not allow for all of it.
-        extra *= 1 - len(_passing(Gate((), (), arrays=told), kept, references)) / len(kept)
+        extra *= 1 - len(Gate((), (), arrays=told).passing(kept, references)) / len(kept)
     reach = round(strangeness + leniency * (slack + extra), 6)
     # The user's own photos must pass, and a rare kind of them may have missed the sample.
     sampled, rest = _around(tuple(kept), references, names), sorted(set(members) - set(kept))
@@ -102,7 +102,7 @@ def update_gate(
     """
     kept, strangers = ([k for k in old if k not in gone] for old in (gate.members, gate.strangers))
     if gate.reach is not None:
-        passed = _passing(gate, (*members, *others), references)
+        passed = gate.passing((*members, *others), references)
         kept += [key for key in members if key not in passed]
         most = MOST_PHOTOS + 2 * MOST_OUTLIERS
         if len(kept) < MOST_PHOTOS / 2 or max(len(kept), len(strangers)) > most:
@@ -118,13 +118,6 @@ def _apt_names_slack(members: Sequence[str], references: References, names: Name
     photos = Comparisons(InNumpy(), references.directions(tuple(members)), references)
     lead = np.median(photos.best_name(names.directions) - photos.best_noun(np.zeros(1, np.float32)))
     return float(np.clip(APT_RATE * (lead - APT_FROM), 0, MOST_APT_SLACK))
-
-
-def _passing(gate: Gate, keys: Sequence[str], references: References) -> set[str]:
-    if not keys:
-        return set()
-    photos = Comparisons(InNumpy(), references.directions(tuple(keys)), references)
-    return set(compress(keys, gate.passes(InNumpy(), photos)[:, 0]))
 
 
 def _by_name(names: Names, by_label: Mapping[str, Sequence[str]], leniency: float) -> Arrays:

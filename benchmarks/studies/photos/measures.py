@@ -110,7 +110,8 @@ def together(study: Study) -> Iterator[Trial]:
                 answers = _answers(study, snapshot, images(draw.exam))
                 own = [word for name in draw.families for word in answers.families[name].words]
                 strays.append(answers.present[:, ~np.isin(answers.words, own)].any(axis=1))
-        return {learner: {"another's word": np.hstack(strays).mean()}}
+            right = fmean(check(snapshot, draw.exam, study.extractor).all for draw in draws)
+        return {learner: {"another's word": np.hstack(strays).mean(), "right in one file": right}}
 
     for subjects in itertools.combinations(study.subjects, 3):
         if all(itertools.starmap(study.are_strangers, itertools.combinations(subjects, 2))):

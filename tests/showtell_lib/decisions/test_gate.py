@@ -88,3 +88,23 @@ def test_a_word_passes_photos_by_its_name_until_it_has_enough_of_its_own():
     assert share(like_a_noun) == 0
     share, _ = fitted(subject(0, 9, 0.3), names=names, labels=["a", "b"] * 4 + ["a"])
     assert share(0.3 * like_b + subject(100, 50, 0.3)) == 0
+
+
+def test_a_photo_that_two_subjects_would_take_goes_to_the_nearer():
+    sets = {"a": subject(0, 30, 1), "more a": subject(0, 30, 1, seed=2), "b": subject(1, 30, 1)}
+    features = {f"{name}{row}": x for name, rows in sets.items() for row, x in enumerate(rows)}
+    references, between = References(features), subject(1, 100, 0.5, seed=1) + 0.6 * AXES[0]
+    gates = [
+        fit_gate({f"{name}{row}": "x" for row in range(30)}, [], features, None, 0.5)
+        for name in sets
+    ]
+
+    def shares(gates, photos):
+        return [
+            g.passes(InNumpy(), Comparisons(InNumpy(), photos, references)).mean() for g in gates
+        ]
+
+    together = [gate.beside(gates, references) for gate in gates]
+    assert min(shares(gates, between)) > 0.4
+    assert shares(together, between) == pytest.approx([0, 0, 1], abs=0.02)
+    assert min(shares(together[:2], subject(0, 100, 1, seed=1))) > 0.97
