@@ -1,5 +1,6 @@
 """`label` and `unlabel` in a large family, against fitting it again from every photo."""
 
+import json
 import shutil
 
 import numpy as np
@@ -141,3 +142,12 @@ def test_the_command_says_that_its_checks_are_old_until_teach_makes_them_anew(sh
         True,
         False,
     )
+
+
+def test_a_label_rewrites_only_its_own_word(tmp_path):
+    words = taught(tmp_path / "a.words")
+    words.label(drawn("red", 1, 2)[0], "red")
+    with WordsFile(words.path).reading() as memory:
+        changed = [json.loads(key) for key in memory.names("history/2")]
+    assert [name for space, name in changed if space == "words"] == ["red"]
+    assert sorted(name for space, name in changed if "statistics" in space) == ["sizes", "sum 2"]

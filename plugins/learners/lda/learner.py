@@ -53,16 +53,18 @@ class Lda(LinearLearner):
     def update(
         self, added: Examples, removed: Examples, statistics: Arrays, context: Context
     ) -> Arrays:
-        words, new = added.words, (old := Statistics(**statistics))
+        words, new = added.words, (old := Statistics.from_arrays(statistics))
         notes = context.recall(words[0]).notes
         for lesson, sign in ((added, 1), (removed, -1)):
             ((_, x, classes),) = each_family(lesson, words)
             x = x.reshape(len(classes), len(old.precision))
             new = new.changed(unit_rows(x) if UNIT in notes else x, classes, sign)
         weights, biases = self._stacked(words, context)
-        layer = np.column_stack([weights.T, biases]) + against_rest(old.shift_to(new), len(words))
-        keep_layer(added, words, layer, context, notes)
-        return new.moving
+        if len(shift := old.shift_to(new)) > len(words):  # Otherwise only their differences count.
+            shift = against_rest(shift, len(words))
+        keep_layer(added, words, np.column_stack([weights.T, biases]) + shift, context, notes)
+        arrays = new.to_arrays().items()
+        return {name: one for name, one in arrays if not np.array_equal(one, statistics[name])}
 
     def _fit_family(
         self, percepts: Floats, classes: Ints, words: int, for_updates: bool = False
@@ -82,7 +84,7 @@ class Lda(LinearLearner):
         statistics = {}
         if fitted.precision is not None:
             precision = fitted.precision / np.outer(gap * standardiser.scale, standardiser.scale)
-            statistics = Statistics.of(percepts, classes, precision, fitted.noise / gap)._asdict()
+            statistics = Statistics.of(percepts, classes, precision, fitted.noise / gap).to_arrays()
         return *standardiser.to_raw(weights / gap, (biases - low) / gap), statistics
 
 

@@ -44,9 +44,15 @@ class Statistics(NamedTuple):
         biases = self.noise * (1 / new.sizes - 1 / self.sizes) - (weights * (before + after)).sum(1)
         return np.column_stack([weights, biases / 2])
 
-    @property
-    def moving(self) -> Arrays:
-        return {"sums": self.sums, "sizes": self.sizes}
+    def to_arrays(self) -> Arrays:
+        """Each class's sum is apart, so that a change to one leaves the others as they are."""
+        sums = {f"sum {one}": row for one, row in enumerate(self.sums)}
+        return {"precision": self.precision, "noise": self.noise, "sizes": self.sizes, **sums}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        sums = np.stack([arrays[f"sum {one}"] for one in range(len(arrays["sizes"]))])
+        return cls(arrays["precision"], arrays["noise"], sums, arrays["sizes"])
 
 
 def _sums(x: Floats, classes: Ints, count: int) -> NDArray[Any]:

@@ -116,7 +116,7 @@ class LdaText(Lda):
             layer = against_rest(np.column_stack([fitted.weights, fitted.biases]), count)
             keep_layer(lesson, [words[member] for member in members], layer, context, {UNIT: True})
             if for_updates:
-                statistics = Statistics.of(x, classes, fitted.precision, fitted.noise)._asdict()
+                statistics = Statistics.of(x, classes, fitted.precision, fitted.noise).to_arrays()
         return statistics
 
     def _fit_classes(self, x: Array, classes: Ints, names: Array, for_updates: bool) -> Classifier:
