@@ -149,8 +149,11 @@ def _looking(api: APIRouter, workspace: Workspace) -> None:
 
 
 def _changing(api: APIRouter, workspace: Workspace) -> None:
-    def changed(notes: list[str]) -> models.Changed:
-        return models.Changed(state=views.state(workspace), notes=notes)
+    def changed(notes: list[str], *, more: bool = False) -> models.Changed:
+        # The state needs the whole library scored again, which a run of labels does only once.
+        state = None if more else views.state(workspace)
+        version = state.version if state else workspace.now()[0].version
+        return models.Changed(version=version, state=state, notes=notes)
 
     @api.post("/photos", openapi_extra=IMAGES_BODY)
     async def add(request: Request) -> models.Added:
@@ -164,7 +167,7 @@ def _changing(api: APIRouter, workspace: Workspace) -> None:
 
     @api.post("/label")
     def label(asked: models.Labels) -> models.Changed:
-        return changed(workspace.label(asked))
+        return changed(workspace.label(asked), more=asked.more)
 
     @api.post("/unlabel")
     def unlabel(asked: models.Photos) -> models.Changed:

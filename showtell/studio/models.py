@@ -62,7 +62,7 @@ class State(BaseModel):
 
 class Guess(BaseModel):
     word: str | None
-    score: float
+    score: float | None = Field(description="Null where the family does not apply.")
 
 
 class Box(BaseModel):
@@ -153,6 +153,7 @@ class Label(Photos):
 class Labels(BaseModel):
     labels: list[Label] = Field(min_length=1)
     keep: bool = Field(default=False, description="Leave alone a photo that has such a label.")
+    more: bool = Field(default=False, description="Another change follows, so give no state.")
 
 
 class Place(BaseModel):
@@ -197,7 +198,8 @@ class SetThreshold(BaseModel):
 class Changed(BaseModel):
     """It is sent once the change is in the file."""
 
-    state: State
+    version: int
+    state: State | None
     notes: list[Text]
 
 

@@ -24,7 +24,7 @@ from showtell_lib.storage.records import Defined, Example, Family
 from showtell_lib.storage.words_file import WordsFile, taught_space
 from showtell_lib.training.quality import OutOfFold
 
-ROWS_AT_ONCE = 2048
+ROWS_AT_ONCE = 1024
 
 
 @attrs.frozen(eq=False)

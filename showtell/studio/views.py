@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
+from more_itertools import chunked
 
 from core import ShowtellError, UsageError, unknown_name
 from core.types import Flags, Floats, Ints
 from showtell.studio import boxes, checks, models
 from showtell.studio.library import Contents
-from showtell.studio.revision import Answers, Revision
+from showtell.studio.revision import ROWS_AT_ONCE, Revision
 from showtell.studio.workspace import Workspace
 from showtell_lib.inference import review, search
-from showtell_lib.inference.snapshot import QUERY, Predictions, Snapshot
+from showtell_lib.inference.snapshot import Predictions, Snapshot
 from showtell_lib.storage.records import Family
 
 GUESSES = 3
@@ -156,12 +157,14 @@ def detail(workspace: Workspace, row: int) -> models.Detail:
 
 def queue(workspace: Workspace, family: str, skip: list[int]) -> list[models.Tile]:
     revision, contents = workspace.now(*skip)
-    snapshot, wanted = revision.learned(), revision.answers(contents).known.copy()
+    snapshot, answers = revision.learned(), revision.answers(contents)
+    wanted = answers.known.copy()
     wanted[revision.taught_rows(contents, revision.family(family).name)] = False
     wanted[skip] = False
     # Copies of a photo share one label, so only one is offered.
     once = {contents.keys[row]: row for row in np.flatnonzero(wanted).tolist()}
     rows = np.array([*once.values()], np.int64)
+    rows = rows[review.compared(answers.sureness[rows])]
     first = rows[review.order(snapshot, contents.features[rows], QUEUE)]
     return tiles(workspace, first.tolist())
 
@@ -209,8 +212,14 @@ def _with_word(
 
 
 def _with_query(snapshot: Snapshot, contents: Contents) -> tuple[Flags, Floats]:
-    answers, column = Answers.of(snapshot, contents), snapshot.words.index(QUERY)
-    return answers.present[:, column], answers.scores[:, column]
+    fits, scores = np.zeros(len(contents), bool), np.zeros(len(contents), np.float32)
+    ready = (
+        np.flatnonzero(contents.ready).tolist() if contents.has_photos_of(snapshot.space) else []
+    )
+    for rows in chunked(ready, ROWS_AT_ONCE):
+        for place, score, _ in snapshot.matches(contents.features[rows], rows):
+            fits[rows[place]], scores[rows[place]] = True, score
+    return fits, scores
 
 
 def _likeness(workspace: Workspace, contents: Contents, view: models.View) -> Floats:
@@ -274,4 +283,7 @@ def _guesses(said: Predictions, place: int) -> dict[str, list[models.Guess]]:
             for n in best
             if words[n] or chances[n] or verdict.chosen[place, n]
         ]
+        if not verdict.applies[place, 0]:  # Or accepting the guesses would teach it a stranger.
+            others = [one for one in guesses[name] if one.word][: GUESSES - 1]
+            guesses[name] = [models.Guess(word=None, score=None), *others]
     return guesses

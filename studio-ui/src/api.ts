@@ -24,7 +24,7 @@ export type State = {
   redo: string | null;
 };
 
-export type Guess = { word: string | null; score: number };
+export type Guess = { word: string | null; score: number | null };
 export type Corners = [x0: number, y0: number, x1: number, y1: number];
 export type Box = {
   box: Corners;
@@ -44,6 +44,8 @@ export type Tile = {
   labels: Record<string, string | null>;
   guesses: Record<string, Guess[]>;
   scene: Scene | null;
+  /** Set by the page, while a label is on its way. */
+  unsaved?: boolean;
 };
 export type Scores = { words: string[]; scores: Record<string, number>; unfamiliar: boolean };
 export type Detail = {
@@ -58,7 +60,7 @@ export type Listing = { ids: number[]; groups: Group[]; reading: string; error: 
 export type Preview = { word: string; reading: string; ids: number[]; error: string | null };
 export type Label = { photos: number[]; family: string; word: string | null };
 export type BoxLabel = { box: Corners; family: string | null; word: string | null };
-export type Changed = { state: State; notes: string[] };
+export type Changed = { version: number; state: State | null; notes: string[] };
 export type Added = { ids: number[]; skipped: string[] };
 
 export type Quality = {

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { address, messageOf, request, type Tile } from "./api";
-import { state, version } from "./store";
+import { given, state, version } from "./store";
 
 type Loaded<T> = { url?: string; data?: T; error?: string };
 
@@ -26,12 +26,13 @@ export function useAnswer<T>(url: string | undefined, stamp: unknown = version.v
 }
 
 const MOST_TILES = 5000;
-const tiles = new Map<number, { stamp: string; tile: Tile }>();
+const tiles = new Map<number, { stamp: string; version: number; tile: Tile }>();
 const arrivals = signal(0);
 
 /** The tiles of the photos on screen. Scrolling quickly past a photo asks nothing about it. */
 export function useTiles(ids: number[]): (id: number) => Tile | undefined {
-  const [settled, busy] = [`${version.value}`, `${version.value} ${state.value?.waiting}`];
+  const now = version.value ?? 0;
+  const [settled, busy] = [`${now}`, `${now} ${state.value?.waiting}`];
   const stale = ids.filter((id) => ![settled, busy].includes(tiles.get(id)?.stamp ?? "")).join();
   useLayoutEffect(() => {
     if (!stale) return;
@@ -40,14 +41,21 @@ export function useTiles(ids: number[]): (id: number) => Tile | undefined {
       // A failure is shown by the poll, which meets it too.
       const found = await request<Tile[]>(address("tiles", { ids })).catch(() => []);
       if (tiles.size > MOST_TILES) tiles.clear();
-      for (const tile of found) tiles.set(tile.id, { tile, stamp: tile.waiting ? busy : settled });
+      for (const tile of found)
+        tiles.set(tile.id, { tile, version: now, stamp: tile.waiting ? busy : settled });
       arrivals.value++;
     };
     const timer = setTimeout(ask, 20);
     return () => clearTimeout(timer);
   }, [stale, settled, busy]);
   arrivals.value;
-  return (id) => tiles.get(id)?.tile;
+  const labels = given.value;
+  return (id) => {
+    const [known, label] = [tiles.get(id), labels.get(id)];
+    if (!known || !label || known.version >= (label.savedIn ?? Infinity)) return known?.tile;
+    const unsaved = label.savedIn === undefined;
+    return { ...known.tile, labels: { ...known.tile.labels, [label.family]: label.word }, unsaved };
+  };
 }
 
 /** Keys that are pressed outside any field, and not behind a dialog. True means it was used. */

@@ -54,21 +54,22 @@ export async function refresh() {
 }
 
 export async function poll() {
-  if (!document.hidden || !state.value) await refresh();
+  if (!(document.hidden || saving.value) || !state.value) await refresh();
   if (failure.value?.status !== 401) setTimeout(poll, failure.value ? 4 * POLL_MS : POLL_MS);
 }
 
 let last: Promise<unknown> = Promise.resolve();
 
-/** Changes go one at a time, in the order made. `done` is shown only once the file has it. */
-export function change(path: string, body: object, done: string): Promise<void> {
+/** Changes go one at a time, in order. Once the file has one, `done` shows and its version comes. */
+export function change(path: string, body: object, done: string): Promise<number> {
   saving.value++;
   const sent = last
-    .then(() => post<Changed>(path, body))
-    .then(({ state: fresh, notes }) => {
-      const undoable = fresh.version !== version.value && path !== "undo";
-      state.value = fresh;
-      toast.value = { text: done, notes, undoes: undoable ? fresh.version : undefined };
+    .then(() => post<Changed>(path, { ...body, more: saving.value > 1 }))
+    .then(({ version: made, state: fresh, notes }) => {
+      const undoable = made !== version.value && path !== "undo";
+      if (fresh) state.value = fresh;
+      toast.value = { text: done, notes, undoes: undoable ? made : undefined };
+      return made;
     })
     .finally(() => {
       finished++;
@@ -80,8 +81,12 @@ export function change(path: string, body: object, done: string): Promise<void> 
 
 export function complain(error: unknown) {
   toast.value = { text: messageOf(error), bad: true };
-  return false;
 }
+
+/** A label that was given here. `savedIn` is the first version that has it. */
+export type Given = { family: string; word: string | null; savedIn?: number };
+/** By photo, so that a label shows at once, and stays until the photo's tile is fetched again. */
+export const given = signal<ReadonlyMap<number, Given>>(new Map());
 
 /** With `keep`, a photo that has a label by then keeps it. False means that nothing was saved. */
 export function label(labels: Label[], { keep = false } = {}): Promise<boolean> {
@@ -89,7 +94,24 @@ export function label(labels: Label[], { keep = false } = {}): Promise<boolean> 
   const [only, second] = labels;
   const home = families.value.find((one) => one.name === only?.family);
   const as = only && !second ? ` “${spoken(only.word, home)}”` : "";
-  return change("label", { labels, keep }, `Labelled ${photos}${as}.`).then(() => true, complain);
+  const mine = new Map<number, Given>(
+    (keep ? [] : labels).flatMap(({ photos, ...one }) => photos.map((id) => [id, one] as const)),
+  );
+  given.value = new Map([...given.value, ...mine]);
+  function settle(savedIn?: number) {
+    const next = new Map(given.value);
+    for (const [id, one] of mine) {
+      if (next.get(id) !== one) continue;
+      if (savedIn !== undefined) next.set(id, { ...one, savedIn });
+      else next.delete(id);
+    }
+    given.value = next;
+    return savedIn !== undefined;
+  }
+  return change("label", { labels, keep }, `Labelled ${photos}${as}.`).then(settle, (error) => {
+    complain(error);
+    return settle();
+  });
 }
 
 /** With no labels, the photo has no object. */

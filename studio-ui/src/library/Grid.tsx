@@ -9,6 +9,8 @@ import { cursor, focusGrid, select, selected } from "./selection";
 import { TileView } from "./TileView";
 
 const BEYOND_SIGHT = 400;
+/** The grid is drawn again only after it has scrolled this far. */
+const STEP = 200;
 const LABEL_BAR = 130;
 
 export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
@@ -94,7 +96,7 @@ export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
     <div
       class="scroller"
       ref={scroller}
-      onScroll={(event) => setTop(event.currentTarget.scrollTop)}
+      onScroll={(event) => setTop(STEP * Math.round(event.currentTarget.scrollTop / STEP))}
     >
       <div class="sheet" ref={sheet} style={{ height: `${layout.height + LABEL_BAR}px` }}>
         <div
@@ -107,7 +109,7 @@ export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
           class={selected.value.size ? "selecting" : undefined}
           onKeyDown={onKeyDown}
           onFocus={() => {
-            cursor.value ??= ids[layout.between(top, to)[0] ?? 0];
+            cursor.value ??= ids[layout.between(scroller.current?.scrollTop ?? 0, to)[0] ?? 0];
           }}
         >
           {drawn.map((place) => {

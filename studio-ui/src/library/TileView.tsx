@@ -1,7 +1,7 @@
 import { Check, ImageOff, Maximize2 } from "lucide-preact";
 import type { Tile } from "../api";
 import { isTaught, Outlines, tally } from "../boxes/Outlines";
-import { Photo } from "../parts/basics";
+import { Photo, Spinner } from "../parts/basics";
 import { amend } from "../route";
 import { family, objects } from "../store";
 import { own, percent, spoken } from "../text";
@@ -18,7 +18,7 @@ type Props = {
 };
 
 /** What stands under a photo: its label if it has one, or else the answer for it. */
-export function caption(tile: Tile): { kind: string; text: string; score?: number } {
+export function caption(tile: Tile): { kind: string; text: string; score?: number | null } {
   const current = family.value;
   const [given, guesses] = [own(tile.labels, current?.name), own(tile.guesses, current?.name)];
   if (tile.error) return { kind: "bad", text: tile.error };
@@ -30,7 +30,8 @@ export function caption(tile: Tile): { kind: string; text: string; score?: numbe
       text: text || tile.name,
     };
   }
-  if (given !== undefined) return { kind: "labelled", text: spoken(given, current) };
+  if (given !== undefined)
+    return { kind: tile.unsaved ? "unsaved" : "labelled", text: spoken(given, current) };
   if (!guesses) return { kind: "muted", text: tile.name };
   const answer = guesses.find(({ word }) => word !== null && tile.words.includes(word));
   if (answer) return { kind: "guess", text: answer.word as string, score: answer.score };
@@ -74,6 +75,7 @@ export function TileView({ id, tile, box, position, total, selected, current, on
       </span>
       <span class={`caption ${said?.kind ?? ""}`}>
         {labelled && <Check />}
+        {said?.kind === "unsaved" && <Spinner />}
         <span class="clip">{said?.text}</span>
         <span class="figure">{score}</span>
       </span>

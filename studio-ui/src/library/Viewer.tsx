@@ -109,9 +109,7 @@ export function Viewer({ id, state }: { id: number; state: State }) {
                 <div class="nearest">
                   {data.nearest.map((one) => (
                     <PhotoLink key={one.id} id={one.id} name={one.name}>
-                      <span class="clip">
-                        {Object.values(one.labels).filter(Boolean).join(", ") || "none"}
-                      </span>
+                      <span>{Object.values(one.labels).filter(Boolean).join(", ") || "none"}</span>
                     </PhotoLink>
                   ))}
                 </div>

@@ -27,7 +27,7 @@ function Qualities({ checked }: Props) {
               Precision <small>right when it says so</small>
             </th>
             <th scope="col">
-              Recall <small>of its examples found</small>
+              Recall <small>found when present</small>
             </th>
           </tr>
         </thead>

@@ -44,7 +44,7 @@ function Card({ first: { id, name, guesses }, given, family }: CardProps) {
         >
           {given === word && <Check />}
           <span class="clip">{spoken(word, family)}</span>
-          <span class="figure">{percent(score)}</span>
+          <span class="figure">{score !== null && percent(score)}</span>
         </button>
       ))}
       <select

@@ -59,14 +59,18 @@ def test_names_sort_the_library_and_the_queue_teaches_them(start, page, folder):
     expect(cards).to_have_count(12)
     names = [card.get_attribute("aria-label") for card in cards.all()]
     guesses = [card.locator(".guess .clip").inner_text() for card in cards.all()]
-    cards.nth(0).get_by_role("combobox").select_option(label="none of these")
-    cards.nth(1).get_by_role("combobox").select_option(label="Skip this photo")
+    cards.nth(11).get_by_role("combobox").select_option(label="none of these")
+    cards.nth(10).get_by_role("combobox").select_option(label="Skip this photo")
     button(page, "The other 10 are right").click()
     expect(page.get_by_text("11 photos labelled so far")).to_be_visible()
-    expect(page.locator(f".card[aria-label='{names[1]}']")).to_have_count(0)
+    expect(page.locator(f".card[aria-label='{names[10]}']")).to_have_count(0)
     tiles = studio.tiles()
     given = [tiles[name]["labels"].get("colour", "skipped") for name in names]
-    assert given == [None, "skipped", *guesses[2:]]
+    assert given == [
+        *(None if one == "none of these" else one for one in guesses[:10]),
+        "skipped",
+        None,
+    ]
 
 
 def test_without_a_text_side_words_begin_from_typed_labels(start, page, folder):
@@ -148,6 +152,22 @@ def test_photos_are_labelled_by_keyboard_alone_with_undo_and_redo(start, page, f
     press("Escape")
     expect(page.get_by_role("listbox")).to_be_focused()
     expect(tile(page, "blue-right-3").locator(".labelled")).to_have_text("blue")
+
+
+def test_a_label_shows_at_once_and_goes_again_if_it_cannot_be_saved(
+    start, page, folder, taught, errors
+):
+    held = []
+    page.route("**/api/label?*", lambda route: held.append(route))
+    page.goto(start(folder).address)
+    tile(page, "blue-left-3").click()
+    page.keyboard.press("3")
+    expect(tile(page, "blue-left-3").locator(".unsaved")).to_have_text("red")
+    expect(page.locator(".saved")).to_have_text("Saving")
+    held[0].abort()
+    expect(page.locator(".toast.bad")).to_contain_text("not answering")
+    expect(tile(page, "blue-left-3").locator(".guess")).to_contain_text("blue")
+    assert "ERR_FAILED" in errors.pop()
 
 
 def test_words_are_defined_renamed_merged_and_forgotten(start, page, folder, taught, errors):

@@ -42,6 +42,19 @@ def test_photos_between_two_words_are_unsure_until_they_are_labelled(start, fold
     assert min(reds) not in studio.api.get("photos?show=unsure").json()["ids"]
 
 
+def test_the_queue_guesses_none_for_a_photo_of_something_else(start, folder, taught):
+    queue = start(folder).api.get("queue?family=colour").json()
+    guesses = {tile["name"]: tile["guesses"]["colour"][0]["word"] for tile in queue}
+    assert (guesses["night.png"], guesses["red-left-3.png"]) == (None, "red")
+
+
+def test_a_label_that_another_follows_is_saved_without_the_state(start, folder, taught):
+    studio = start(folder)
+    changed = label(studio.api, [3], "red", more=True).json()
+    assert (changed["state"], len(taught.photos("red"))) == (None, 7)
+    assert changed["version"] == studio.settled()["version"] > 0
+
+
 def test_only_the_pages_own_files_come_without_the_token(start, folder):
     studio = start(folder)
     paths = studio.api.get(f"{studio.root}/openapi.json").json()["paths"]
