@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Corners, Scene } from "../api";
 import { between, centredOn, type Point, same, smallestAt } from "./geometry";
-import { nameOf, Outline, Overlay, styleOf } from "./Outlines";
+import { isTaught, nameOf, Outline, Overlay, styleOf } from "./Outlines";
 
 /** On the screen. A shorter drag is a click. */
 const LEAST_DRAG = 6;
@@ -50,12 +50,12 @@ export function Canvas({ scene, proposed, chosen, onChoose }: Props) {
             key={`${one.box}`}
             box={one.box}
             scene={scene}
-            kind={`${styleOf(one)} ${mark}`}
+            kind={`${styleOf(one)} ${mark} ${isTaught(one) ? "" : "open"}`}
             name={named ? nameOf(one) : undefined}
           />
         );
       })}
-      {isNew(chosen) && <Outline box={chosen} scene={scene} kind="hue solid chosen" />}
+      {isNew(chosen) && <Outline box={chosen} scene={scene} kind="hue solid chosen open" />}
       {isNew(pointed) && <Outline box={pointed} scene={scene} kind="hue dashed pointed" />}
       <span
         class="canvas"

@@ -4,6 +4,8 @@ import { families, family } from "../store";
 import { count, own } from "../text";
 
 const HUES = 8;
+/** The share of a photo in which a box has no room above it for its name. */
+const TOP_EDGE = 0.06;
 
 export const isTaught = (box: Box) => Object.keys(box.labels).length > 0;
 
@@ -52,7 +54,7 @@ export function Outline({ box: [x0, y0, x1, y1], scene, kind, name }: OutlinePro
   };
   return (
     <span class={`outline ${kind}`} style={style}>
-      {name && <span class="clip">{name}</span>}
+      {name && <span class={y0 < TOP_EDGE * height ? "clip within" : "clip"}>{name}</span>}
     </span>
   );
 }
