@@ -1,3 +1,0 @@
-from plugins.learners.standardisation import Standardiser
-
-__all__ = ["Standardiser"]
