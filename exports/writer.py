@@ -116,7 +116,8 @@ def export_words(
 ) -> Report:
     """Write `words` (by default, all) to `path`, with a taught vocabulary's decisions if any.
 
-    `precision` is an included perceiver's: float32, unless its own setting is int8.
+    `precision` is an included perceiver's: float32, unless its own setting is int8 or, for
+    objects, `detect` runs in int8 here.
     `perceiver_settings` may say where its weights are, but may not change its space.
     """
     if input not in ("features", "images"):
@@ -207,6 +208,10 @@ def _perceiver(
             f"These words' perceiver, {spec.name}, {reason}. Export them with --input features."
         )
     perceiver = restore_perceiver(word, "cpu", progress, settings)
+    if precision is None and selection.snapshot.space.objects and isinstance(perceiver, HasEngines):
+        # Many boxes lie near the threshold, so another precision would find slightly other ones.
+        live = restore_perceiver(word, "auto", progress, settings).engine
+        precision = "int8" if "int8" in live.split() else None
     if isinstance(perceiver, HasEngines):
         return perceiver.for_export(precision)
     if precision == "int8":
