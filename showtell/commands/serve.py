@@ -23,7 +23,7 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--token", help=f"what clients must send; ${TOKEN} keeps it out of `ps`")
     for flag, default, meaning in (
         ("--queue", 256, "images that may wait before the answer is 503"),
-        ("--batch", 8, "images that go through the model together; try 64 on a GPU"),
+        ("--batch", 32, "images that go through the model together"),
         ("--max-mb", 64, "megabytes in one request"),
     ):
         parser.add_argument(
