@@ -29,6 +29,9 @@ ROWS_AT_ONCE = 2_048
 WIDEST_SLACK, NARROWING, LEAST_SHARE, FEW_PHOTOS_SLACK = 0.445, 0.6, 0.2, 0.7
 """slack = max(widest − narrowing · d, least share · d) + few photos' / photos, where d is the
 held-out photos' median distance. The tighter a subject looks, the more of it may be unseen."""
+TAIL_FACTOR = 1.35
+"""Models with no text side, such as DINOv2, spread a subject far wider. So without names the slack
+is at least this times the gap from the median distance to the 90th percentile."""
 TEXT_SLACK = 0.04
 """Added to the widest, as the names and nouns spread the photos further."""
 APT_FROM, APT_RATE, MOST_APT_SLACK = -0.02, 2.0, 0.08
@@ -70,7 +73,8 @@ def fit_gate(
         return Gate((), (), arrays=told)
 
     kept = sorted(islice(roundrobin(*by_label.values()), max(MOST_PHOTOS, len(by_label))))
-    distance, strangeness = _held_out(tuple(kept), references, names)
+    held_out = _held_out(tuple(kept), references, names)
+    distance, strangeness = map(float, np.median(held_out, axis=0))
     widest = WIDEST_SLACK + (TEXT_SLACK if names else 0)
     slack = max(widest - NARROWING * distance, LEAST_SHARE * distance)
     extra = FEW_PHOTOS_SLACK / len(kept) + (
@@ -78,7 +82,8 @@ def fit_gate(
     )
     if told:  # Where the names already let the subject in, the photos need not allow for all of it.
         extra *= 1 - len(Gate((), (), arrays=told).passing(kept, references)) / len(kept)
-    reach = round(strangeness + leniency * (slack + extra), 6)
+    tail = 0 if names else TAIL_FACTOR * (float(np.quantile(held_out[:, 0], 0.9)) - distance)
+    reach = round(strangeness + leniency * max(slack + extra, tail), 6)
     # The user's own photos must pass, and a rare kind of them may have missed the sample.
     sampled, rest = _around(tuple(kept), references, names), sorted(set(members) - set(kept))
     if rest:
@@ -145,8 +150,8 @@ def _levels(members: Keys, references: References, nouns: Nouns) -> Floats:
     return np.asarray(cosines.max(axis=0))
 
 
-def _held_out(members: Keys, references: References, names: Names | None) -> tuple[float, float]:
-    """The members' median distance and strangeness. Where all are near copies, none is held out."""
+def _held_out(members: Keys, references: References, names: Names | None) -> Floats:
+    """[members, 2] distance and strangeness. Where all are near copies, none is held out."""
     folds, keys = _near_copies(references.directions(members)) % FOLDS, np.array(members)
     found = []
     for fold in np.unique(folds):
@@ -155,8 +160,7 @@ def _held_out(members: Keys, references: References, names: Names | None) -> tup
         photos = Comparisons(InNumpy(), out, References(references.features, references.nouns))
         gate = _around(rest, references, names)
         found.append(np.hstack([photos.distance(rest), gate.strangeness(InNumpy(), photos)]))
-    distance, strangeness = np.median(np.vstack(found), axis=0)
-    return float(distance), float(strangeness)
+    return np.vstack(found)
 
 
 def _near_copies(unit: Floats) -> Ints:

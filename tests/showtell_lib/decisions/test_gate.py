@@ -108,3 +108,12 @@ def test_a_photo_that_two_subjects_would_take_goes_to_the_nearer():
     assert min(shares(gates, between)) > 0.4
     assert shares(together, between) == pytest.approx([0, 0, 1], abs=0.02)
     assert min(shares(together[:2], subject(0, 100, 1, seed=1))) > 0.97
+
+
+def test_a_subject_whose_photos_vary_unevenly_keeps_its_odd_ones():
+    def uneven(count, seed):
+        return np.vstack([subject(0, 4 * count, 0.4, seed), subject(0, count, 1.2, seed + 1)])
+
+    share, _ = fitted(uneven(20, 0))
+    assert share(uneven(50, 2)) > 0.97
+    assert share(subject(1, 200, 0.4)) < 0.1
