@@ -7,6 +7,7 @@ import json
 import shutil
 from collections import Counter
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from benchmarks import Job, run
 from core import ShowtellError, UsageError
 from core.boxes import overlaps
 from exports import Model
+from plugins.perceivers.owl import Owl
 from showtell import Vocabulary, search
 from showtell_lib.storage.learners import open_words
 from tests.showtell.scenes import HEIGHT, WIDTH, scene, write_scenes
@@ -365,6 +367,21 @@ def test_owl_is_the_default_for_boxes_and_is_told_and_exported(scenes, tmp_path)
     assert outputs["objectness"].max() == pytest.approx(
         max(one.objectness for one in live.objects), abs=0.01
     )
+
+
+def test_a_model_of_objects_has_the_precision_that_detect_runs_in(scenes, tmp_path):
+    model = str(tiny_owl(tmp_path / "owl"))
+    words = Vocabulary(tmp_path / "a.words", perceiver_settings={"model": model, "engine": "torch"})
+    words.teach(scenes.sheet)
+    for engine, precision in (("openvino int8 v2", "int8"), ("openvino bfloat16", None)):
+        # Quantising takes a minute, so the export is stopped as it asks for its perceiver.
+        asked = mock.Mock(side_effect=ShowtellError("Stop."))
+        with (
+            mock.patch.multiple(Owl, engine=engine, for_export=asked),
+            pytest.raises(ShowtellError),
+        ):
+            words.export(tmp_path / "a.onnx")
+        asked.assert_called_once_with(precision)
 
 
 def test_the_boxes_task_marks_any_learner_of_examples(scenes, photos):
