@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from types import MappingProxyType
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
+
 from core.progress import Progress
 from core.settings import Configurable
 from core.types import Device, Floats, Object, Space
@@ -65,7 +67,7 @@ class TextTower(Protocol):
 
 def text_slice(texts: Floats) -> slice:
     """The columns of a percept that these answers of `embed_text` are to be compared with."""
-    (used,) = texts.any(axis=0).nonzero()
+    used = np.flatnonzero(texts.any(axis=0))
     return slice(int(used[0]), int(used[-1]) + 1) if len(used) else slice(0, texts.shape[1])
 
 

@@ -81,7 +81,7 @@ class Lda(LinearLearner):
         own = np.eye(len(typical), words) == 1
         high, low = typical[own].mean(), typical[~own].mean()
         gap = high - low if high - low > 1e-9 else 1.0
-        statistics = {}
+        statistics: Arrays = {}
         if fitted.precision is not None:
             precision = fitted.precision / np.outer(gap * standardiser.scale, standardiser.scale)
             statistics = Statistics.of(percepts, classes, precision, fitted.noise / gap).to_arrays()

@@ -102,7 +102,8 @@ class LdaText(Lda):
         return graph.op("Add", scores, biases)
 
     def _learn_with_text(self, lesson: Examples, context: Context, for_updates: bool) -> Arrays:
-        known, statistics = {*lesson.teachable(), *lesson.texts}, {}
+        known = {*lesson.teachable(), *lesson.texts}
+        statistics: Arrays = {}
         words = [word for word in lesson.words if word in known]
         texts = embed_words([*map(lesson.text_of, words), ANYTHING], context.text)
         for members, percepts, classes in each_family(lesson, words):
