@@ -25,7 +25,7 @@ const PAGES = {
   review: {
     body: Review,
     title: "Review",
-    lead: "These photos will teach it the most. Correct the wrong guesses, then accept the rest.",
+    lead: "These are varied photos that it is unsure of. Correct the wrong guesses, then accept the rest.",
   },
   check: {
     body: Check,
