@@ -118,6 +118,7 @@ def _print_found(found: "Found", title: str, measure: str, options: argparse.Nam
     if not found.searched and not found.skipped:
         raise no_photos(options)
     summary = f"{len(found.matches):,} of {count(found.searched, 'photo')}"
+    summary += ", the most that --top allows" * (len(found.matches) == options.top)
     if options.html:
         page = Page(title)
         for score, tagged in found.matches:

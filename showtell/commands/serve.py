@@ -13,7 +13,9 @@ PORT = 8000
 
 
 def declare(commands: Commands) -> None:
-    parser = add_command(commands, "serve", "tag images over HTTP", _serve)
+    parser = add_command(
+        commands, "serve", "tag images, or find objects in them, over HTTP", _serve
+    )
     parser.set_defaults(perceiver=None)
     parser.add_argument(
         "file", type=Path, metavar="WORDS_OR_MODEL", help="a words file, or a model of images"

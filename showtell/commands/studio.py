@@ -19,7 +19,9 @@ def declare(commands: Commands) -> None:
     )
     add_port_flag(parser, PORT)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    parser.add_argument("--perceiver", metavar="NAME", help="for a new file (default: siglip)")
+    parser.add_argument(
+        "--perceiver", metavar="NAME", help="for a new file: siglip, or owl for objects"
+    )
 
 
 def _studio(options: argparse.Namespace) -> None:

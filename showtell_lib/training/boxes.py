@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import attrs
 import numpy as np
+from more_itertools import map_reduce
 
 from core import Entry, Floats, UnreadableObject, UsageError
-from core.boxes import overlaps
+from core.boxes import SAME_OBJECT, overlaps
 from showtell_lib.features.extractor import FeatureExtractor, Outcome, Perceived
 from showtell_lib.features.inputs import name_of
 from showtell_lib.features.regions import Located, by_photo, each_regions
@@ -25,7 +26,7 @@ def as_box(numbers: Sequence[float]) -> Box:
         x0, y0, x1, y1 = (round(float(number), 2) for number in numbers)
     except (TypeError, ValueError):
         x0 = y0 = x1 = y1 = math.nan
-    if not (0.5 < x1 - x0 < math.inf and 0.5 < y1 - y0 < math.inf):
+    if not (1 < x1 - x0 < math.inf and 1 < y1 - y0 < math.inf):
         raise UsageError(
             "A box is four numbers of pixels, x0, y0, x1 and y1: its top left corner, and then its "
             "bottom right."
@@ -101,17 +102,22 @@ def perceive_boxes(
 def retract(draft: Draft, source: Source, examples: Mapping[str, Example], *, whole: bool) -> int:
     """Take away, and count, the photos' earlier boxes that the new labels contradict.
 
-    A `whole` source has all of a photo's boxes for the words that it names. If it names none, it
-    says that the photos have no object.
+    A box replaces one on the same object. A `whole` source has all of a photo's boxes for the
+    words that it names. If it names none, it says that the photos have no object.
     """
-    hashes = {one.hash for one in examples.values()}
-    keys = [key for key in draft.memory.names(EXAMPLES) if key.partition("@")[0] in hashes]
+    by_hash = map_reduce(examples.values(), lambda one: one.hash)
+    keys = [key for key in draft.memory.names(EXAMPLES) if key.partition("@")[0] in by_hash]
     named = {(name, label) for row in source.photos for name, label in row.labels.items()}
     named = {(name, label) for name, label in named if label != FOREIGN}
 
     def is_contradicted(old: Example, name: str) -> bool:
-        if old.box is None or old.labels[name] == FOREIGN or not whole:
-            return old.box is None
+        if old.box is None:
+            return True
+        said = [new for new in by_hash[old.hash] if name in new.labels]
+        if (overlaps(_boxes([old]), _boxes(said)) > SAME_OBJECT).any():
+            return True
+        if old.labels[name] == FOREIGN or not whole:
+            return False
         return not named or (name, draft.family(name).plain(old.labels[name])) in named
 
     count = 0
@@ -145,5 +151,5 @@ def _examples(rows: Sequence[Photo], located: Located) -> Iterator[tuple[Photo, 
             yield row, Perceived(located.photo, located.key, regions.features.mean(axis=0))
 
 
-def _boxes(rows: Sequence[Photo]) -> Floats:
+def _boxes(rows: Sequence[Photo | Example]) -> Floats:
     return np.array([one.box for one in rows if one.box], np.float32).reshape(-1, 4)

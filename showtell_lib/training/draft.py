@@ -175,7 +175,8 @@ def shortcomings(family: Family) -> Iterator[str]:
     photos = "boxes" if family.objects else "photos"
     usual = [word for word in words if counts[word] >= FEWEST_PHOTOS or word in family.descriptions]
     for word in family.named:
-        near = [] if word in usual else get_close_matches(word, usual, n=1, cutoff=0.7)
+        cutoff = 0.85 if " " in word else 0.7  # Phrases may share a noun.
+        near = [] if word in usual else get_close_matches(word, usual, n=1, cutoff=cutoff)
         hint = f" Is it a slip for {near[0]!r}?" if near else ""
         if word in words:
             if hint:

@@ -35,6 +35,8 @@ class TeachOptions:
     def configure(self, draft: Draft, name: str, kind: Kind, has_text: Callable[[], bool]) -> None:
         """Add or change a family. `has_text` asks the perceiver, which may be slow."""
         old = draft.touch(name, kind)
+        if old.objects and self.strictness:
+            raise _not_for_objects("strictness")
         learner = self._learner(old.learner)
         strictness = old.strictness if self.strictness is None else self.strictness
         updates = 0 if self.in_full else old.updates
@@ -54,11 +56,8 @@ class TeachOptions:
             if word not in homes:
                 raise unknown_name("taught word", word, homes)
             family = draft.family(homes[word])
-            if family.objects and target and target.measure != "threshold":
-                raise UsageError(
-                    f"A {target.measure} cannot be promised for objects, as it also depends on "
-                    "which are found. To find more or fewer, give `detect` a --threshold."
-                )
+            if family.objects and target:
+                raise _not_for_objects(target.measure)
             targets = {w: one for w, one in {**family.targets, word: target}.items() if one}
             draft.touch(family.name, family.kind, targets=targets)
 
@@ -74,6 +73,13 @@ class TeachOptions:
             )
         kept = current.settings if spec.name == current.name else {}
         return Choice(spec.name, unstructure(spec.create({**kept, **self.settings}).settings))
+
+
+def _not_for_objects(setting: str) -> UsageError:
+    return UsageError(
+        f"A {setting} cannot be set for words of objects, as one detector finds them all. To find "
+        "more or fewer, give `detect` a --threshold."
+    )
 
 
 def targets_of(**measures: Mapping[str, float | None] | None) -> dict[str, Target | None]:

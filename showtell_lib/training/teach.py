@@ -159,6 +159,10 @@ def _draft(
     touched = [draft.family(name) for name in draft.touched]
     if options.must_learn and not any(family.words for family in touched):
         reasons = [reason for family in touched for reason in shortcomings(family)]
+        if draft.retracted:
+            reasons = [
+                f"These labels would replace {draft.retracted:,} taught boxes, leaving no word."
+            ]
         raise ShowtellError(
             " ".join(["Nothing was taught.", *(reasons[:3] or ["No word is named."])])
         )

@@ -157,7 +157,8 @@ def unlabel(draft: Draft, photos: Sequence[str | os.PathLike[str]]) -> int:
 
 
 def _examples(draft: Draft, name: str) -> list[Example]:
-    key = content_key(Path(name)) if os.path.isfile(name) else name  # noqa: PTH113
+    file, box = re.fullmatch(r"(.*?)(@[-+.\de]+(?:,[-+.\de]+){3}|)", name, re.DOTALL).groups()  # type: ignore[union-attr]
+    key = content_key(Path(file)) + box if os.path.isfile(file) else name  # noqa: PTH113
     if (example := draft.example(key)) and not any(f.objects for f in draft.stored.values()):
         return [example]
     if parts := re.fullmatch(r"([0-9a-f]{6,64})(@.+)?", key):

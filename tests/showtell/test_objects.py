@@ -128,6 +128,20 @@ def test_boxes_are_labelled_one_by_one_and_the_same_box_is_corrected(quick):
     assert len(quick.history().undo) == 2
 
 
+def test_a_box_replaces_one_on_the_same_object_and_is_unlabelled_by_its_file(words, scenes):
+    old, count = words.photos()[0], len(words.photos())
+    words.label(old.path, "none", box=np.add(old.box, 1))
+    (new,) = [one for one in words.photos() if set(one.labels.values()) == {"none"}]
+    assert (old.id in {one.id for one in words.photos()}, len(words.photos())) == (False, count)
+    assert words.unlabel(new.path + new.id[64:]) == 1
+
+
+@pytest.mark.parametrize("option", [{"strictness": 0.9}, {"threshold": {"red": 0.8}}])
+def test_what_would_leave_an_object_with_no_word_is_refused(words, option):
+    with pytest.raises(UsageError, match="one detector finds them all"):
+        words.teach(**option)
+
+
 def test_a_box_labelled_none_is_no_longer_found(quick):
     picture, (red, _, blue, _) = scene(0)
     quick.label(picture, "kind=square", box=red[0])
