@@ -6,6 +6,7 @@ a bounded number of photos, however many were taught.
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 import attrs
@@ -73,7 +74,7 @@ def fit_gate(
         return Gate((), (), arrays=told)
 
     kept = sorted(islice(roundrobin(*by_label.values()), max(MOST_PHOTOS, len(by_label))))
-    held_out = _held_out(tuple(kept), references, names)
+    held_out = _held_out({key: members[key] for key in kept}, references, names)
     distance, strangeness = map(float, np.median(held_out, axis=0))
     widest = WIDEST_SLACK + (TEXT_SLACK if names else 0)
     slack = max(widest - NARROWING * distance, LEAST_SHARE * distance)
@@ -150,9 +151,14 @@ def _levels(members: Keys, references: References, nouns: Nouns) -> Floats:
     return np.asarray(cosines.max(axis=0))
 
 
-def _held_out(members: Keys, references: References, names: Names | None) -> Floats:
-    """[members, 2] distance and strangeness. Where all are near copies, none is held out."""
-    folds, keys = _near_copies(references.directions(members)) % FOLDS, np.array(members)
+def _held_out(labels: Mapping[str, str], references: References, names: Names | None) -> Floats:
+    """[members, 2] distance and strangeness. Where all are in one fold, none is held out."""
+    members, keys = tuple(labels), np.array(list(labels))
+    groups = _near_copies(references.directions(members))
+    by_label = map_reduce(zip(labels.values(), groups, strict=True), itemgetter(0), itemgetter(1))
+    bursts = [own for own in by_label.values() if len(own) >= ENOUGH_PHOTOS and len(set(own)) == 1]
+    # Holding out a word's only burst would measure how far the words are from each other.
+    folds = (np.arange(len(keys)) if 2 * sum(map(len, bursts)) > len(keys) else groups) % FOLDS
     found = []
     for fold in np.unique(folds):
         rest = tuple(keys[folds != fold].tolist()) or members

@@ -117,3 +117,9 @@ def test_a_subject_whose_photos_vary_unevenly_keeps_its_odd_ones():
     share, _ = fitted(uneven(20, 0))
     assert share(uneven(50, 2)) > 0.97
     assert share(subject(1, 200, 0.4)) < 0.1
+
+
+def test_one_burst_of_each_word_does_not_open_the_gate_to_everything():
+    bursts = np.vstack([subject(axis, 10, 0.1) for axis in range(3)])
+    share, _ = fitted(bursts, labels=sorted("abc" * 10))
+    assert (share(subject(0, 50, 0.1, seed=1)), share(subject(4, 50, 0.1))) == (1, 0)
