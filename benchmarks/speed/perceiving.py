@@ -25,7 +25,8 @@ def races(track: Track) -> Iterator[Race]:
     perceiver = _siglip(track, {})
     capable = any(flag.endswith(("vnni", "bf16")) for flag in track.instructions)
     yield (race := _race(track, perceiver, 3.0 if capable else 1.7))
-    precision = perceiver.engine.split()[1]
+    # Without those instructions torch has no fast low-precision product to compare with.
+    precision = perceiver.engine.split()[1] if capable else "float32"
     config = transformers.SiglipVisionConfig.from_pretrained(perceiver.folder)
     yield attrs.evolve(
         race,
