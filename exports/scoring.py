@@ -18,13 +18,17 @@ SHOWN = 3
 """How many raw scores a line of the table has, where the words have no families."""
 
 
+def open_image_model(path: Path, device: str, *, float16: bool = False) -> Model:
+    if (model := Model(path, device, float16=float16)).input != "images":
+        raise UsageError(f"{path} takes features. Export it again with --input images.")
+    return model
+
+
 def print_scores(path: Path, places: Sequence[Path], form: str, device: str, float16: bool) -> int:
     """Print a line for each image as it is scored. The exit code is 1 if any was skipped."""
     lines = skipped = 0
     try:
-        model = Model(path, device, float16=float16)
-        if model.input != "images":
-            raise UsageError(f"{path} takes features. Export it again with --input images.")
+        model = open_image_model(path, device, float16=float16)
         for record in records(model, places):
             lines += 1
             if "error" in record:

@@ -8,11 +8,11 @@ from typing import Protocol
 import attrs
 import numpy as np
 
-from core import Floats, Perceiver, Progress, Regions, ShowtellError, UnreadableObject, UsageError
+from core import Floats, Perceiver, Progress, Regions, ShowtellError, UnreadableObject
 from core.regions import PackedRegions
 from core.types import Device, Json
-from exports.loader import Model, ModelError
-from exports.scoring import records
+from exports.loader import ModelError
+from exports.scoring import open_image_model, records
 from showtell.vocabulary import Vocabulary
 from showtell_lib.inference.detection import detector_of, objects_in
 from showtell_lib.objects import Detected, detect_line
@@ -69,11 +69,9 @@ class WordsTagger:
 class ModelTagger:
     def __init__(self, path: Path, device: Device) -> None:
         try:
-            self._model = model = Model(path, device)
+            self._model = model = open_image_model(path, device)
         except ModelError as error:
             raise ShowtellError(str(error)) from error
-        if model.input != "images":
-            raise UsageError(f"{path} takes features. Export it again with --input images.")
         family_of = {word: name for name, words in model.families.items() for word in words}
         self.revision: int | None = None
         self.objects = "found" in model.outputs
