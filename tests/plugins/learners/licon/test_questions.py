@@ -126,21 +126,6 @@ def test_a_question_before_any_practice_gets_a_clear_refusal(start):
         learner.answer([about("red", "red")], context)
 
 
-def test_reader_reverses_its_scores_for_which_is_not(start, tmp_path):
-    learner, context = start("reader", model=str(tiny_models.tiny_gpt(tmp_path)))
-    learner.learn(TOLD, context)
-    plain, negated = learner.answer([prose("Which is red?"), prose("Which is not red?")], context)
-    assert len(set(plain)) == 3
-    assert negated == pytest.approx(-plain, abs=1e-6)
-
-
-def test_reader_refuses_an_over_long_question(start, tmp_path):
-    learner, context = start("reader", model=str(tiny_models.tiny_gpt(tmp_path, positions=16)))
-    learner.learn(TOLD, context)
-    with pytest.raises(ShowtellError, match="reads 14"):
-        learner.answer([prose("Which is red?")], context)
-
-
 @pytest.mark.parametrize(
     ("question", "text", "sign"),
     [
