@@ -58,6 +58,13 @@ def _probe(place: str) -> Floats:
     return answer
 
 
+def has_bfloat16(device: "torch.device") -> bool:
+    """Whether it is a CPU with instructions for it. On any other, bfloat16 is the slower."""
+    import torch
+
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 def wants_cuda(device: Device) -> bool:
     """Whether work should go to a GPU. It imports nothing heavy, so it can be asked early."""
     if device == "cuda" and not gpu_present():

@@ -111,6 +111,28 @@ def tiny_gpt(folder: Path, positions: int = 512) -> Path:
     return folder
 
 
+def tiny_llama(folder: Path, seed: int = 0) -> Path:
+    """As `tiny_gpt`, with the options' letters too, and weights that make context matter."""
+    import torch
+    import transformers
+
+    tokenizer = _tokenizer("yes", "maybe", "no", "b", "c")
+    shape = {"hidden_size": 64, "intermediate_size": 96, "num_attention_heads": 2}
+    config = transformers.LlamaConfig(
+        vocab_size=len(tokenizer),
+        max_position_embeddings=512,
+        num_hidden_layers=2,
+        initializer_range=0.1,
+        **shape,
+    )
+    transformers.utils.logging.disable_progress_bar()
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        transformers.LlamaForCausalLM(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
 LANGUAGE_MODELS = {"roberta-mnli": tiny_entailment, "reader": tiny_gpt}
 """By learner. The others that take a `model` take `tiny_bert`."""
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from core import Context, Examples, Floats
 from core.types import Arrays
-from plugins.devices import torch_device
+from plugins.devices import has_bfloat16, torch_device
 from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.pairs import Pairs
 from plugins.learners.comparative.settings import ComparativeSettings
@@ -42,11 +42,6 @@ class WordState:
         codes = Network.stack([self.module]).encode(percepts[self.pairs.positives])[0]
         members = np.vstack([codes, self.module["centroid"]]) if self.known else codes
         return {**self.module, "centroid": members.mean(axis=0)}
-
-
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether it is a CPU with instructions for it. On any other, bfloat16 is the slower."""
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def train_words(

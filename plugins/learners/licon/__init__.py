@@ -45,8 +45,8 @@ CNN_LSTM = _spec(
 )
 READER = _spec(
     name="reader",
-    summary="asks a language model about each option; no training",
-    target="plugins.learners.licon.reader:Reader",
+    summary="asks a language model, here or on a server; no training",
+    target="plugins.learners.licon.reader.learner:Reader",
     modalities=("text", "table"),
     profiles={"quick": {"model": "google/flan-t5-small"}},
 )

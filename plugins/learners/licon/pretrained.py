@@ -15,6 +15,11 @@ MOST_TOKENS = 4096
 MOST_PADDING = 0.15
 
 
+def fetch(name: str, progress: Progress) -> Path:
+    """The folder of a text model and its tokenizer."""
+    return ModelFiles(name, ("config.json", ANY_WEIGHTS), TOKENIZER).fetch(progress)
+
+
 @attrs.frozen(eq=False)
 class Checkpoint:
     name: str
@@ -23,16 +28,18 @@ class Checkpoint:
     model: Any
 
     @classmethod
-    def load(cls, name: str, loader: Callable[[Any], str], progress: Progress) -> "Checkpoint":
+    def load(
+        cls, name: str, loader: Callable[[Any], str], progress: Progress, *, dtype: str = "float32"
+    ) -> "Checkpoint":
         """`loader` names the class of transformers that suits the model's configuration."""
-        folder = ModelFiles(name, ("config.json", ANY_WEIGHTS), TOKENIZER).fetch(progress)
+        folder = fetch(name, progress)
         with loading(name):
             import transformers
 
             transformers.utils.logging.disable_progress_bar()
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             model, report = getattr(transformers, loader(config)).from_pretrained(
-                folder, dtype="float32", output_loading_info=True, trust_remote_code=False
+                folder, dtype=dtype, output_loading_info=True, trust_remote_code=False
             )
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         # transformers would leave these random. A bare encoder's pooler is never used here.

@@ -1,0 +1,1 @@
+"""`reader`, this project's own: a language model reads the definition, and is never trained."""
