@@ -22,6 +22,12 @@ VIEWS = ("-2_-2_2", "0_-2_3", "1.5_-1.5_3", "-2_2_2", "0_3_2", "1.5_1.5_3")
 SHADES = ("base", "light", "dark")
 STRETCHES = ("normal", "x", "y", "z")
 SCALES = ("large", "medium", "small")
+CHANGES = (
+    *({"shade": shade} for shade in SHADES[1:]),
+    *({"stretch": stretch} for stretch in STRETCHES[1:]),
+    *({"scale": scale} for scale in SCALES[1:]),
+)
+"""A variation makes one of these."""
 
 HELD_OUT_PAIRS = (
     ("yellow", "cone"),
@@ -102,14 +108,9 @@ def _originals() -> tuple[Item, ...]:
 
 def _variations() -> tuple[Item, ...]:
     """A sample of all single changes to all originals, with the paper's count of known ones."""
-    changes = [
-        *({"shade": shade} for shade in SHADES[1:]),
-        *({"stretch": stretch} for stretch in STRETCHES[1:]),
-        *({"scale": scale} for scale in SCALES[1:]),
-    ]
     # A hash shuffles the same way under every version of Python and NumPy.
     shuffled = sorted(
-        ((item, change) for item in _originals() for change in changes),
+        ((item, change) for item in _originals() for change in CHANGES),
         key=lambda pair: _lot(*pair),
     )
     wanted = {True: KNOWN_VARIATIONS, False: NEW_VARIATIONS}

@@ -10,11 +10,10 @@ import attrs
 import numpy as np
 
 from core import Marks, ScoreExam, Stage, TaskContext
-from plugins.tasks.sola.catalog import NEW_WORDS, Split
-from plugins.tasks.sola.task import WORDS, Images, SolaSettings, SolaTask, exam, only
+from plugins.tasks.sola.catalog import NEW_WORDS, Item
+from plugins.tasks.sola.task import WORDS, SolaSettings, SolaTask, T, exam, only
 
 KNOWN_WORDS = tuple(word for word in WORDS if word not in NEW_WORDS)
-EXAMS: Mapping[Split, str] = {"novel": "nc", "variation": "var"}
 
 
 @attrs.frozen
@@ -29,13 +28,13 @@ class Continual(SolaTask):
 
     def stages(self, context: TaskContext) -> Iterator[Stage]:
         images = self.images(context)
-        train = images.pop("train")
+        train = images["train"]
         before: list[ScoreExam] = []
         after: list[ScoreExam] = []
-        for split, shown in images.items():
+        for name, shown in (("nc", images["novel"]), ("var", self.variations(images))):
             known, new = _divided(shown)
-            before.append(exam(f"{EXAMS[split]}_known_before", known, KNOWN_WORDS))
-            after += [exam(f"{EXAMS[split]}_known_after", known), exam(f"{EXAMS[split]}_new", new)]
+            before.append(exam(f"{name}_known_before", known, KNOWN_WORDS))
+            after += [exam(f"{name}_known_after", known), exam(f"{name}_new", new)]
         known, new = _divided(train)
         yield Stage([self.lesson(known, context, KNOWN_WORDS)], before)
         yield Stage(
@@ -49,15 +48,14 @@ class Continual(SolaTask):
             ("nc", "forgetting", "all"),
         ):
             exams = [f"{name}_{part}" for part in ("known_before", "known_after", "new")]
-            if exams[0] in marks:
-                before, after, new = (marks[part]["all"] for part in exams)
-                metrics |= dict(zip(exams, (before, after, new), strict=True))
-                metrics[forgetting] = Marks(before.values.astype(int) - after.values, after.groups)
-                metrics[whole] = _joined(after, new)
+            before, after, new = (marks[part]["all"] for part in exams)
+            metrics |= dict(zip(exams, (before, after, new), strict=True))
+            metrics[forgetting] = Marks(before.values.astype(int) - after.values, after.groups)
+            metrics[whole] = _joined(after, new)
         return metrics
 
 
-def _divided(images: Images) -> tuple[Images, Images]:
+def _divided(images: Mapping[Item, T]) -> tuple[Mapping[Item, T], Mapping[Item, T]]:
     """The images with only known words, and those with a new one."""
     known = {item for item in images if item.known}
     return only(images, known), only(images, images.keys() - known)

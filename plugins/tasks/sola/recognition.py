@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from core import Stage, TaskContext, UsageError
+from core import Stage, TaskContext
 from plugins.tasks.sola.task import SolaTask, exam
 
 
@@ -18,7 +18,5 @@ class Variations(SolaTask):
     splits = ("train", "variation")
 
     def stages(self, context: TaskContext) -> Iterator[Stage]:
-        if self.settings.validation:
-            raise UsageError("The training split has no variations. Validate on sola-nc.")
         images = self.images(context)
-        yield Stage([self.lesson(images["train"], context)], [exam("var", images["variation"])])
+        yield Stage([self.lesson(images["train"], context)], [exam("var", self.variations(images))])

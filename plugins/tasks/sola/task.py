@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias, TypeVar
 
 import attrs
 import numpy as np
@@ -22,7 +22,9 @@ from core.types import Device, Ints, Json, Object, Pixels
 from plugins.rendering import pool
 from plugins.tasks.sola import catalog, published_layout, replica
 from plugins.tasks.sola.catalog import FAMILIES, LIGHTS, VIEWS, Item, Split
+from plugins.tasks.sola.retouching import retouched
 
+T = TypeVar("T")
 Images: TypeAlias = Mapping[Item, Path]
 
 WORDS = tuple(word for family in FAMILIES.values() for word in family)
@@ -119,7 +121,7 @@ class SolaTask(Task):
         return replica.image_paths([wanted], self.settings.resolution, context.progress)[0]
 
     def images(self, context: TaskContext) -> dict[Split, Images]:
-        """Each of the task's splits. A validation fold has no variations, and is its own exam."""
+        """The task's splits. A validation fold has only training images, and is its own exam."""
         found = (
             self._read(context.data, context.progress) if context.data else self._render(context)
         )
@@ -128,6 +130,12 @@ class SolaTask(Task):
             held = {item for item in train if any({*pair} <= {*item.words} for pair in pairs)}
             found = {"train": only(train, train.keys() - held), "novel": only(train, held)}
         return found
+
+    def variations(self, images: Mapping[Split, Images]) -> Mapping[Item, Object]:
+        """The exam's variations or, in a validation fold, stand-ins for them."""
+        if self.settings.validation:
+            return retouched({**images["train"], **images["novel"]})
+        return images["variation"]
 
     def lesson(
         self, images: Images, context: TaskContext, words: Sequence[str] = WORDS
@@ -190,7 +198,7 @@ class SolaTask(Task):
         return found
 
 
-def exam(name: str, images: Images, words: Sequence[str] = WORDS) -> ScoreExam:
+def exam(name: str, images: Mapping[Item, Object], words: Sequence[str] = WORDS) -> ScoreExam:
     """The paper's top-three exam. The pictures of one object count as one for an interval."""
     return ScoreExam(
         name=name,
@@ -202,7 +210,7 @@ def exam(name: str, images: Images, words: Sequence[str] = WORDS) -> ScoreExam:
     )
 
 
-def only(images: Images, items: Collection[Item]) -> Images:
+def only(images: Mapping[Item, T], items: Collection[Item]) -> Mapping[Item, T]:
     return {item: path for item, path in images.items() if item in items}
 
 

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 
 from core import Marks, Registry, ShowtellError, TaskContext
 from core.progress import ConsoleProgress
-from plugins.tasks.sola import catalog, replica
+from plugins.tasks.sola import catalog, replica, retouching
 from plugins.tasks.sola.published_layout import FOLDERS, parse_stem
 
 HELD_OUT = [
@@ -72,6 +73,46 @@ def test_a_validation_fold_lies_wholly_inside_the_training_split(fold, rendered)
     assert len(stage.lessons[0].teachable()) == 23
 
 
+@pytest.mark.parametrize(("name", "place"), [("sola-var", -1), ("sola-continual", -2)])
+def test_a_validation_fold_retouches_training_images_for_its_variations(
+    name, place, rendered, monkeypatch
+):
+    monkeypatch.setattr(retouching, "read_image", square)
+    asked = stages(name, validation=1, views=1, lights=1)[-1].exams[place]
+    assert {each.split for each in rendered} == {"train"}
+    assert len(asked) > 20
+    assert {image.shape for image in asked.objects} == {(32, 32, 3)}
+
+
+def square(path):
+    """A square of 16 px on a floor of 32. It is at level 200 if it is white, and otherwise 100."""
+    return np.pad(
+        np.full((16, 16, 3), 200 if str(path).startswith("white") else 100, np.uint8),
+        [(8, 8), (8, 8), (0, 0)],
+        constant_values=50,
+    )
+
+
+def test_a_stand_in_is_resized_about_its_middle_or_shaded_on_the_same_floor(monkeypatch):
+    monkeypatch.setattr(retouching, "read_image", square)
+    train = {each: Path(each.stem) for each in catalog.items("train") if each.shape == "torus"}
+    found = retouching.retouched(train)
+
+    def first(**fields):
+        return next(
+            image[..., 0]
+            for each, image in found.items()
+            if each.color != "white" and fields.items() <= attrs.asdict(each).items()
+        )
+
+    def sides(image):
+        return (image[16] > 75).sum(), (image[:, 16] > 75).sum()
+
+    assert sides(first(scale="small")) == (8, 8)
+    assert sides(first(stretch="x")) == (18, 12)
+    assert (first(shade="light")[16, 16], first(shade="light")[0, 0]) == (128, 50)
+
+
 def test_shuffled_labels_are_the_same_labels_on_other_images():
     true, shuffled = (
         stages("sola-nc", shuffle_labels=flag)[0].lessons[0] for flag in (False, True)
@@ -102,9 +143,11 @@ def test_round_two_labels_every_word_and_replays_nothing():
 
 def test_forgetting_is_before_less_after_and_all_is_the_whole_exam():
     right = {"nc_known_before": [1, 1, 1, 0], "nc_known_after": [1, 0, 0, 0], "nc_new": [1]}
+    right |= {"var_known_before": [1], "var_known_after": [1], "var_new": [0]}
     marks = {k: {"all": Marks(np.array(v, bool), np.arange(len(v)))} for k, v in right.items()}
     metrics = Registry.installed().tasks["sola-continual"].create().metrics(marks)
     assert (metrics["forgetting"].values.mean(), metrics["all"].values.mean()) == (0.5, 0.4)
+    assert (metrics["var_forgetting"].values.mean(), metrics["var"].values.mean()) == (0, 0.5)
     assert len(set(metrics["all"].groups)) == 5
 
 
