@@ -16,9 +16,12 @@ class Standardiser:
 
     @classmethod
     def fit(cls, percepts: Floats) -> Self:
-        """A feature that barely varies is left unscaled, so that its noise is not blown up."""
         mean = percepts.mean(axis=0, dtype=np.float64)
-        deviation = percepts.std(axis=0, dtype=np.float64)
+        return cls.of(mean, percepts.std(axis=0, dtype=np.float64))
+
+    @classmethod
+    def of(cls, mean: NDArray[Any], deviation: NDArray[Any]) -> Self:
+        """A feature that barely varies is left unscaled, so that its noise is not blown up."""
         varies = deviation > 1e-4 * max(np.abs(mean).mean(), deviation.mean())
         return cls(mean.astype(np.float32), np.where(varies, deviation, 1).astype(np.float32))
 
