@@ -32,13 +32,26 @@ def descend(
     A loss may be a vector with an entry for each word. Adam treats every parameter apart, so
     words that share no parameter then train just as they would alone.
     """
+    return descend_with(adam(parameters), losses, rate, advance)
+
+
+def adam(parameters: Iterable[Tensor | Group]) -> torch.optim.Optimizer:
     given = list(parameters)
     groups = [own for own in given if isinstance(own, Group)]
     groups.append(Group([own for own in given if isinstance(own, Tensor)]))
-    optimiser = torch.optim.AdamW(
+    return torch.optim.AdamW(
         [{"params": list(g.parameters), "weight_decay": g.decay, "pace": g.pace} for g in groups],
         fused=True,
     )
+
+
+def descend_with(
+    optimiser: torch.optim.Optimizer,
+    losses: Iterable[Tensor],
+    rate: Callable[[int], float],
+    advance: Callable[[int], object],
+) -> Floats:
+    """`descend`, for a caller that keeps the optimiser's state."""
     history = []
     for step, loss in enumerate(losses):
         for group in optimiser.param_groups:

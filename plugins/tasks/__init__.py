@@ -1,4 +1,5 @@
 """Tasks: lessons and exams.
 
-They may import the public API, `plugins.rendering`, `plugins.devices` and `plugins.learners`.
+They may import the public API, `plugins.rendering`, `plugins.concept_generator`, `plugins.devices`
+and `plugins.learners`.
 """

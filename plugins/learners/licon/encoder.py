@@ -18,6 +18,9 @@ from plugins.learners.licon.settings import EncoderSettings
 
 Tokens: TypeAlias = tuple[int, ...]
 
+LIKENESS = 0.7
+"""The gain of the queries and keys that a warm start begins with."""
+
 
 class EncoderInput(NamedTuple):
     """A whole sequence, with its special tokens."""
@@ -47,10 +50,12 @@ class Encoder(nn.Module):
         self.token_width: int = embeddings.shape[1]
         self.token_size = float(embeddings[:4096].std())
         self.changes = KeyedEmbedding(self.token_width)
-        self.tokens = cache(self._tokens)
+        self.tokens, self.mean_embedding = cache(self._tokens), cache(self._mean_embedding)
         self._vectors: Tensor | None = None
         self._remembered: dict[EncoderInput, Tensor] = {}
         self._warned = False
+        if settings.warm_start and not settings.frozen:
+            self._attend_to_like()
         for module in self.body.modules():  # BART has one for each of its two stacks.
             if isinstance(module, nn.Embedding) and module.weight is embeddings:
                 module.register_forward_hook(self._embedded)
@@ -88,31 +93,47 @@ class Encoder(nn.Module):
             tuple(kind for tokens, kind in pieces for _ in tokens),
         )
 
-    def forward(self, lines: Sequence[EncoderInput], vectors: Tensor) -> Tensor:
-        """[lines, width]. `vectors` [k, token_width] are at unit scale."""
+    def forward(self, lines: Sequence[EncoderInput], vectors: Tensor, read: int = 0) -> Tensor:
+        """[lines, width]. `vectors` [k, token_width] are at unit scale.
+
+        With `read`, a line's state is taken only where it has one of the first `read` vectors.
+        """
         remembers = self.settings.frozen and not len(vectors)
         states = self._remembered if remembers else {}
         fresh = [line for line in dict.fromkeys(lines) if line not in states]
         for batch in length_batches([len(line.tokens) for line in fresh]):
             some = [fresh[index] for index in batch]
             with torch.set_grad_enabled(torch.is_grad_enabled() and not remembers):
-                encoded = self._encode(some, vectors * self.token_size)
+                encoded = self._encode(some, vectors * self.token_size, read)
             states.update(zip(some, encoded, strict=True))
         return torch.stack([states[line] for line in lines])
 
-    def mean_embeddings(self, texts: Iterable[str]) -> Tensor:
-        """[texts, token_width] each text's mean pretrained embedding, at unit scale, or zeros."""
-        table = self.body.get_input_embeddings().weight
-        sums = torch.stack([table[list(self.tokens(text))].sum(dim=0) for text in texts])
-        return nn.functional.normalize(sums, dim=1) * float(self.token_width**0.5)
+    def _mean_embedding(self, text: str) -> Tensor:
+        """[token_width] the mean pretrained embedding, at unit scale and on the CPU, or zeros."""
+        total = self.body.get_input_embeddings().weight[list(self.tokens(text))].sum(dim=0)
+        return nn.functional.normalize(total.cpu(), dim=0) * float(self.token_width**0.5)
 
-    def pooled(self, inputs: dict[str, Tensor]) -> Tensor:
-        """The mean of the tokens' last states."""
+    def pooled(self, inputs: dict[str, Tensor], places: Tensor) -> Tensor:
+        """The mean of the last states at `places`, which is a mask."""
         states: Tensor = self.body(**inputs).last_hidden_state
-        attended = inputs["attention_mask"][..., None]
-        return (states * attended).sum(dim=1) / attended.sum(dim=1)
+        return (states * places[..., None]).sum(dim=1) / places.sum(dim=1, keepdim=True).clamp(
+            min=1
+        )
 
-    def _encode(self, lines: Sequence[EncoderInput], vectors: Tensor) -> Tensor:
+    @torch.no_grad()
+    def _attend_to_like(self) -> None:
+        """Make the first layer's tokens attend to those that resemble them.
+
+        From its pretrained attention, an encoder takes far longer to compare a cell with a concept.
+        Trockman and Kolter (2023) call such a start mimetic.
+        """
+        for part in ("query", "key"):
+            layers = (own for name, own in self.body.named_modules() if name.endswith(f".{part}"))
+            for layer in itertools.islice(layers, 1):
+                nn.init.eye_(layer.weight).mul_(LIKENESS)
+                layer.bias.zero_()
+
+    def _encode(self, lines: Sequence[EncoderInput], vectors: Tensor, read: int) -> Tensor:
         def padded(rows: Iterable[Tokens], filler: int) -> Tensor:
             columns = list(itertools.zip_longest(*rows, fillvalue=filler))
             return torch.tensor(columns, device=vectors.device).T.contiguous()
@@ -127,7 +148,9 @@ class Encoder(nn.Module):
             inputs["token_type_ids"] = padded((line.types for line in lines), 0)
         self._vectors = vectors[-1 - ids[ids < 0]]
         try:
-            return self.pooled(inputs)
+            return self.pooled(
+                inputs, (ids < 0) & (ids >= -read) if read else inputs["attention_mask"]
+            )
         finally:
             self._vectors = None
 
@@ -159,5 +182,8 @@ class Encoder(nn.Module):
 
 
 def load_encoder(settings: EncoderSettings, progress: Progress) -> Encoder:
-    checkpoint = Checkpoint.load(settings.model, lambda _config: "AutoModel", progress)
-    return Encoder(checkpoint, settings, progress)
+    return Encoder(Checkpoint.copy_of(settings.model, _bare_model, progress), settings, progress)
+
+
+def _bare_model(_config: object) -> str:
+    return "AutoModel"

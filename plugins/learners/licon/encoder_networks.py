@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from plugins.learners.licon.encoder import Encoder, EncoderInput, Tokens, slot
 from plugins.learners.licon.network import Network, Projection
+from plugins.learners.licon.phrases import PhraseEmbedding
 from plugins.learners.licon.text_inputs import VERDICTS, Case
 
 
@@ -18,10 +19,18 @@ class CrossEncoder(Network):
         self.encoder, self.source = encoder, encoder.checkpoint.digest
         self.prefix = Projection(dim, encoder.settings.prefix * encoder.token_width)
         self.head = head or nn.Linear(encoder.width, VERDICTS)
+        self.cells = None
+        if encoder.settings.phrases:
+            self.cells = PhraseEmbedding(encoder.mean_embedding, encoder.token_width)
+
+    def add_tokens(self, cases: Sequence[Case]) -> None:
+        self.encoder.prepare(self.lines(cases))
+        if self.cells:
+            self.cells.grow(cell for case in cases for cell in case.cells)
 
     def prepare(self, cases: Sequence[Case]) -> None:
         self.prefix.prepare([picture for case in cases for picture in case.pictures])
-        self.encoder.prepare(self.lines(cases))
+        self.add_tokens(cases)
 
     def rates(self) -> dict[Tensor, float]:
         return dict.fromkeys(self.encoder.body.parameters(), self.encoder.settings.rate)
@@ -38,13 +47,16 @@ class CrossEncoder(Network):
 
     def parts(self, cases: Sequence[Case], first_vector: int = 0) -> list[tuple[Tokens, Tokens]]:
         """Each case's definition and question. The `prefixes` are the vectors from the first on."""
-        parts, start = [], first_vector
+        parts, picture = [], first_vector
+        cell = picture + sum(len(case.pictures) for case in cases) * self.encoder.settings.prefix
         for case in cases:
             count = len(case.pictures) * self.encoder.settings.prefix
-            prefix = tuple(map(slot, range(start, start := start + count)))
-            parts.append(
-                (self.tokens(case.definition, case), prefix + self.tokens(case.text, case))
-            )
+            vectors, text = [*range(picture, picture := picture + count)], case.text
+            if self.cells:
+                vectors += range(cell, cell := cell + len(case.cells))
+                text = case.without_rows
+            question = (*map(slot, vectors), *self.tokens(text, case))
+            parts.append((self.tokens(case.definition, case), question))
         return parts
 
     def tokens(self, text: str, case: Case) -> Tokens:
@@ -52,7 +64,10 @@ class CrossEncoder(Network):
 
     def prefixes(self, cases: Sequence[Case]) -> Tensor:
         seen: Tensor = self.prefix([picture for case in cases for picture in case.pictures])
-        return seen.view(-1, self.encoder.token_width)
+        seen = seen.view(-1, self.encoder.token_width)
+        if not self.cells:
+            return seen
+        return torch.cat([seen, self.cells([cell for case in cases for cell in case.cells])])
 
 
 class BiEncoder(CrossEncoder):

@@ -1,5 +1,7 @@
 """A model trained on entailment, as an encoder and a head that gives the three verdicts."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import torch
@@ -17,7 +19,7 @@ LABELS = ("entail", "neutral", "contradict")
 
 
 class _Classifier(Encoder):
-    def pooled(self, inputs: dict[str, Tensor]) -> Tensor:
+    def pooled(self, inputs: dict[str, Tensor], places: Tensor) -> Tensor:
         """What the model's last layer was given, as that layer has been taken out."""
         features: Tensor = self.body(**inputs).logits
         return features
@@ -25,12 +27,7 @@ class _Classifier(Encoder):
 
 def load_entailment(settings: EncoderSettings, progress: Progress) -> tuple[Encoder, nn.Linear]:
     """The head is the model's own last layer. It is trained even where the rest is frozen."""
-
-    def loader(config: Any) -> str:
-        _label_order(config, settings.model)
-        return "AutoModelForSequenceClassification"
-
-    checkpoint = Checkpoint.load(settings.model, loader, progress)
+    checkpoint = Checkpoint.copy_of(settings.model, _classifier(settings.model), progress)
     layers = checkpoint.model.named_modules()
     *_, (name, head) = (
         pair
@@ -43,6 +40,17 @@ def load_entailment(settings: EncoderSettings, progress: Progress) -> tuple[Enco
         for parameter in head.parameters():
             parameter.copy_(parameter[order])
     return _Classifier(checkpoint, settings, progress), head
+
+
+@cache
+def _classifier(model: str) -> Callable[[Any], str]:
+    """A loader that first checks the labels. It is always the same one, so the model is kept."""
+
+    def loader(config: Any) -> str:
+        _label_order(config, model)
+        return "AutoModelForSequenceClassification"
+
+    return loader
 
 
 def _label_order(config: Any, model: str) -> list[int]:

@@ -1,12 +1,25 @@
 """What the trained learners of questions share: keeping sentences, practising and answering."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
-from core import ConceptLearner, Context, Definitions, Floats, Practice, Question, ShowtellError
+from core import (
+    ConceptLearner,
+    Context,
+    Definitions,
+    Entry,
+    Floats,
+    Practice,
+    Question,
+    ShowtellError,
+)
+from core.types import Arrays
 from plugins.devices import torch_device
 from plugins.learners.licon.text_inputs import cases_of, concepts_of, option_scores, to_problem
 
@@ -14,6 +27,7 @@ if TYPE_CHECKING:
     from plugins.learners.licon.network import Network
 
 NETWORK = "network"
+WARM_START = "warm_start"
 
 
 def keep_sentences(lesson: Definitions | Practice, context: Context) -> None:
@@ -29,6 +43,10 @@ def keep_sentences(lesson: Definitions | Practice, context: Context) -> None:
 
 def recall_sentences(context: Context) -> dict[str, str]:
     return {word: context.recall(word).notes.get("sentence", "") for word in context.memory.words}
+
+
+def json_array(value: object) -> NDArray[np.uint8]:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
 class TrainedLearner(ConceptLearner):
@@ -57,6 +75,11 @@ class TrainedLearner(ConceptLearner):
         with context.progress.bar("Answering", len(cases), "cases") as advance:
             return option_scores(problems, network.predict(cases, advance))
 
+    def artifacts(self, context: Context) -> Arrays:
+        """`warm_start` is JSON: what the warm start was made from, and its key in the cache."""
+        entry = context.memory.state.get(WARM_START)
+        return {WARM_START: json_array(entry.manifest)} if entry else {}
+
     def trained(self, questions: Sequence[Question], context: Context) -> "Network":
         import torch
 
@@ -74,6 +97,7 @@ class TrainedLearner(ConceptLearner):
         import torch
 
         from plugins.learners.licon.training import train_network
+        from plugins.learners.licon.warm_start import warm_start
 
         sentences = recall_sentences(context)
         problems = [to_problem(question, sentences) for question in lesson.questions]
@@ -82,12 +106,18 @@ class TrainedLearner(ConceptLearner):
         )
         dim = next((len(case.percept) for case in cases if case.percept is not None), 0)
         device = torch_device(context.device)
+        earlier, warm = context.memory.state.get(NETWORK), None
+        if self.settings.warm_start and not earlier:
+            warm = warm_start(lambda: self.build(0, (), context), self.settings, context)
+            context.memory.state[WARM_START] = Entry(warm.manifest["warm_start"])
         with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             torch.manual_seed(int(context.random("network").integers(2**63)))
-            if earlier := context.memory.state.get(NETWORK):
+            if earlier:
                 dim, network = earlier.manifest["dim"], self.trained(lesson.questions, context)
             else:
                 network = self.build(dim, lesson.questions, context).to(device)
+            if warm:
+                network.start_from(warm)
             network.prepare(cases)
             best = train_network(
                 network, problems, lesson.answers, lesson.validation, self.settings, context

@@ -24,8 +24,11 @@ class Lstm(Network):
             nn.Linear(3 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, VERDICTS)
         )
 
-    def prepare(self, cases: Sequence[Case]) -> None:
+    def add_tokens(self, cases: Sequence[Case]) -> None:
         self.embeddings.grow(token for case in cases for token in _tokens(case))
+
+    def prepare(self, cases: Sequence[Case]) -> None:
+        self.add_tokens(cases)
         self.projection.prepare([case.percept for case in cases if case.percept is not None])
 
     def forward(self, cases: Sequence[Case]) -> Tensor:

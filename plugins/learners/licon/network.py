@@ -1,7 +1,7 @@
 """What the trained learners' networks have in common, and how one is kept in a memory."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -83,8 +83,15 @@ class Network(nn.Module):
     """The digest of the pretrained weights that it builds on, if any."""
 
     @abstractmethod
+    def add_tokens(self, cases: Sequence[Case]) -> None:
+        """Give these cases' tokens embeddings to train, and refuse what cannot be read."""
+
+    @abstractmethod
     def prepare(self, cases: Sequence[Case]) -> None:
-        """Get ready to be trained on these: add rows, and refuse what cannot be read."""
+        """Get ready to be trained on these, with their tokens, percepts and concepts."""
+
+    def read(self, sentences: Mapping[str, str]) -> None:
+        """Take these definitions in place of the memory's, for a step of the warm start."""
 
     @abstractmethod
     def forward(self, cases: Sequence[Case]) -> Tensor:
@@ -140,6 +147,12 @@ class Network(nn.Module):
             )
         for name, own in learned.items():
             own.copy_(torch.tensor(arrays[name]))
+
+    def start_from(self, entry: Entry) -> None:
+        """Take a warm start's weights. It saw no percepts, so what reads them stays as it is."""
+        fresh = self.to_entry().arrays
+        warm = {name: own for name, own in entry.arrays.items() if own.size}
+        self.restore(Entry(entry.manifest, {**fresh, **warm}))
 
     def _rows(self) -> dict[str, KeyedEmbedding]:
         return {name: own for name, own in self.named_modules() if isinstance(own, KeyedEmbedding)}

@@ -1,5 +1,6 @@
 """Loading a pretrained text model with its tokenizer."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,15 @@ class Checkpoint:
             raise ShowtellError(f"{name} has no weights for {missing[0]}. Choose another model.")
         return cls(name, folder, tokenizer, model.eval())
 
+    @classmethod
+    def copy_of(cls, name: str, loader: Callable[[Any], str], progress: Progress) -> "Checkpoint":
+        """`load`, for a model to be trained. The last is kept, as a run builds many networks."""
+        key = name, loader, weights_digest(fetch(name, progress), ANY_WEIGHTS)
+        if (kept := _KEPT.get(key)) is None:
+            _KEPT.clear()
+            kept = _KEPT[key] = cls.load(name, loader, progress)
+        return attrs.evolve(kept, model=copy.deepcopy(kept.model))
+
     @property
     def digest(self) -> str:
         return weights_digest(self.folder, ANY_WEIGHTS)
@@ -70,6 +80,9 @@ class Checkpoint:
                 f"{self.name} doesn't know many of these questions' tokens. Set learner.model to "
                 f"a model of their language. Among encoders, {MULTILINGUAL} reads fifty."
             )
+
+
+_KEPT: dict[object, Checkpoint] = {}
 
 
 def length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:

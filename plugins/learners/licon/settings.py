@@ -1,6 +1,6 @@
 """The settings that the trained learners share."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 from attrs.validators import ge, gt, optional
@@ -9,9 +9,25 @@ from plugins.hub import absolute_if_local
 
 _POSITIVE: Any = optional(ge(1))
 
+SMALL_ENCODER = "cross-encoder/ms-marco-TinyBERT-L2-v2"
+
+
+def default(cold: Any, warm: Any) -> Any:
+    """A setting's default without a warm start, and with one."""
+    return attrs.Factory(lambda own: warm if own.warm_start else cold, takes_self=True)
+
 
 @attrs.frozen(kw_only=True)
 class TrainingSettings:
+    only_for_tasks: ClassVar[set[str]] = {"epochs", "steps", "batch", "fresh_rate", "checkpoints"}
+    """The settings that a warm start doesn't depend on."""
+
+    warm_start: bool = False
+    """Before any task, practise reading on generated concepts. It is done once, and cached."""
+    warm_concepts: int = attrs.field(default=48_000, validator=ge(1))
+    """How many concepts the warm start practises, eight to a step."""
+    warm_rate: float = attrs.field(default=4e-4, validator=gt(0))
+    """The warm start's learning rate."""
     epochs: int = attrs.field(default=10, validator=ge(1))
     steps: int | None = attrs.field(default=300, validator=_POSITIVE)
     """The most steps that a lesson gets, even if its epochs are not finished."""
@@ -22,11 +38,19 @@ class TrainingSettings:
     checkpoints: int = attrs.field(default=3, validator=ge(1))
     """How often the validation questions are asked. The best checkpoint is kept."""
 
+    def for_warm_start(self) -> dict[str, Any]:
+        """The settings that a warm start depends on."""
+        return attrs.asdict(self, filter=attrs.filters.exclude(*self.only_for_tasks))
+
 
 @attrs.frozen(kw_only=True)
 class EncoderSettings(TrainingSettings):
+    # The model counts by its weights, and not by its name.
+    only_for_tasks = TrainingSettings.only_for_tasks | {"model", "rate", "prefix", "trim"}
+
     model: str = attrs.field(
-        default="sentence-transformers/all-MiniLM-L6-v2", converter=absolute_if_local
+        default=default("sentence-transformers/all-MiniLM-L6-v2", SMALL_ENCODER),
+        converter=absolute_if_local,
     )
     """A name on the Hugging Face hub, or a folder."""
     rate: float = attrs.field(default=1e-4, validator=gt(0))
@@ -36,5 +60,7 @@ class EncoderSettings(TrainingSettings):
     dropout: bool = False
     prefix: int = attrs.field(default=4, validator=ge(1))
     """The tokens that an image's features become."""
+    phrases: bool = default(False, True)
+    """Read each cell of a table, and each condition that `enc` parses, as one vector."""
     trim: bool = False
     """Shorten the definition of a question too long for the model, with a warning."""

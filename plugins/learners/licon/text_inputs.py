@@ -25,6 +25,10 @@ class Case:
     """The percepts of the things that have no text."""
     percept: Floats | None
     """The percept of the thing that is judged, with text or without."""
+    cells: Sequence[tuple[str, str]] = ()
+    """The attributes and values of the things that are table rows."""
+    without_rows: str = ""
+    """The text, less those things."""
 
 
 @attrs.frozen(eq=False)
@@ -51,13 +55,14 @@ def to_problem(question: Question, sentences: Mapping[str, str]) -> Problem:
     def case(option: Thing | None) -> Case:
         things = [thing for thing in (question.subject, option) if thing]
         perceived = [(t.percept, t.text) for t in things if t.percept is not None]
-        before, after = (thing.text if thing else "" for thing in (question.subject, option))
         return Case(
             words=words,
             definition=definition,
-            text=" ".join(filter(None, (before and f"{before}.", question.text, after))),
+            text=_asked(question.subject, question.text, option),
             pictures=[percept for percept, text in perceived if not text],
             percept=perceived[-1][0] if perceived else None,
+            cells=[(name, str(value)) for t in things for name, value in (t.row or {}).items()],
+            without_rows=_asked(_unless_row(question.subject), question.text, _unless_row(option)),
         )
 
     verdicts = np.eye(VERDICTS, dtype=np.float32)
@@ -66,6 +71,15 @@ def to_problem(question: Question, sentences: Mapping[str, str]) -> Problem:
         return Problem([case(None)], verdicts[np.array(named)])
     weights = np.kron(np.eye(len(named)), verdicts[HOLDS] - verdicts[FAILS])
     return Problem([case(option) for option in question.options], weights.astype(np.float32))
+
+
+def _asked(subject: Thing | None, text: str, option: Thing | None) -> str:
+    before, after = (thing.text if thing else "" for thing in (subject, option))
+    return " ".join(filter(None, (before and f"{before}.", text, after)))
+
+
+def _unless_row(thing: Thing | None) -> Thing | None:
+    return None if thing and thing.row else thing
 
 
 def _with_name(word: str, sentence: str) -> str:

@@ -11,9 +11,9 @@ from attrs import validators
 
 from core import Definitions, Marks, Practice, Stage, Task, TaskContext
 from core.types import Json
-from plugins.tasks.licon.concepts import Concept, Curriculum, stream
+from plugins.concept_generator.concepts import Concept, Curriculum, stream
+from plugins.concept_generator.questions import Item, QuestionSampler, Use
 from plugins.tasks.licon.metrics import ExamWithBaselines, mean_over
-from plugins.tasks.licon.questions import Item, QuestionSampler, Use
 
 # Any change to what a seed generates needs a new version.
 VERSION = 1

@@ -2,20 +2,24 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import torch
 from torch import Tensor, nn
 
 from plugins.hub import quiet_libraries
 from plugins.learners.licon.enc.boxes import Boxes, log_share
+from plugins.learners.licon.enc.conditions import ConditionEmbedding
 from plugins.learners.licon.enc.graph import ConceptGraph
+from plugins.learners.licon.enc.settings import EncSettings
 from plugins.learners.licon.network import KeyedEmbedding
 
 with quiet_libraries():
     from torch_geometric.nn import GCNConv
 
 LAYERS = 2
+SPREAD = 0.1
+"""How far one condition moves a box at first, in each dimension."""
 NODE_DROPOUT = 0.5
 """How often a step treats a derived concept as novel, so that the graph learns to place one."""
 MOST_SIBLINGS = 512
@@ -46,21 +50,31 @@ class BoxEmbeddings(nn.Module):
     cues: Tensor
     edges: Tensor
 
-    def __init__(self, graph: ConceptGraph, cues: Tensor, dimensions: int, gnn: bool) -> None:
+    def __init__(self, graph: ConceptGraph, embed: Callable[[str], Tensor], settings: EncSettings):
         super().__init__()
-        self.graph = graph
-        self.register_buffer("cues", cues)
-        self.register_buffer("edges", _pairs(graph.edges))
-        self.own = KeyedEmbedding(2 * dimensions, spread=0.1)
-        self.from_cue = nn.Parameter(0.1 * torch.randn(cues.shape[1], 2 * dimensions))
-        self.gcns = nn.ModuleList(Gcn(dimensions) for _ in range(2 if gnn else 0))
+        self.embed, width = embed, 2 * settings.dimensions
+        self.own = KeyedEmbedding(width, spread=0.0 if settings.warm_start else 0.1)
+        self.from_cue = nn.Parameter(0.1 * torch.randn(len(embed("")), width))
+        self.gcns = nn.ModuleList(Gcn(settings.dimensions) for _ in range(2 * settings.gnn))
+        self.conditions = ConditionEmbedding(embed, width) if settings.phrases else None
+        self.use(graph)
+
+    def use(self, graph: ConceptGraph) -> None:
+        self.graph, device = graph, self.from_cue.device
+        cues = torch.stack([self.embed(node.cue) for node in graph.nodes.values()])
+        self.register_buffer("cues", cues.to(device))
+        self.register_buffer("edges", _pairs(graph.edges).to(device))
         self._taught = self._siblings = _pairs([])
 
     def prepare(self, practised: Collection[str]) -> None:
         """Only these concepts, and their parents, get vectors of their own and enter the loss."""
+        parents = (parent for word in practised for parent in self.graph.nodes[word].parents)
+        self.own.grow([*practised, *parents])
+        self.enter_loss(practised)
+
+    def enter_loss(self, words: Collection[str]) -> None:
         nodes, place = self.graph.nodes, self.graph.place
-        links = [(parent, word) for word in practised for parent in nodes[word].parents]
-        self.own.grow([*practised, *(parent for parent, _ in links)])
+        links = [(parent, word) for word in words for parent in nodes[word].parents]
         children = defaultdict(list)
         for parent, word in links:
             children[parent].append(place[word])
@@ -81,7 +95,10 @@ class BoxEmbeddings(nn.Module):
             if self.training and kind is derived:
                 keeps = known * (torch.rand_like(known) >= NODE_DROPOUT)
             start = start + kind * (1 - keeps) * (mean - start)
-        start = start + self.cues @ self.from_cue / self.cues.shape[1]
+        if self.conditions and not self.graph.prose:
+            start = start + SPREAD * self.conditions(nodes.values())
+        else:
+            start = start + self.cues @ self.from_cue / self.cues.shape[1]
         centre, log_offset = start.chunk(2, dim=1)
         if self.gcns:
             centre, log_offset = (

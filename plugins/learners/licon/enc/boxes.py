@@ -44,8 +44,12 @@ def log_share(inner: Boxes, outer: Boxes) -> Tensor:
     return log_volume(low, high) - log_volume(inner.low, inner.high)
 
 
-def membership(points: Tensor, boxes: Boxes) -> Tensor:
-    """The log-odds that each point is between its box's walls in every dimension."""
+def log_inside(points: Tensor, boxes: Boxes) -> Tensor:
+    """The log probability that each point is between its box's walls in every dimension."""
     margins = (boxes.offset - (points - boxes.centre).abs()) / SOFTNESS
-    inside = functional.logsigmoid(margins).sum(dim=-1).clamp(max=-1e-6)
-    return inside - (-inside.expm1()).log()
+    return functional.logsigmoid(margins).sum(dim=-1)
+
+
+def log_odds(log_probability: Tensor) -> Tensor:
+    below_one = log_probability.clamp(max=-1e-6)
+    return below_one - (-below_one.expm1()).log()

@@ -11,7 +11,6 @@ Where it departs from the paper, or settles what the paper leaves open:
 - With `geometry`, the boxes also give verdicts of their own.
 """
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
@@ -25,6 +24,7 @@ from plugins.learners.licon.enc.settings import EncSettings
 from plugins.learners.licon.learner import (
     NETWORK,
     TrainedLearner,
+    json_array,
     keep_sentences,
     recall_sentences,
 )
@@ -69,7 +69,8 @@ class Enc(TrainedLearner):
         embeddings = cast("EncNetwork", self.trained((), context)).embeddings.eval()
         names, boxes = list(embeddings.graph.nodes), embeddings()
         return {
-            "names": np.frombuffer(json.dumps(names).encode(), np.uint8),
+            **super().artifacts(context),
+            "names": json_array(names),
             "centres": array(boxes.centre),
             **({"offsets": array(boxes.offset)} if self.settings.boxes else {}),
             "cues": array(embeddings.cues),

@@ -1,63 +1,52 @@
 """EnC's network: `roberta-c`, with each concept's box in place of its name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
 
-from plugins.learners.licon.enc.box_embeddings import BoxEmbeddings
-from plugins.learners.licon.enc.boxes import Boxes, log_share, membership
+from plugins.learners.licon.enc.box_embeddings import SPREAD, BoxEmbeddings
+from plugins.learners.licon.enc.boxes import Boxes
+from plugins.learners.licon.enc.geometry import ConditionGeometry, Geometry
 from plugins.learners.licon.enc.graph import ConceptGraph
 from plugins.learners.licon.enc.settings import EncSettings
 from plugins.learners.licon.encoder import Encoder, Tokens, slot
 from plugins.learners.licon.encoder_networks import CrossEncoder
-from plugins.learners.licon.network import Projection
-from plugins.learners.licon.text_inputs import FAILS, HOLDS, VERDICTS, Case
-
-POWERS = (1, 1 / 4, 1 / 16)
-"""Of one box's share in another. Small powers still tell boxes apart when the share is tiny."""
-
-
-class Geometry(nn.Module):
-    """Verdicts read straight off the boxes: an object is a point, and a relation is an overlap."""
-
-    def __init__(self, dim: int, dimensions: int) -> None:
-        super().__init__()
-        self.projection = Projection(dim, dimensions)
-        self.relation = nn.Linear(len(POWERS), VERDICTS)
-        with torch.no_grad():
-            self.projection.weight.mul_(0.1)
-            self.relation.weight.zero_()
-            self.relation.bias.zero_()
-            self.relation.weight[HOLDS, 0], self.relation.bias[HOLDS] = 6, -3
-            self.relation.weight[FAILS, 1], self.relation.bias[FAILS] = -6, 2
-
-    def forward(self, cases: Sequence[Case], boxes: Boxes, graph: ConceptGraph) -> Tensor:
-        def named(rows: list[int], position: int) -> Boxes:
-            return boxes.take([graph.place[cases[row].words[position]] for row in rows])
-
-        verdicts = boxes.centre.new_zeros((len(cases), VERDICTS))
-        shown = [row for row, case in enumerate(cases) if case.percept is not None]
-        odds = membership(self.projection([cases[row].percept for row in shown]), named(shown, 0))
-        verdicts[shown, HOLDS] = odds
-        pairs = [row for row, c in enumerate(cases) if c.percept is None and len(c.words) == 2]
-        shares = log_share(named(pairs, 0), named(pairs, 1))[:, None]
-        verdicts[pairs] = self.relation((shares * shares.new_tensor(POWERS)).exp())
-        return verdicts
+from plugins.learners.licon.text_inputs import Case
 
 
 class EncNetwork(CrossEncoder):
     def __init__(self, encoder: Encoder, dim: int, graph: ConceptGraph, settings: EncSettings):
         super().__init__(encoder, dim)
-        self.graph, self.settings = graph, settings
-        cues = encoder.mean_embeddings(node.cue for node in graph.nodes.values())
-        self.embeddings = BoxEmbeddings(graph, cues, settings.dimensions, settings.gnn)
+        self.settings = settings
+        self.embeddings = BoxEmbeddings(graph, encoder.mean_embedding, settings)
         inputs = settings.dimensions * (2 if settings.boxes else 1)
         self.to_token = nn.Linear(inputs, encoder.token_width)
-        reads_boxes = settings.boxes and settings.geometry
-        self.geometry = Geometry(dim, settings.dimensions) if reads_boxes else None
+        if settings.phrases:  # A concept's token then starts as the sum of its conditions' words.
+            with torch.no_grad():
+                nn.init.eye_(self.to_token.weight).div_(SPREAD)
+        self.geometry: Geometry | None = None
+        if settings.boxes and settings.geometry and settings.phrases:
+            self.geometry = ConditionGeometry(dim, settings.dimensions, encoder.mean_embedding)
+        elif settings.boxes and settings.geometry:
+            self.geometry = Geometry(dim, settings.dimensions)
         self._boxes: Boxes | None = None
+
+    @property
+    def graph(self) -> ConceptGraph:
+        return self.embeddings.graph
+
+    def read(self, sentences: Mapping[str, str]) -> None:
+        self.embeddings.use(ConceptGraph.parse(sentences))
+        self.embeddings.enter_loss(sentences)
+
+    def add_tokens(self, cases: Sequence[Case]) -> None:
+        super().add_tokens(cases)
+        if conditions := self.embeddings.conditions:
+            conditions.condition.grow(self.graph.conditions(case.words[0] for case in cases))
+        if self.geometry:
+            self.geometry.add_tokens(cases, self.graph)
 
     def prepare(self, cases: Sequence[Case]) -> None:
         super().prepare(cases)
@@ -69,7 +58,8 @@ class EncNetwork(CrossEncoder):
 
     def rates(self) -> dict[Tensor, float]:
         placing = [self.embeddings.own.table, self.embeddings.from_cue]
-        placing += self.geometry.parameters() if self.geometry else []
+        if self.geometry:
+            placing += [self.geometry.projection.weight, *self.geometry.relation.parameters()]
         return super().rates() | dict.fromkeys(placing, self.settings.box_rate)
 
     def phase(self, case: Case) -> int:
@@ -78,12 +68,16 @@ class EncNetwork(CrossEncoder):
 
     def forward(self, cases: Sequence[Case]) -> Tensor:
         self._boxes = boxes = self.embeddings()
-        shapes = [boxes.centre, boxes.offset.log()] if self.settings.boxes else [boxes.centre]
+        shape = boxes.offset.log()
+        if self.settings.phrases:  # The loss swells all boxes, which would drown what differs.
+            shape = shape - shape.mean(dim=1, keepdim=True)
+        shapes = [boxes.centre, shape] if self.settings.boxes else [boxes.centre]
         concepts = self.to_token(torch.cat(shapes, dim=1))
         if self.graph.prose:  # The encoder already knows something of a real term.
             concepts = concepts + self.embeddings.cues
         vectors = torch.cat([concepts, self.prefixes(cases)])
-        verdicts: Tensor = self.head(self.encoder(self.lines(cases), vectors))
+        read = len(concepts) if self.settings.phrases else 0
+        verdicts: Tensor = self.head(self.encoder(self.lines(cases), vectors, read))
         return verdicts + self.geometry(cases, boxes, self.graph) if self.geometry else verdicts
 
     def penalty(self) -> Tensor | float:
@@ -100,7 +94,7 @@ class EncNetwork(CrossEncoder):
         groups = "|".join(f"({re.escape(name)})" for name in names)
         tokens: Tokens = ()
         end = 0
-        for found in re.finditer(f"(?<![a-z0-9])(?:{groups})(?![a-z0-9])", text, re.IGNORECASE):
+        for found in re.finditer(f"(?<![a-zA-Z0-9])(?i:{groups})(?![a-zA-Z0-9])", text):
             name = names[(found.lastindex or 1) - 1]
             before = self.encoder.tokens(text[end : found.start()].rstrip())
             tokens, end = (*tokens, *before, slot(self.graph.place[name])), found.end()

@@ -3,12 +3,14 @@
 import attrs
 from attrs.validators import ge, gt
 
-from plugins.learners.licon.settings import EncoderSettings
+from plugins.learners.licon.settings import EncoderSettings, default
 
 
 @attrs.frozen(kw_only=True)
 class EncSettings(EncoderSettings):
-    dimensions: int = attrs.field(default=32, validator=ge(1))
+    only_for_tasks = EncoderSettings.only_for_tasks | {"box_rate", "strict"}
+
+    dimensions: int = attrs.field(default=default(32, 64), validator=ge(1))
     box_rate: float = attrs.field(default=0.01, validator=gt(0))
     """The learning rate of the boxes, and of the map that places objects among them."""
     boxes: bool = True

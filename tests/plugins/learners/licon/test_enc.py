@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from core import Definitions, Entry, Practice, Question, ShowtellError, Thing
-from plugins.learners.licon.enc.boxes import Boxes, log_share, membership
+from plugins.learners.licon.enc.boxes import Boxes, log_inside, log_odds, log_share
 from plugins.learners.licon.learner import NETWORK
 
 YES_NO = (Thing(text="yes"), Thing(text="no"))
@@ -77,8 +77,8 @@ def test_boxes_far_apart_in_many_dimensions_are_still_drawn_together():
 
 
 def test_a_point_must_be_between_the_walls_in_every_dimension():
-    odds = membership(torch.tensor([[5.0, 5], [5, 13], [5, 10]]), boxes([[0, 0], [10, 10]]))
-    assert odds.sigmoid().tolist() == pytest.approx([1, 0, 0.5], abs=1e-3)
+    inside = log_inside(torch.tensor([[5.0, 5], [5, 13], [5, 10]]), boxes([[0, 0], [10, 10]]))
+    assert log_odds(inside).sigmoid().tolist() == pytest.approx([1, 0, 0.5], abs=1e-3)
 
 
 def test_a_definition_alone_teaches_a_novel_combination(start):

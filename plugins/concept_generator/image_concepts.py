@@ -9,17 +9,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plugins.tasks.licon.concepts import (
+from plugins.concept_generator.concepts import (
     Concept,
     Curriculum,
     Siblings,
     base_concept,
+    combination,
     nonce_names,
     pick,
     shuffled,
     stream,
 )
-from plugins.tasks.licon.rules import Attribute, Condition
+from plugins.concept_generator.rules import Attribute, Condition
 
 SCHEMA = (
     Attribute("size", ("large", "middle", "small")),
@@ -52,10 +53,7 @@ def curriculum(subset: int, seed: int, scale: float) -> Curriculum:
             whole = frozenset(parts)
             ways = [(known[whole - {last}], last) for last in parts if whole - {last} in known]
             if ways and len({part.rule[0][0].attribute for part in parts}) == width:
-                first, second = shuffled(pick(ways, random), random)
-                name = next(names)
-                sentence = f"{name} is the combination of {first.name} and {second.name}."
-                made[whole] = Concept(name, sentence, first.rule + second.rule, (first, second))
+                made[whole] = combination(next(names), *shuffled(pick(ways, random), random))
         share = min(scale, len(made) / sum(counts))
         for_training, for_validation, for_exam = (max(2, round(n * share)) for n in counts)
         remaining = iter(made.values())

@@ -6,8 +6,10 @@ The copy of figure 13 that this was built from is partly illegible, so the value
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from core import UsageError
-from plugins.tasks.licon.concepts import (
+from plugins.concept_generator.concepts import (
     Concept,
     Curriculum,
     base_concept,
@@ -17,7 +19,7 @@ from plugins.tasks.licon.concepts import (
     stream,
     wording,
 )
-from plugins.tasks.licon.rules import TESTS, Attribute, Condition, Rule, attributes_of, holds
+from plugins.concept_generator.rules import TESTS, Attribute, Condition, Rule, attributes_of, holds
 
 MEASURES = [
     Attribute("size (number)", range(10, 101), range(25, 90, 5)),
@@ -47,13 +49,19 @@ SUBSETS = {
 # A sixth of table 1's 90 training and 18 test concepts.
 BASE, DERIVED, VALIDATION, EXAM = 3, 10, 2, 3
 THIRD_LEVEL = 0.2
+NEGATION, NUMERIC = 0.2, 0.4
 PROBES = 4096
 
 
 def curriculum(
     subset: int, seed: int, *, scale: float, negation: float, numeric: float, pairs: int
 ) -> Curriculum:
-    generator = _SpeciesGenerator(subset, seed, negation, numeric)
+    structure, width = SUBSETS[subset]
+    random = stream("licon-a", subset, seed, "concepts")
+    names = nonce_names(stream("licon-a", subset, seed, "names"))
+    generator = SpeciesGenerator(
+        structure, draw_attributes(width, random), names, random, negation, numeric
+    )
 
     def grown(count: int, parents: Sequence[Concept]) -> Iterator[Concept]:
         for _ in range(max(1, round(count * scale))):
@@ -80,31 +88,54 @@ def curriculum(
     )
 
 
-class _SpeciesGenerator:
+def draw_attributes(width: int, random: np.random.Generator) -> list[Attribute]:
+    chosen = [*MEASURES[: 2 if width == 4 else 3], pick(KINDS[:2], random), pick(KINDS[2:], random)]
+    return chosen + shuffled(TRAITS, random)[: width - len(chosen)]
+
+
+class SpeciesGenerator:
     """Makes species that all differ, and in which every condition matters.
 
     Both are checked on a fixed sample of birds, which also keeps out vanishingly rare species.
     """
 
-    def __init__(self, subset: int, seed: int, negation: float, numeric: float) -> None:
-        self.structure, width = SUBSETS[subset]
+    def __init__(
+        self,
+        structure: str,
+        attributes: Sequence[Attribute],
+        names: Iterator[str],
+        random: np.random.Generator,
+        negation: float = NEGATION,
+        numeric: float = NUMERIC,
+    ) -> None:
+        self.structure, self.names, self.random = structure, names, random
         self.negation, self.numeric = negation, numeric
-        self.random = random = stream("licon-a", subset, seed, "concepts")
-        self.names = nonce_names(stream("licon-a", subset, seed, "names"))
-        self.measures = MEASURES[: 2 if width == 4 else 3]
-        self.categories = [pick(KINDS[:2], random), pick(KINDS[2:], random)]
-        self.categories += shuffled(TRAITS, random)[: width - 2 - len(self.measures)]
-        self.schema = shuffled([*self.measures, *self.categories], random)
+        self._length = 1 if structure == "simple" else 2
+        self.measures = [attribute for attribute in attributes if attribute.landmarks]
+        self.categories = [attribute for attribute in attributes if not attribute.landmarks]
+        self.schema = shuffled(attributes, random)
         self.probes = {a: random.choice(len(a.values), PROBES, p=a.shares) for a in self.schema}
         self.seen = {self._extent(()), bytes(PROBES)}
 
-    def species(self, parents: Sequence[Concept], count: int) -> list[Concept]:
+    def base_testing(self, attribute: Attribute) -> Concept:
+        """A new base species, one of whose conditions is on `attribute`, which is a category."""
+        while True:
+            kinds = self.random.random((self._length, 2)) < (self.numeric, self.negation)
+            kinds[self.random.integers(self._length), 0] = False
+            addition = self._constraint(
+                kinds.tolist(), [a for a in self.categories if a is not attribute]
+            )
+            if self._accept((), [addition]):
+                return self._named(None, addition)
+
+    def species(
+        self, parents: Sequence[Concept], count: int, third_level: float = THIRD_LEVEL
+    ) -> list[Concept]:
         """`count` new siblings, of which none includes another; or none, if they have run out."""
         for _ in range(40):
             # The kinds of condition outlast many failures, so that their shares are as asked.
-            length = 1 if self.structure == "simple" else 2
-            kinds = self.random.random((count, length, 2)) < (self.numeric, self.negation)
-            depth = int(self.random.random() < THIRD_LEVEL)
+            kinds = self.random.random((count, self._length, 2)) < (self.numeric, self.negation)
+            depth = int(self.random.random() < third_level)
             level = [parent for parent in parents if _depth(parent) == depth]
             level = level or [parent for parent in parents if not parent.parents]
             for attempt in range(30):

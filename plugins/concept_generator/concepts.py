@@ -8,7 +8,7 @@ from typing import TypeVar
 import attrs
 import numpy as np
 
-from plugins.tasks.licon.rules import Attribute, Condition, Rule
+from plugins.concept_generator.rules import Attribute, Condition, Rule
 
 T = TypeVar("T")
 
@@ -69,6 +69,11 @@ class Curriculum:
 
 def base_concept(name: str, rule: Rule) -> Concept:
     return Concept(name, f"If {wording(rule, 'is ')}, then {name}.", rule)
+
+
+def combination(name: str, first: Concept, second: Concept) -> Concept:
+    sentence = f"{name} is the combination of {first.name} and {second.name}."
+    return Concept(name, sentence, first.rule + second.rule, (first, second))
 
 
 def wording(rule: Rule, verb: str = "") -> str:

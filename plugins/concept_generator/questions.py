@@ -9,8 +9,8 @@ import attrs
 import numpy as np
 
 from core import Question, Thing
-from plugins.tasks.licon.concepts import Concept, Siblings, pick, shuffled
-from plugins.tasks.licon.rules import Attribute, Specimen, attributes_of, holds, region
+from plugins.concept_generator.concepts import Concept, Siblings, pick, shuffled
+from plugins.concept_generator.rules import Attribute, Specimen, attributes_of, holds, region
 
 WITNESSES = 6
 
@@ -70,6 +70,14 @@ class QuestionSampler(ABC):
             options = (YES, NO) if turn // 2 % 2 else (NO, YES)
             items.append(self._classify(concept, self.show(specimen), options, is_member))
         return items
+
+    def minimal_pair(self, concept: Concept, attribute: Attribute) -> list[Item]:
+        """A member and its near miss, which differ in `attribute` if any do."""
+        miss = self._near_miss(concept, attribute)
+        return [
+            self._classify(concept, self.show(specimen), (YES, NO), specimen is miss.member)
+            for specimen in (miss.member, miss.twin)
+        ]
 
     def attribute_questions(self, concept: Concept, count: int) -> list[Item]:
         """Each of the concept's attributes in turn, starting from its own newest."""

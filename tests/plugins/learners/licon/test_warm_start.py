@@ -1,0 +1,138 @@
+import json
+
+import attrs
+import numpy as np
+import pytest
+
+from core import Definitions
+from plugins.concept_generator import warm_start as generated
+from plugins.learners.licon import warm_start
+from plugins.learners.licon.pretrained import Checkpoint
+from tests import tiny_models
+
+DEFINITIONS, PRACTICE = generated.lesson(10_000)
+FIVE_STEPS = {"warm_start": True, "warm_concepts": 40, "steps": 1}
+
+
+def answers(start, name="enc", seed=0, **settings):
+    learner, context = start(name, **FIVE_STEPS | settings)
+    context = attrs.evolve(context, seed=seed)
+    learner.learn(DEFINITIONS, context)
+    learner.learn(PRACTICE, context)
+    return learner.answer(PRACTICE.questions, context), learner, context
+
+
+def kept(cache):
+    return sorted(cache.glob("warm-starts/*.safetensors"))
+
+
+@pytest.fixture
+def lessons(monkeypatch):
+    """The numbers of the lessons that are generated. Ctrl-C is pressed when there are `stop_at`."""
+
+    class Asked(list):
+        stop_at = None
+
+    asked, lesson = Asked(), generated.lesson
+
+    def spy(number):
+        asked.append(number)
+        if len(asked) == asked.stop_at:
+            raise KeyboardInterrupt
+        return lesson(number)
+
+    monkeypatch.setattr(generated, "lesson", spy)
+    return asked
+
+
+@pytest.mark.parametrize("name", ["enc", "roberta-c", "roberta-d", "cnn-lstm"])
+def test_it_is_done_once_on_the_same_lessons_for_every_learner(start, lessons, cache, name):
+    first, *_ = answers(start, name)
+    assert lessons[-5:] == [0, 1, 2, 3, 4]
+    lessons.clear()
+    np.testing.assert_array_equal(answers(start, name)[0], first)
+    answers(start, name, seed=1, steps=2, fresh_rate=0.01)
+    assert lessons == []
+    assert len(kept(cache)) == 1
+
+
+def test_a_setting_that_changes_it_gets_a_warm_start_of_its_own(start, cache):
+    changes = [{}, {"warm_rate": 0.01}, {"warm_concepts": 8}, {"gnn": False}]
+    scores = [answers(start, **change)[0].tobytes() for change in changes]
+    assert len(set(scores)) == len(kept(cache)) == len(changes)
+
+
+def test_one_that_was_stopped_goes_on_to_the_very_same_weights(start, lessons, cache, monkeypatch):
+    monkeypatch.setattr(warm_start, "SAVE_EVERY", 2)
+    whole, *_ = answers(start)
+    kept(cache)[0].unlink()
+    lessons.stop_at = 2 * len(lessons) - 1  # At the fourth of its five steps.
+    with pytest.raises(KeyboardInterrupt):
+        answers(start)
+    lessons.clear()
+    np.testing.assert_array_equal(answers(start)[0], whole)
+    assert lessons == [2, 3, 4]
+
+
+def test_a_damaged_one_is_done_again_with_a_warning(start, cache):
+    whole, *_ = answers(start)
+    (path,) = kept(cache)
+    path.write_bytes(path.read_bytes()[:-100])
+    again, _, context = answers(start)
+    np.testing.assert_array_equal(again, whole)
+    assert any("was damaged" in said for said in context.progress.said)
+
+
+def test_it_is_recorded_and_the_words_no_longer_need_it(start, cache, lessons):
+    scores, learner, context = answers(start)
+    record = json.loads(learner.artifacts(context)["warm_start"].tobytes())
+    (path,) = kept(cache)
+    assert path.name == f"enc-{record['key']}.safetensors"
+    assert record["settings"]["warm_concepts"] == 40
+    assert list(context.memory.words) == list(DEFINITIONS.sentences)
+    path.unlink()
+    lessons.clear()
+    np.testing.assert_array_equal(learner.answer(PRACTICE.questions, context), scores)
+    assert lessons == []
+
+
+def test_nothing_of_the_task_reaches_it(start, cache):
+    answers(start)
+    (path,) = kept(cache)
+    first = path.read_bytes()
+    path.unlink()
+    learner, context = start("enc", **FIVE_STEPS)
+    context = attrs.evolve(context, seed=7)
+    for lesson in generated.lesson(10_001):
+        learner.learn(lesson, context)
+    assert path.read_bytes() == first
+
+
+@pytest.mark.parametrize("gnn", [True, False])
+def test_a_grandparents_rule_reaches_a_child_only_through_the_graph(start, gnn):
+    _, learner, context = answers(start, geometry=False, gnn=gnn)
+    told = {}
+    for colour in ("red", "blue"):
+        told |= {
+            f"{colour}1": f"If color is equal to {colour}, then {colour}1.",
+            f"{colour}2": f"{colour}2 is the {colour}1 with size equal to small.",
+            f"{colour}3": f"{colour}3 is the {colour}2 with tail equal to yes.",
+        }
+    learner.learn(Definitions(told), context)
+    arrays = learner.artifacts(context)
+    centres = dict(zip(json.loads(arrays["names"].tobytes()), arrays["centres"], strict=True))
+    grandparents, children = (centres[f"red{n}"] - centres[f"blue{n}"] for n in (1, 3))
+    assert np.abs(grandparents).max() > 0.01
+    assert children == pytest.approx(grandparents * gnn, abs=0.01)
+
+
+def test_a_checkpoint_is_loaded_once_however_often_a_network_is_built(start, monkeypatch, tmp_path):
+    loaded, load = [], Checkpoint.load
+    monkeypatch.setattr(Checkpoint, "load", lambda name, *a: loaded.append(name) or load(name, *a))
+    model = str(tiny_models.tiny_bert(tmp_path))
+    _, learner, context = answers(start, model=model)
+    learner.artifacts(context)
+    assert loaded == [model]
+    tiny_models.tiny_bert(tmp_path, positions=256)
+    answers(start, model=model)
+    assert loaded == [model, model]  # Its weights have changed.
