@@ -1,19 +1,20 @@
-"""From the families' logits to each word's log probability, with a bias to unseen pairs.
+"""From the regression's estimates to each word's log probability, with a bias to unseen pairs.
 
 A learner favours the pairs of words that it was shown. As in calibrated stacking (Chao et al.,
-2016), a bias is added to the others. A word's logit gains, from each other family,
+2016), a bias is added to the others. Over the words v that it was never shown with, a word's logit
+gains
 
-    log Σᵥ p(v) exp(bias · [the word was never shown with v])
+    bias · Σᵥ clip(estimate of v, 0, 1)²
 
-which is exact for two families, and for more if the others are sure of themselves.
+So the whole bias goes only to an object that is plainly v. One that is unlike any example has weak
+estimates, and would otherwise be named by the bias alone.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from core import Entry, Floats, Graph
 from core.types import Flags, Ints
@@ -27,11 +28,13 @@ class Head:
     columns: Sequence[tuple[str, Label]]
     weights: Floats  # [columns, dim]
     biases: Floats
+    precisions: Floats  # [columns], which turn estimates into logits
     together: Flags  # [columns, columns], whether an example has had both
 
     @classmethod
     def empty(cls, dim: int) -> Self:
-        return cls([], np.empty((0, dim), np.float32), np.empty(0, np.float32), np.eye(0) > 0)
+        none = np.empty(0, np.float32)
+        return cls([], np.empty((0, dim), np.float32), none, none, np.eye(0) > 0)
 
     def places(self, family: str, labels: Sequence[Label]) -> list[int]:
         places = {column: place for place, column in enumerate(self.columns)}
@@ -42,31 +45,28 @@ class Head:
         columns = list(dict.fromkeys([*self.columns, *((family, label) for label in labels)]))
         more = (0, len(columns) - len(self.columns))
         weights = np.pad(self.weights, [more, (0, 0)])
-        return type(self)(columns, weights, np.pad(self.biases, more), np.pad(self.together, more))
+        rest = (np.pad(array, more) for array in (self.biases, self.precisions, self.together))
+        return type(self)(columns, weights, *rest)
 
     def score(self, percepts: Floats, words: Sequence[str], bias: float) -> Floats:
-        from scipy.special import log_softmax, softmax
+        from scipy.special import log_softmax
 
-        logits = percepts.astype(np.float64) @ self.weights.T + self.biases
-        logits += sum(
-            np.log(softmax(logits[:, own], axis=1) @ odds) for own, odds in self._odds(bias)
-        )
+        estimates = percepts.astype(np.float64) @ self.weights.T + self.biases
+        logits = estimates * self.precisions
+        if bias:
+            logits += estimates.clip(0, 1) ** 2 @ self._gains(bias)
         scores = np.hstack([log_softmax(logits[:, own], axis=1) for own in self._families])
         return np.asarray(scores[:, self._order(words)], np.float32)
 
     def to_onnx(self, graph: Graph, features: str, words: Sequence[str], bias: float) -> str:
-        def over(kind: str, logits: str, own: Ints) -> str:
-            return graph.op(kind, graph.op("Gather", logits, own, axis=1), axis=1)
-
-        plain = graph.op("Gemm", features, self.weights, self.biases, transB=1)
-        gains = [
-            graph.op("Log", graph.op("MatMul", over("Softmax", plain, own), odds))
-            for own, odds in self._odds(bias)
-        ]
-        logits = graph.op("Sum", plain, *gains)
-        scores = graph.op(
-            "Concat", *(over("LogSoftmax", logits, f) for f in self._families), axis=1
-        )
+        estimates = graph.op("Gemm", features, self.weights, self.biases, transB=1)
+        logits = graph.op("Mul", estimates, self.precisions)
+        if bias:
+            clipped = graph.op("Clip", estimates, np.zeros((), np.float32), np.ones((), np.float32))
+            gains = graph.op("MatMul", graph.op("Mul", clipped, clipped), self._gains(bias))
+            logits = graph.op("Add", logits, gains)
+        parts = (graph.op("Gather", logits, own, axis=1) for own in self._families)
+        scores = graph.op("Concat", *(graph.op("LogSoftmax", p, axis=1) for p in parts), axis=1)
         return graph.op("Gather", scores, self._order(words), axis=1)
 
     @property
@@ -80,18 +80,14 @@ class Head:
         places = {self.columns[c][1]: at for at, c in enumerate(np.concatenate(self._families))}
         return np.array([places[word] for word in words], np.int64)
 
-    def _odds(self, bias: float) -> Iterator[tuple[Ints, NDArray[Any]]]:
-        """Each family's columns, and the prior odds of each of those with every column."""
-        if not bias:
-            return
+    def _gains(self, bias: float) -> Floats:
+        """[columns, columns]: `bias` for each unseen pair, and 0 for the rest."""
         # A word that was never labelled along with a family has no unseen pair with it.
         compared = np.zeros_like(self.together)
         for own in self._families:
             compared[own] = self.together[own].any(axis=0)
             compared[np.ix_(own, own)] = False
-        unseen = compared & compared.T & ~self.together
-        for own in self._families:
-            yield own, np.exp(bias * unseen[own]).astype(np.float32)
+        return np.where(compared & compared.T & ~self.together, bias, 0).astype(np.float32)
 
     def to_entry(self) -> Entry:
         arrays = attrs.asdict(self, recurse=False)

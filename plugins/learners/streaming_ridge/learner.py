@@ -23,8 +23,8 @@ HEAD = "streaming-ridge"
 @attrs.frozen
 class StreamingRidgeSettings:
     alpha: float = attrs.field(default=100.0, validator=gt(0))
-    unseen_bias: float = attrs.field(default=0.0, validator=[ge(0), le(80)])
-    """Log odds in favour of each pair of words that no example has had together."""
+    unseen_bias: float = attrs.field(default=0.0, validator=[ge(0), le(1000)])
+    """The most log odds in favour of each pair of words that no example has had together."""
 
 
 class StreamingRidge(ConceptLearner):
@@ -45,7 +45,8 @@ class StreamingRidge(ConceptLearner):
             shown.append((rows, head.places(key, labels)))
             if len(moments.labels) > 1:
                 own = head.places(key, moments.labels)
-                head.weights[own], head.biases[own] = moments.regression(self.settings.alpha)
+                fit = moments.regression(self.settings.alpha)
+                head.weights[own], head.biases[own], head.precisions[own] = fit
                 for word in filter(None, moments.labels):
                     context.keep(word, {}, family)
         if shown:

@@ -54,11 +54,11 @@ class Moments:
         gap = (weight**0.5 * (self.mean - other.mean)).astype(np.float32)
         return type(self)(labels, sizes, sums, self.scatter + other.scatter + np.outer(gap, gap))
 
-    def regression(self, alpha: float) -> tuple[Floats, Floats]:
-        """Weights [labels, dim] and biases, which give logits.
+    def regression(self, alpha: float) -> tuple[Floats, Floats, float]:
+        """Weights [labels, dim] and biases, which estimate each label's 1 or 0, and a precision.
 
-        They are the ridge's for each label's 1 or 0, divided by the variance that it leaves. So
-        they are a Gaussian's log likelihoods, and a family that fits well is sure of itself.
+        That is one over the variance which the fit leaves. Multiplied by it, the estimates are a
+        Gaussian's log likelihoods, so a family that fits well is sure of itself.
         """
         standardiser = Standardiser.of(self.mean, np.sqrt(np.diag(self.scatter) / self.count))
         scale = standardiser.scale.astype(np.float64)
@@ -69,7 +69,7 @@ class Moments:
         shares = self.sizes / self.count
         left = (shares * (1 - shares)).sum() - (weights * products).sum() / self.count
         noise = max(left / (len(shares) - 1), LEAST_NOISE)
-        return standardiser.to_raw(weights / noise, shares / noise)
+        return *standardiser.to_raw(weights, shares), 1 / noise
 
     def to_entry(self) -> Entry:
         arrays = attrs.asdict(self, recurse=False)

@@ -1,10 +1,11 @@
 import attrs
 import numpy as np
 import pytest
-from scipy.special import log_softmax, logsumexp
+from scipy.special import log_softmax
 
 from core import Examples, Graph, ShowtellError
 from exports import open_session
+from plugins.learners.streaming_ridge.head import Head
 from tests import toys
 
 COLORS, SHAPES = toys.FAMILIES.values()
@@ -59,13 +60,22 @@ def test_what_is_only_not_the_new_word_does_not_count_against_the_old_ones():
     )
 
 
-def test_the_bias_gives_the_marginals_of_a_prior_that_favours_the_unseen_pairs():
-    plain = scores(toys.lesson())
-    unseen = np.array([[(color, shape) in toys.HELD_OUT for shape in SHAPES] for color in COLORS])
-    pairs = plain[:, :3, None] + plain[:, None, 3:] + 4 * unseen
-    pairs -= logsumexp(pairs, axis=(1, 2), keepdims=True)
-    expected = np.hstack([logsumexp(pairs, axis=2), logsumexp(pairs, axis=1)])
-    np.testing.assert_allclose(scores(toys.lesson(), unseen_bias=4), expected, atol=1e-4)
+def test_an_unseen_pair_gains_the_bias_as_far_as_its_other_word_is_plain():
+    # The features are the estimates. Red was shown with both shapes, and blue only as a cube.
+    columns = [("color", "red"), ("color", "blue"), ("shape", "cube"), ("shape", "ball")]
+    shown = np.array([[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0]])
+    head = Head(columns, np.eye(4), np.zeros(4), np.full(4, 10), shown.T @ shown > 0)
+    balls = np.float32([[0.6, 0.4, 0, ball] for ball in (1.3, 1, 0.5, -0.5)])
+    red, blue = head.score(balls, ["red", "blue"], bias=4).T
+    np.testing.assert_allclose(blue - red, [-2 + 4, -2 + 4, -2 + 1, -2], atol=1e-5)
+
+
+def test_the_bias_makes_the_pairs_that_the_lesson_lacks_likelier():
+    def held_out(bias):
+        found = scores(toys.lesson(), unseen_bias=bias, alpha=1000)[: len(toys.NOVEL)]
+        return found[toys.lesson(toys.NOVEL).labels == 1]
+
+    assert (held_out(3) > held_out(0)).all()
 
 
 def test_a_word_never_labelled_along_with_a_family_has_no_unseen_pair_with_it():
