@@ -63,7 +63,7 @@ class Table:
             [
                 label,
                 *(describe(runs) for describe in self.about.values()),
-                *(_cell(c.runs(runs), c, self.intervals) for c in self.columns.values()),
+                *(cell(c.runs(runs), c, self.intervals) for c in self.columns.values()),
                 *(describe(runs) for describe in after.values()),
             ]
             for label, runs in self.rows.items()
@@ -76,7 +76,7 @@ class Table:
         with chart(path) as figure:
             axes = figure.subplots()
             for place, (label, runs) in enumerate(self.rows.items()):
-                bars = [_bar(column.runs(runs), column) for column in self.columns.values()]
+                bars = [bar(column.runs(runs), column) for column in self.columns.values()]
                 means, lows, highs = np.array(bars).T
                 left = np.arange(len(self.columns)) - 0.42 + width * (place + 0.5)
                 spread = np.abs([means - lows, highs - means])
@@ -92,11 +92,11 @@ def grid(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return str(tabulate(rows, headings, "github", disable_numparse=True)) if rows else ""
 
 
-def _cell(runs: Sequence[Result], column: Column, interval: bool) -> str:
+def cell(runs: Sequence[Result], column: Column, interval: bool) -> str:
     if not runs:
         return "not run"
     if interval:
-        return "{:.1f} ({:.1f}–{:.1f})".format(*_bar(runs, column))
+        return "{:.1f} ({:.1f}–{:.1f})".format(*bar(runs, column))
     values = [100 * run.metrics[column.metric] for run in runs]
     within = [
         100 * run.deviations[column.metric] for run in runs if column.metric in run.deviations
@@ -107,7 +107,7 @@ def _cell(runs: Sequence[Result], column: Column, interval: bool) -> str:
     return f"{np.mean(values):.1f}{spread}"
 
 
-def _bar(runs: Sequence[Result], column: Column) -> Sequence[float]:
+def bar(runs: Sequence[Result], column: Column) -> Sequence[float]:
     """The mean, and the interval's two ends, in percent."""
     figures = [[run.metrics[column.metric], *run.intervals[column.metric]] for run in runs]
     return list(100 * np.mean(figures, axis=0)) if figures else [np.nan] * 3

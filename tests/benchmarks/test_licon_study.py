@@ -25,6 +25,18 @@ settings.task.shots = 2
 learners = ["enc"]
 settings.learner.gnn = false
 """
+WARM_PLAN = """
+tasks = ["licon-a"]
+learners = ["enc"]
+settings.task = {{ subset = 1, pairs = 4, practice = 0.1 }}
+settings.learner = {{ model = "{model}", steps = 1, geometry = false, warm_start = true }}
+[[grid]]
+settings = {{ task.definitions = "both", learner.warm_concepts = 24 }}
+[[grid]]
+settings.learner.warm_concepts = [8, 16]
+[[grid]]
+settings.learner = {{ warm_concepts = 16, gnn = false }}
+"""
 
 
 def result(**fields):
@@ -85,12 +97,29 @@ def test_containment_is_measured_on_held_out_children_alone():
     assert geometry.inside(result(artifacts=arrays)).tolist() == [[True, True], [True, False]]
 
 
-def test_the_write_up_names_its_checkpoint_and_draws_its_figures(tmp_path):
-    plan = Path(tmp_path, "plan.toml")
-    plan.write_text(PLAN.format(model=tiny_models.tiny_bert(tmp_path / "small-bert").as_posix()))
-    swept = sweep(read_plan(plan), tmp_path / "out", Progress())
-    page = "\n".join(licon.write_up(swept, tmp_path / "out", Progress()))
+def studied(text, folder):
+    plan = Path(folder, "plan.toml")
+    plan.write_text(text.format(model=tiny_models.tiny_bert(folder / "small-bert").as_posix()))
+    swept = sweep(read_plan(plan), folder / "out", Progress())
     assert not swept.unfinished
+    return swept, "\n".join(licon.write_up(swept, folder / "out", Progress()))
+
+
+def test_the_curve_has_each_length_and_an_ablation_is_set_against_its_own_length(tmp_path):
+    swept, page = studied(WARM_PLAN, tmp_path)
+    curve, ablations = page[page.index("## Practice") :].split("## Ablations")
+    rows = [line.split("|") for line in curve.splitlines() if line.startswith("| enc")]
+    assert [row[2].strip() for row in rows] == ["8", "16", "24"]
+    assert (tmp_path / "out" / "learning-curves.png").exists()
+    rows = [line for line in ablations.split("##")[0].splitlines() if line.startswith("| enc")]
+    assert len(rows) == 2
+    *_, whole, ablated = (result.metrics["all"] for result in swept.results)
+    assert f"| {100 * whole:.1f} (" in rows[0]
+    assert f"| {100 * (ablated - whole):+.1f} (no interval" in rows[1]
+
+
+def test_the_write_up_names_its_checkpoint_and_draws_its_figures(tmp_path):
+    swept, page = studied(PLAN, tmp_path)
     gains = page[page.index("Reading the definition") :]
     assert "(no interval from 4 groups)" in gains  # Four pairs of siblings, and not eight concepts.
     row = next(line for line in page.splitlines() if line.startswith("| enc"))

@@ -7,6 +7,7 @@ from benchmarks.studies.licon import (
     data_statistics,
     few_shot,
     geometry,
+    learning_curves,
     score_tables,
     worked_examples,
 )
@@ -24,14 +25,16 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
         "and a lead or a gain pools them. `t1` is "
         "classification, and `t2` the other questions. `compose` on Licon-A is a rule solver that "
         "checks the data, and not a learning result. `enc`'s geometry is this project's addition, "
-        "and on tables and prose it reads percepts that the baselines don't. The like-for-like "
-        "comparison is with `enc` without geometry."
+        "so the like-for-like comparison is with `enc` without geometry. A learner marked warm "
+        "first practised reading on generated concepts."
     )
     yield from data_statistics.section(runs, folder)
     for number, task in enumerate(SYNTHETIC, 2):
         yield from score_tables.synthetic(runs.main(task), number)
     yield from score_tables.prose(runs.main("licon-t"))
-    yield from score_tables.ablations(runs.ablations())
+    yield from learning_curves.section(runs.practice(), folder)
+    for task in SYNTHETIC:
+        yield from score_tables.ablations(runs.ablations(task))
     yield from score_tables.negation(runs.varying("negation", "licon-a"))
     yield from few_shot.section(runs, folder)
     yield from geometry.section(runs, folder)

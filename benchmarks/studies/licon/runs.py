@@ -16,6 +16,7 @@ NAMES = {"licon-a": "Licon-A", "licon-i": "Licon-I", "licon-t": "Licon-T"}
 SYNTHETIC = ("licon-a", "licon-i")
 SWITCHES = {"boxes": "boxes", "gnn": "the GNN", "entailment": "the loss", "geometry": "geometry"}
 """The settings of `enc` that turn a part of it off."""
+SIZE = "warm_concepts"
 
 
 @attrs.frozen
@@ -31,17 +32,32 @@ class Runs:
         return self._on(task) if task == "licon-t" else self.varying("definitions", task)
 
     def references(self, others: Sequence[Result]) -> list[Result]:
-        """The first main table's runs on the task, and the seeds, that `others` have."""
+        """The first main table's runs on the task, seeds and start that `others` have."""
         main = self.main(others[0].task) if others else []
-        seeds = {result.seed for result in others}
-        return [r for r in main if r.seed in seeds and place_of(r) == place_of(main[0])]
+        wanted = {(result.seed, is_warm(result)) for result in others}
+        return [
+            r for r in main if (r.seed, is_warm(r)) in wanted and place_of(r) == place_of(main[0])
+        ]
 
-    def ablations(self) -> list[Result]:
-        """`enc`'s main runs on Licon-A, then those that belong to no other experiment."""
+    def practice(self) -> list[Result]:
+        """The runs on Licon-A whose warm starts differ only in length, from the main ones on."""
+        sized = self._whole_sized("licon-a")
+        main = [r for r in self.main("licon-a") if any(_differ(r, own) == {SIZE} for own in sized)]
+        return main + sized
+
+    def ablations(self, task: str) -> list[Result]:
+        """`enc`'s runs with a part turned off, after those that they are to be compared with."""
         settings = ("definitions", "negation", "shots")
-        others = [result for setting in settings for result in self.varying(setting, "licon-a")]
-        ablated = [result for result in self._on("licon-a") if result not in others]
-        return [result for result in self.references(ablated) if result.learner == "enc"] + ablated
+        others = [result for setting in settings for result in self.varying(setting, task)]
+        others += self._whole_sized(task)
+        ablated = [r for r in self._on(task) if r not in others and self._switches(r)]
+        whole = [
+            result
+            for result in (*self.main(task), *self._whole_sized(task))
+            if all(len(d := _differ(result, own)) == 1 and d <= {*SWITCHES} for own in ablated)
+            and any((own.seed, place_of(own)) == (result.seed, place_of(result)) for own in ablated)
+        ]
+        return whole + ablated
 
     def first(self, task: str, learner: str) -> Result | None:
         return next((result for result in self.main(task) if result.learner == learner), None)
@@ -54,14 +70,38 @@ class Runs:
     def _on(self, task: str) -> list[Result]:
         return [result for result in self.swept.results if result.task == task]
 
+    def _whole_sized(self, task: str) -> list[Result]:
+        """The runs with all the paper's parts, for which the plan sets the warm start's length."""
+        sized = [r for r in self._on(task) if SIZE in self._job(r).settings.get("learner", {})]
+        return [result for result in sized if self._switches(result) <= {"geometry"}]
+
+    def _switches(self, result: Result) -> set[str]:
+        return {*SWITCHES} & {*self._job(result).settings.get("learner", {})}
+
     def _job(self, result: Result) -> Job:
         return self.swept.jobs[result.job]
 
 
+def _differ(one: Result, other: Result) -> set[str]:
+    """The learner's settings in which two runs differ, or its name."""
+    if one.learner != other.learner:
+        return {"learner"}
+    ours, theirs = one.settings["learner"], other.settings["learner"]
+    return {name for name in ours if ours[name] != theirs[name]}
+
+
 def name_of(result: Result) -> str:
-    """Its learner, and any part of `enc` that is turned off."""
-    off = [part for key, part in SWITCHES.items() if not result.settings["learner"].get(key, True)]
-    return f"{result.learner} without {' or '.join(off)}" if off else result.learner
+    """Its learner, any part of `enc` that is turned off, and whether it had a warm start."""
+    settings = result.settings["learner"]
+    off = [part for key, part in SWITCHES.items() if not settings.get(key, True)]
+    name = f"{result.learner} without {' or '.join(off)}" if off else result.learner
+    if result.learner == "reader":
+        name += f", by {settings['method']}"
+    return f"{name}, warm" if is_warm(result) else name
+
+
+def is_warm(result: Result) -> bool:
+    return bool(result.settings["learner"].get("warm_start"))
 
 
 def checkpoint_of(runs: Sequence[Result]) -> str:

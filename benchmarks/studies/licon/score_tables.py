@@ -1,13 +1,14 @@
 """The tables of scores: the paper's tables 2 to 5, and its figure 7."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import attrs
 
 from benchmarks.results import Result
 from benchmarks.studies.licon import differences
 from benchmarks.studies.licon.geometry import containment
-from benchmarks.studies.licon.runs import checkpoint_of, name_of, place_of
+from benchmarks.studies.licon.runs import checkpoint_of, is_warm, name_of, place_of
 from benchmarks.studies.tables import Column, Table, grid
 
 LANGUAGES = {"en": "English", "zh": "Chinese"}
@@ -36,6 +37,7 @@ def _compared(results: Sequence[Result]) -> Iterator[str]:
         if ours[0].learner == "enc"
         and theirs[0].learner in RIVALS
         and ours[0].perceiver == theirs[0].perceiver
+        and is_warm(ours[0]) == is_warm(theirs[0])
     ]
     yield grid(["the lead of", "over", "all", "paired"], rows)
 
@@ -53,16 +55,20 @@ def prose(results: Sequence[Result]) -> Iterator[str]:
 
 
 def ablations(results: Sequence[Result]) -> Iterator[str]:
-    """Changes are from the first row, which is `enc` as the profile has it."""
+    """Changes are from the first row, which has the parts that the others lack."""
     if results:
         yield f"## Ablations on {place_of(results[0])} (table 5)"
         table = _table(results, ("all", "t1", "t2", "paired"))
         whole = next(iter(table.rows.values()))
 
-        def change(runs: Sequence[Result]) -> str:
-            return "" if runs[0] is whole[0] else differences.lead(runs, whole, "exam")
+        def change(exam: str, runs: Sequence[Result]) -> str:
+            return "" if runs[0] is whole[0] else differences.lead(runs, whole, exam)
 
-        yield table.markdown({"change in all": change, "inside its parent": containment})
+        changes = {
+            "change in all": partial(change, "exam"),
+            "change in paired": partial(change, "paired"),
+        }
+        yield table.markdown({**changes, "inside its parent": containment})
 
 
 def negation(results: Sequence[Result]) -> Iterator[str]:

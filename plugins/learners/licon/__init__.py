@@ -7,7 +7,7 @@ from core import LearnerSpec
 PAPER_ENCODER = "FacebookAI/roberta-base"
 PAPER_ENTAILMENT = "textattack/roberta-base-MNLI"
 
-_QUICK = {"steps": 20, "checkpoints": 1}
+_QUICK = {"steps": 20, "checkpoints": 1, "warm_concepts": 400}
 _PAPER = {"rate": 1e-5, "dropout": True, "epochs": 20, "steps": None, "checkpoints": 20}
 
 _spec = partial(LearnerSpec, takes=("definitions", "practice"), answers=("answer",))

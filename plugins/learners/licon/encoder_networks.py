@@ -18,6 +18,8 @@ class CrossEncoder(Network):
         super().__init__()
         self.encoder, self.source = encoder, encoder.checkpoint.digest
         self.prefix = Projection(dim, encoder.settings.prefix * encoder.token_width)
+        if encoder.settings.warm_start:  # Loud, random tokens would undo it.
+            self.prefix.weight.data.mul_(0.1)
         self.head = head or nn.Linear(encoder.width, VERDICTS)
         self.cells = None
         if encoder.settings.phrases:
@@ -33,7 +35,11 @@ class CrossEncoder(Network):
         self.add_tokens(cases)
 
     def rates(self) -> dict[Tensor, float]:
-        return dict.fromkeys(self.encoder.body.parameters(), self.encoder.settings.rate)
+        settings = self.encoder.settings
+        if settings.warm_start:  # It has trained all but what reads percepts.
+            trained = (own for own in self.parameters() if own is not self.prefix.weight)
+            return dict.fromkeys(trained, settings.rate)
+        return dict.fromkeys(self.encoder.body.parameters(), settings.rate)
 
     def forward(self, cases: Sequence[Case]) -> Tensor:
         verdicts: Tensor = self.head(self.encoder(self.lines(cases), self.prefixes(cases)))

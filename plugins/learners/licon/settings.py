@@ -28,14 +28,14 @@ class TrainingSettings:
     """How many concepts the warm start practises, eight to a step."""
     warm_rate: float = attrs.field(default=4e-4, validator=gt(0))
     """The warm start's learning rate."""
-    epochs: int = attrs.field(default=10, validator=ge(1))
-    steps: int | None = attrs.field(default=300, validator=_POSITIVE)
+    epochs: int = attrs.field(default=default(10, 3), validator=ge(1))
+    steps: int | None = attrs.field(default=default(300, 900), validator=_POSITIVE)
     """The most steps that a lesson gets, even if its epochs are not finished."""
     batch: int = attrs.field(default=16, validator=ge(1))
     """Sequences in a step. A question's options are never parted."""
     fresh_rate: float = attrs.field(default=1e-3, validator=gt(0))
     """The learning rate of all that is not pretrained, and of the tokens' embeddings."""
-    checkpoints: int = attrs.field(default=3, validator=ge(1))
+    checkpoints: int = attrs.field(default=default(3, 1), validator=ge(1))
     """How often the validation questions are asked. The best checkpoint is kept."""
 
     def for_warm_start(self) -> dict[str, Any]:
@@ -53,8 +53,10 @@ class EncoderSettings(TrainingSettings):
         converter=absolute_if_local,
     )
     """A name on the Hugging Face hub, or a folder."""
-    rate: float = attrs.field(default=1e-4, validator=gt(0))
-    """The learning rate of the pretrained layers."""
+    rate: float = attrs.field(default=default(1e-4, 4e-4), validator=gt(0))
+    """The learning rate of the pretrained layers, and of all that a warm start has trained."""
+    fresh_rate: float = attrs.field(default=default(1e-3, 5e-3), validator=gt(0))
+    """The learning rate of the rest. With no warm start, that includes the tokens' embeddings."""
     frozen: bool = False
     """Leave the pretrained layers as they are."""
     dropout: bool = False

@@ -60,7 +60,10 @@ class EncNetwork(CrossEncoder):
         placing = [self.embeddings.own.table, self.embeddings.from_cue]
         if self.geometry:
             placing += [self.geometry.projection.weight, *self.geometry.relation.parameters()]
-        return super().rates() | dict.fromkeys(placing, self.settings.box_rate)
+        rates = super().rates() | dict.fromkeys(placing, self.settings.box_rate)
+        if self.geometry and self.settings.warm_start:
+            del rates[self.geometry.projection.weight]
+        return rates
 
     def phase(self, case: Case) -> int:
         """Base concepts come first."""

@@ -11,8 +11,8 @@ class EncSettings(EncoderSettings):
     only_for_tasks = EncoderSettings.only_for_tasks | {"box_rate", "strict"}
 
     dimensions: int = attrs.field(default=default(32, 64), validator=ge(1))
-    box_rate: float = attrs.field(default=0.01, validator=gt(0))
-    """The learning rate of the boxes, and of the map that places objects among them."""
+    box_rate: float = attrs.field(default=default(0.01, 1e-3), validator=gt(0))
+    """The learning rate of the boxes and, with no warm start, of the map from objects to them."""
     boxes: bool = True
     """If false, a concept is a point, so that there is no entailment loss and no geometry."""
     gnn: bool = True
