@@ -65,9 +65,11 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
     first = results[0]
     source = "the SOLA replica" if first.data["source"] == "replica" else "the data given"
     seeds = ", ".join(map(str, sorted({result.seed for result in results})))
+    # The charts compare learners on the same features. The tables have every run.
+    alike = [result for result in results if result.space == first.space]
 
     def chart(columns: dict[str, Column], name: str, title: str) -> str:
-        if not (table := Table(results, columns)).rows:
+        if not (table := Table(alike, columns)).rows:
             return ""
         table.chart(folder / f"{name}.png", f"{title}, on {source}")
         return f"![{title}]({name}.png)"
