@@ -45,8 +45,8 @@ class Head:
         columns = list(dict.fromkeys([*self.columns, *((family, label) for label in labels)]))
         more = (0, len(columns) - len(self.columns))
         weights = np.pad(self.weights, [more, (0, 0)])
-        rest = (np.pad(array, more) for array in (self.biases, self.precisions, self.together))
-        return type(self)(columns, weights, *rest)
+        biases, precisions = np.pad(self.biases, more), np.pad(self.precisions, more)
+        return type(self)(columns, weights, biases, precisions, np.pad(self.together, more))
 
     def score(self, percepts: Floats, words: Sequence[str], bias: float) -> Floats:
         from scipy.special import log_softmax
