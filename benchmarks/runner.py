@@ -100,11 +100,20 @@ class Run:
     def _check_memory(self) -> None:
         """A run starts from nothing, and replaces only what the very same job learned before."""
         origin = self.memory.read(*ORIGIN)
-        if self.memory.namespaces() and (origin and origin.manifest) != self.identity:
+        if self.memory.namespaces() and not (origin and self._is_this_job(origin.manifest)):
             raise ShowtellError(
                 f"{self.memory.path or 'The memory'} holds words that this run did not learn, and "
                 "a run starts from nothing. Name a new file with --memory, or delete that one."
             )
+
+    def _is_this_job(self, identity: Json) -> bool:
+        """A setting that is newer than `identity` makes no difference, unless this job sets it."""
+        named = (identity.get("settings", {}), self.resolved.job.settings)
+        settings = {
+            owner: {key: own[key] for key in own if any(key in n.get(owner, ()) for n in named)}
+            for owner, own in self.identity["settings"].items()
+        }
+        return identity == {**self.identity, "settings": settings}
 
     def _announce(self) -> None:
         resolved, job = self.resolved, self.resolved.job

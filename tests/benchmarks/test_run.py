@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks import Job, Result, load_results, run
 from benchmarks.cli import main
-from core import ConceptLearner, LearnerSpec, ShowtellError, Stage, Task
+from benchmarks.runner import ORIGIN
+from core import ConceptLearner, Entry, LearnerSpec, ShowtellError, Stage, Task
 from plugins.learners.ridge import Ridge
 from showtell_lib.storage.learners import open_words
 from tests import toys
@@ -135,6 +136,17 @@ def test_only_the_same_run_may_replace_a_files_words(tmp_path, capsys):
     assert main([*command, "--seed", "1"]) == 1
     assert "did not learn" in capsys.readouterr().err
     assert (tmp_path / "a.words").read_bytes() == before
+
+
+def test_a_setting_newer_than_a_file_leaves_it_the_same_run_unless_it_is_set(tmp_path):
+    command = [*RUN, "--memory", "a.words"]
+    assert main(command) == 0
+    with open_words(tmp_path / "a.words") as memory:
+        identity = memory.read(*ORIGIN).manifest
+        del identity["settings"]["perceiver"]["lens"]
+        memory.write(*ORIGIN, Entry(identity))
+    assert main([*command, "--set", "perceiver.lens=1"]) == 1
+    assert main(command) == 0
 
 
 def test_each_part_of_a_task_has_its_own_words(tmp_path):
