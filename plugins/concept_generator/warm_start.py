@@ -3,7 +3,7 @@
 They share words with the tasks, and nothing else, whatever a task's seed or settings:
 - A name has six letters and ends in "a". No task's name does.
 - Every concept's rule tests one of the attributes in `EXTRA`, which no task has.
-- Every object is a table row with a cell for such an attribute.
+- Every object to classify is a table row with a cell for such an attribute.
 """
 
 import itertools

@@ -4,7 +4,8 @@ Where they depart from it, or settle what it leaves open:
 - A sequence's state is the mean of its tokens', as the default encoder was pretrained to give.
 - A question with the options yes and no, or always, sometimes and never, is one sequence with an
   output for each. Other questions have a sequence for each option.
-- A table's cells are parted by semicolons, and not by separator tokens.
+- A table's cells are parted by semicolons, and not by separator tokens. With `phrases`, each is one
+  token.
 - Sequences are padded to those of like length, and not cut at 64 or 256 tokens.
 """
 

@@ -8,12 +8,13 @@ import hashlib
 import json
 import math
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import attrs
 import numpy as np
 import torch
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from torch import Tensor
@@ -60,9 +61,18 @@ def warm_start(build: Callable[[], Network], settings: TrainingSettings, context
         if not entry or entry.manifest["steps"] < steps:
             with writing(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(path.with_suffix(".lock")):  # Another process may be at the same work.
+            with _locked(path, context):
                 entry = _train(network, steps, settings.warm_rate, path, context)
     return attrs.evolve(entry, manifest={**entry.manifest, "warm_start": {"key": key, **recipe}})
+
+
+def _locked(path: Path, context: Context) -> AbstractContextManager[object]:
+    lock = FileLock(path.with_suffix(".lock"))
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        context.progress.note("Waiting for another process to finish the same warm start.")
+        return lock.acquire()
 
 
 def _train(network: Network, steps: int, rate: float, path: Path, context: Context) -> Entry:
@@ -70,7 +80,7 @@ def _train(network: Network, steps: int, rate: float, path: Path, context: Conte
     saved = _read(path)
     if saved:
         arrays = {name: own for name, own in saved.arrays.items() if not name.startswith(MOMENTS)}
-        network.restore(Entry(saved.manifest, arrays))
+        network.start_from(Entry(saved.manifest, arrays))
     else:
         if path.exists():
             context.progress.warn(f"The warm start {path} was damaged, and will be done again.")

@@ -4,11 +4,13 @@ Where it departs from the paper, or settles what the paper leaves open:
 - The overlap with a parent is the log of the child's share in it, and that with a sibling is the
   share. Raw volumes would let the loss fall without bound.
 - A node also starts from the word embeddings of the conditions that it adds. From the mean alone,
-  siblings would get the same box.
+  siblings would get the same box. With `phrases`, each condition is one trained vector, and the
+  verdict is read at the concepts' tokens.
 - Edges run from parent to child only, so adding a concept moves no other.
 - The activation is a PReLU, and offsets pass through as logs. A ReLU would confine the centres.
 - A box has few dimensions, and a linear map makes it a token.
 - With `geometry`, the boxes also give verdicts of their own.
+- With `warm_start`, practice on generated concepts stands in for a large pretrained reader.
 """
 
 from collections.abc import Sequence

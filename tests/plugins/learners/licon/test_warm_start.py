@@ -3,6 +3,7 @@ import json
 import attrs
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from core import Definitions
 from plugins.concept_generator import warm_start as generated
@@ -72,6 +73,28 @@ def test_one_that_was_stopped_goes_on_to_the_very_same_weights(start, lessons, c
     lessons.clear()
     np.testing.assert_array_equal(answers(start)[0], whole)
     assert lessons == [2, 3, 4]
+
+
+def test_it_goes_on_under_another_setting_that_only_a_task_needs(start, lessons, monkeypatch):
+    monkeypatch.setattr(warm_start, "SAVE_EVERY", 2)
+    lessons.stop_at = 9  # Five give it its tokens, so this is its fourth step.
+    with pytest.raises(KeyboardInterrupt):
+        answers(start)
+    answers(start, prefix=2)
+    assert lessons[9:] == [2, 3, 4]
+
+
+def test_a_second_process_says_that_it_waits(start, cache, monkeypatch):
+    _, _, context = answers(start)
+    (path,) = kept(cache)
+    path.unlink()
+    other, notes = FileLock(path.with_suffix(".lock")), []
+    other.acquire()
+    monkeypatch.setattr(
+        type(context.progress), "note", lambda _, text: (notes.append(text), other.release())
+    )
+    answers(start)
+    assert notes[0].startswith("Waiting for another process")
 
 
 def test_a_damaged_one_is_done_again_with_a_warning(start, cache):
