@@ -37,7 +37,7 @@ def test_every_cell_of_the_licon_study_is_native_and_only_the_papers_is_full(pro
     found = resolved_jobs("licon", profile)
     assert {each.fit.fit for each in found} == {"native"}
     ablated = [each for each in found if each.settings["learner"].get("gnn") is False]
-    assert [each.job.seed for each in ablated] == ([0, 1, 2] if profile == "paper" else [0])
+    assert [each.job.seed for each in ablated] == [0, 1, 2]
     subsets = {each.settings["task"]["subset"] for each in ablated}
     assert subsets == {1 if profile == "quick" else None}
 
