@@ -125,7 +125,7 @@ def _lesson(network: Network, number: int) -> tuple[list[Problem], Ints]:
 
 def _read(path: Path) -> Entry | None:
     try:
-        with safe_open(path, "np") as file:  # type: ignore[no-untyped-call]
+        with safe_open(path, "np") as file:
             manifest: Json = json.loads(file.metadata()["manifest"])
             return Entry(manifest, {name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
     except (OSError, SafetensorError, ValueError):
