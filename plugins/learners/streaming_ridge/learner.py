@@ -35,7 +35,7 @@ class StreamingRidge(ConceptLearner):
         stored = state.get(HEAD)
         head = Head.from_entry(stored) if stored else Head.empty(lesson.percepts.shape[1])
         _check(lesson, head, context)
-        shown = []
+        shown, fitted = [], dict[str, str | None]()
         for key, family, rows, labels in _labelled(lesson, head):
             moments = Moments.of(lesson.percepts[rows], labels)
             if earlier := state.get(f"{HEAD} {key}"):
@@ -47,8 +47,10 @@ class StreamingRidge(ConceptLearner):
                 own = head.places(key, moments.labels)
                 fit = moments.regression(self.settings.alpha)
                 head.weights[own], head.biases[own], head.precisions[own] = fit
-                for word in filter(None, moments.labels):
-                    context.keep(word, {}, family)
+                fitted |= dict.fromkeys(filter(None, moments.labels), family)
+        for word in dict.fromkeys([*lesson.words, *fitted]):  # An export has this order.
+            if word in fitted:
+                context.keep(word, {}, fitted[word])
         if shown:
             table = np.zeros((len(lesson), len(head.columns)), np.float32)
             for rows, places in shown:
