@@ -31,7 +31,7 @@ from plugins.learners.licon.training import cross_entropy
 from plugins.learners.training import adam, annealed, array, descend_with
 
 # Any change to how it trains needs a new version, as warm starts are cached by it.
-VERSION = 1
+VERSION = 2
 
 SAVE_EVERY = 250
 """Steps."""

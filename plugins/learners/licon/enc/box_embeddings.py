@@ -20,6 +20,9 @@ with quiet_libraries():
 LAYERS = 2
 SPREAD = 0.1
 """How far one condition moves a box at first, in each dimension."""
+WARM_GAIN = 0.5
+"""How much of a parent a child's box holds as a warm start begins. With all of it, the encoder is
+slow to pick out the child's own condition. With none, it is slow to learn Licon-I."""
 NODE_DROPOUT = 0.5
 """How often a step treats a derived concept as novel, so that the graph learns to place one."""
 MOST_SIBLINGS = 512
@@ -27,13 +30,13 @@ MOST_SIBLINGS = 512
 
 
 class Gcn(nn.Module):
-    """hᵢ ← PReLU(Σ W hⱼ + b + h⁰ᵢ) over a node's parents j. It starts as a plain sum."""
+    """hᵢ ← PReLU(Σ W hⱼ + b + h⁰ᵢ) over a node's parents j. W starts as `gain` × the identity."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, gain: float) -> None:
         super().__init__()
         layers = [GCNConv(width, width, normalize=False) for _ in range(LAYERS)]
         for layer in layers:
-            nn.init.eye_(layer.lin.weight)
+            layer.lin.weight = nn.Parameter(gain * torch.eye(width))
         self.layers = nn.ModuleList(layers)
         self.activations = nn.ModuleList(nn.PReLU(init=1.0) for _ in range(LAYERS))
 
@@ -55,7 +58,8 @@ class BoxEmbeddings(nn.Module):
         self.embed, width = embed, 2 * settings.dimensions
         self.own = KeyedEmbedding(width, spread=0.0 if settings.warm_start else 0.1)
         self.from_cue = nn.Parameter(0.1 * torch.randn(len(embed("")), width))
-        self.gcns = nn.ModuleList(Gcn(settings.dimensions) for _ in range(2 * settings.gnn))
+        gain = WARM_GAIN if settings.warm_start else 1.0
+        self.gcns = nn.ModuleList(Gcn(settings.dimensions, gain) for _ in range(2 * settings.gnn))
         self.conditions = ConditionEmbedding(embed, width) if settings.phrases else None
         self.use(graph)
 

@@ -11,7 +11,7 @@ HIDDEN = 512
 
 
 class ConditionEmbedding(nn.Module):
-    """The sum over a node's clauses. The graph adds its parents', so "and" is always a sum."""
+    """The sum over a node's clauses. The graph then adds its parents' to it."""
 
     def __init__(self, embed: Callable[[str], Tensor], width: int) -> None:
         super().__init__()
