@@ -8,7 +8,6 @@ from filelock import FileLock
 from core import Definitions
 from plugins.concept_generator import warm_start as generated
 from plugins.learners.licon import warm_start
-from plugins.learners.licon.enc.box_embeddings import WARM_GAIN
 from plugins.learners.licon.pretrained import Checkpoint
 from tests import tiny_models
 
@@ -147,7 +146,7 @@ def test_a_grandparents_rule_reaches_a_child_only_through_the_graph(start, gnn):
     centres = dict(zip(json.loads(arrays["names"].tobytes()), arrays["centres"], strict=True))
     grandparents, children = (centres[f"red{n}"] - centres[f"blue{n}"] for n in (1, 3))
     assert np.abs(grandparents).max() > 0.05
-    assert children == pytest.approx(grandparents * gnn * WARM_GAIN**2, abs=0.003)
+    assert children == pytest.approx(grandparents * gnn / 4, abs=0.003)  # Halved twice.
 
 
 def test_a_checkpoint_is_loaded_once_however_often_a_network_is_built(start, monkeypatch, tmp_path):
