@@ -30,14 +30,14 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 # The studio's page is committed as built, so only these two targets need Node.js (20 or later).
-ui: studio-ui/node_modules
-	npm --prefix studio-ui run build
+ui: showtell/studio/ui/node_modules
+	npm --prefix showtell/studio/ui run build
 
-lint-ui: studio-ui/node_modules
-	npm --prefix studio-ui run lint
+lint-ui: showtell/studio/ui/node_modules
+	npm --prefix showtell/studio/ui run lint
 
-studio-ui/node_modules: studio-ui/package-lock.json
-	npm --prefix studio-ui ci --ignore-scripts --no-audit --no-fund
+showtell/studio/ui/node_modules: showtell/studio/ui/package-lock.json
+	npm --prefix showtell/studio/ui ci --ignore-scripts --no-audit --no-fund
 	touch $@
 
 install: $(INSTALLED)

@@ -14,7 +14,7 @@ from benchmarks.results import Result, load_results
 from benchmarks.runner import run
 from core import Progress, Registry, ShowtellError, UsageError, first_line
 from core.files import check_writable, replacing, write_whole
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 
 UNFINISHED = "unfinished.jsonl"
 """The file that lists the failed and n/a cells of a folder's latest sweep."""

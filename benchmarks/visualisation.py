@@ -29,8 +29,8 @@ from core import (
 )
 from core.task import Illustrator
 from core.types import Device, Pixels
+from showtell.words.storage.learners import restore_learners, restore_perceiver
 from showtell_lib.features.cache import FeatureCache
-from showtell_lib.storage.learners import restore_learners, restore_perceiver
 
 TEXT_BASELINES = ("clip-zero-shot", "clip-text-finetune")
 """The learners that the SOLA paper draws beside its own."""

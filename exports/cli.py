@@ -66,7 +66,7 @@ def _score_flags(parser: Parser) -> None:
 def _export(options: argparse.Namespace) -> None:
     from core.settings import parse_assignments
     from exports.writer import export_words
-    from showtell_lib.storage.learners import open_words
+    from showtell.words.storage.learners import open_words
 
     settings = parse_assignments(options.set, ["perceiver"])["perceiver"]
     words = None

@@ -10,7 +10,7 @@ from core.types import Pixels
 from exports.checking import largest_difference, settled_rows
 from exports.loader import Model, Outputs
 from exports.selection import Selection
-from showtell_lib.inference.detection import detector_of
+from showtell.words.inference.detection import detector_of
 from showtell_lib.objects import Detected, listed_objects
 
 

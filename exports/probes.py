@@ -7,7 +7,7 @@ import numpy as np
 from core import Floats, Graph
 from core.types import Pixels
 from exports.selection import Selection
-from showtell_lib.storage.learners import score_words
+from showtell.words.storage.learners import score_words
 
 ROWS = 64
 AMPLE_WIDTH = 4099

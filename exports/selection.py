@@ -9,10 +9,10 @@ import numpy as np
 from core import ConceptLearner, Exportable, Floats, Graph, Memory, UsageError, Word
 from core.graph import Signature
 from exports.loader import Outputs
-from showtell_lib.decisions import Head
-from showtell_lib.inference.snapshot import Snapshot
+from showtell.words.decisions import Head
+from showtell.words.inference.snapshot import Snapshot
+from showtell.words.storage.learners import Restored, restore_learners
 from showtell_lib.sources import tidy
-from showtell_lib.storage.learners import Restored, restore_learners
 
 
 def require_exportable(learner_class: type[ConceptLearner], name: str) -> None:

@@ -31,7 +31,7 @@ from exports.checking import joined, largest_difference, mismatch, settled_rows
 from exports.loader import SEAL, Model, ModelError, Outputs, open_session
 from exports.probes import feature_width, probe_features, probe_photos
 from exports.selection import Selection
-from showtell_lib.storage.learners import restore_perceiver
+from showtell.words.storage.learners import restore_perceiver
 
 Input = Literal["features", "images"]
 Precision = Literal["float32", "int8"]

@@ -20,11 +20,11 @@ from sklearn.utils.validation import (
 from core import NO, YES, Context, Examples, Floats, Memory, Registry, UnreadableObject, UsageError
 from core.settings import Choice
 from core.types import Device, Ints, Json
-from showtell_lib.decisions.calibration import Calibration
-from showtell_lib.decisions.operators import InNumpy
+from showtell.words.decisions.calibration import Calibration
+from showtell.words.decisions.operators import InNumpy
+from showtell.words.storage.learners import score_words
+from showtell.words.storage.words_file import in_ram
 from showtell_lib.features.extractor import FeatureExtractor, Perceived, stacked
-from showtell_lib.storage.learners import score_words
-from showtell_lib.storage.words_file import in_ram
 
 FOLDS = 5
 

@@ -1,6 +1,7 @@
 """The `showtell` command."""
 
 import io
+import pkgutil
 import sys
 from collections.abc import Sequence
 
@@ -13,7 +14,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _execute(arguments: Sequence[str] | None) -> int:
     # Imported here, so that `launch` hears a Ctrl-C while they load.
-    from benchmarks import cli as benchmarks_cli
     from exports import cli as exports_cli
     from showtell.commands import cache, detect, edit, query, serve, studio, tag
     from showtell_lib.commandline import execute, program
@@ -31,6 +31,6 @@ def _execute(arguments: Sequence[str] | None) -> int:
         serve.declare,
         cache.declare,
         exports_cli.declare,
-        *benchmarks_cli.DECLARATIONS,
+        *pkgutil.resolve_name("benchmarks.cli:DECLARATIONS"),
     )
     return execute(program("showtell", summary, declarations), arguments)

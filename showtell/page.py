@@ -9,8 +9,8 @@ from pathlib import Path
 from core.errors import UnreadableObject
 from core.files import replacing
 from core.images import read_image
+from showtell.words.results import Tagged
 from showtell_lib.objects import Detected
-from showtell_lib.results import Tagged
 
 MOST_PHOTOS = 2_000
 THUMBNAIL_SIDE, SCENE_SIDE = 240, 640

@@ -8,13 +8,13 @@ from core import Progress, UsageError
 from core.progress import ConsoleProgress
 from core.types import Device, Json
 from showtell.vocabulary import Place, Vocabulary
+from showtell.words.inference import search as ranking
+from showtell.words.inference.detection import of_whole_photos
+from showtell.words.inference.tagging import check_top
+from showtell.words.results import Found
+from showtell.words.training.perceiver_selection import default_space
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.inputs import each_photo
-from showtell_lib.inference import search as ranking
-from showtell_lib.inference.detection import of_whole_photos
-from showtell_lib.inference.tagging import check_top
-from showtell_lib.results import Found
-from showtell_lib.training.perceiver_selection import default_space
 
 
 def search(

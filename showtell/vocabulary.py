@@ -12,16 +12,12 @@ from core import Progress, UnreadableObject, UsageError, unknown_name
 from core.files import check_writable
 from core.progress import ConsoleProgress
 from core.types import Device, Json
-from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.features.inputs import each_photo, name_of
-from showtell_lib.features.space import FeatureSpace
-from showtell_lib.inference import average_precision, detection, evaluation, review, tagging
-from showtell_lib.inference.detection import of_whole_photos
-from showtell_lib.inference.snapshot import Snapshot
-from showtell_lib.objects import Detected
-from showtell_lib.outputs import folders
-from showtell_lib.outputs.xmp import Sidecars
-from showtell_lib.results import (
+from showtell.words.inference import average_precision, detection, evaluation, review, tagging
+from showtell.words.inference.detection import of_whole_photos
+from showtell.words.inference.snapshot import Snapshot
+from showtell.words.outputs import folders
+from showtell.words.outputs.xmp import Sidecars
+from showtell.words.results import (
     Checked,
     CheckedObjects,
     Embedded,
@@ -34,6 +30,25 @@ from showtell_lib.results import (
     TaughtPhoto,
     Written,
 )
+from showtell.words.storage.history import Steps
+from showtell.words.storage.learners import open_words
+from showtell.words.storage.listing import known_words, taught_photos
+from showtell.words.storage.records import FOREIGN, Family, read_families, read_space
+from showtell.words.storage.words_file import WordsFile, no_words
+from showtell.words.training.boxes import as_box, check_kind
+from showtell.words.training.draft import Draft
+from showtell.words.training.labels import parse_labels, with_known_family
+from showtell.words.training.options import TeachOptions, targets_of
+from showtell.words.training.perceiver_selection import default_space
+from showtell.words.training.quality import OutOfFold
+from showtell.words.training.refit import out_of_fold, save
+from showtell.words.training.teach import teach
+from showtell.words.training.tell import tell
+from showtell.words.training.words import define, forget, rename, unlabel
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.inputs import each_photo, name_of
+from showtell_lib.features.space import FeatureSpace
+from showtell_lib.objects import Detected
 from showtell_lib.sources import (
     Kind,
     Photo,
@@ -45,21 +60,6 @@ from showtell_lib.sources import (
     read_source,
     write_sheet,
 )
-from showtell_lib.storage.history import Steps
-from showtell_lib.storage.learners import open_words
-from showtell_lib.storage.listing import known_words, taught_photos
-from showtell_lib.storage.records import FOREIGN, Family, read_families, read_space
-from showtell_lib.storage.words_file import WordsFile, no_words
-from showtell_lib.training.boxes import as_box, check_kind
-from showtell_lib.training.draft import Draft
-from showtell_lib.training.labels import parse_labels, with_known_family
-from showtell_lib.training.options import TeachOptions, targets_of
-from showtell_lib.training.perceiver_selection import default_space
-from showtell_lib.training.quality import OutOfFold
-from showtell_lib.training.refit import out_of_fold, save
-from showtell_lib.training.teach import teach
-from showtell_lib.training.tell import tell
-from showtell_lib.training.words import define, forget, rename, unlabel
 
 Place = str | os.PathLike[str]
 

@@ -1,13 +1,8 @@
-"""What the commands, the runner and the exporter are built from. Each folder has one job.
+"""Tools that the plugins, the runner and the product share.
 
-A folder may import `core` and the folders below it here:
-
-    training, inference    changing a words file, and answering from one
-    storage                the words file's records and history
-    decisions, features    raw scores to answers, and photos to features
-    sources, definitions   users' sheets and folders, and the definition language
-    outputs                answers as sorted folders and XMP keywords
-    results.py             what the verbs return
+    definitions    the language of definitions and queries
+    sources        users' sheets, folders and boxes, as labelled photos
+    features       photos to features, and the cache of those
 
 `commandline.py` and `startup.py` serve every command. This file imports nothing, for the latter.
 """

@@ -16,7 +16,7 @@ from benchmarks.task_data import load_task_data
 from core import Progress, Registry, ShowtellError
 from core.settings import Choice
 from core.types import Json
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 
 
 @attrs.frozen(eq=False)

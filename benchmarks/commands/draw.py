@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from core.progress import ConsoleProgress
+from showtell.words.storage.learners import open_words
 from showtell_lib.commandline import Commands, add_command, add_device_flag
-from showtell_lib.storage.learners import open_words
 
 
 def declare(commands: Commands) -> None:

@@ -13,8 +13,8 @@ from core import Memory, Registry, UsageError
 from core.files import check_writable
 from core.progress import ConsoleProgress
 from core.settings import Choice, parse_assignments
+from showtell.words.storage.learners import FILE_STORE
 from showtell_lib.commandline import Commands, add_command, add_device_flag, add_set_flag
-from showtell_lib.storage.learners import FILE_STORE
 
 
 def declare(commands: Commands) -> None:

@@ -16,10 +16,10 @@ from benchmarks.speed.processes import python
 from benchmarks.speed.race import Race, Track
 from benchmarks.speed.stock import write_photos
 from core.boxes import SAME_OBJECT
+from showtell.words.inference.detection import detect
+from showtell.words.inference.snapshot import Snapshot
+from showtell.words.storage.learners import open_words
 from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.inference.detection import detect
-from showtell_lib.inference.snapshot import Snapshot
-from showtell_lib.storage.learners import open_words
 
 PHOTOS_A_THREAD = 4
 WORDS = {"this": (40, 40, 240, 200), "that": (320, 200, 560, 440)}

@@ -19,14 +19,14 @@ from benchmarks.speed.processes import python
 from benchmarks.speed.race import Race, Track
 from core import Floats, Perceiver
 from core.types import Object, Space
+from showtell.words.inference.snapshot import Snapshot
+from showtell.words.inference.tagging import find
+from showtell.words.results import Found
+from showtell.words.storage.words_file import WordsFile
+from showtell.words.training.options import TeachOptions
+from showtell.words.training.teach import teach
 from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.inference.snapshot import Snapshot
-from showtell_lib.inference.tagging import find
-from showtell_lib.results import Found
 from showtell_lib.sources import Photo, Source, find_images, read_source
-from showtell_lib.storage.words_file import WordsFile
-from showtell_lib.training.options import TeachOptions
-from showtell_lib.training.teach import teach
 
 WORDS = ("ash", "beech", "birch", "elm", "fir", "hazel", "larch", "oak", "pine", "yew")
 DIM = 768

@@ -11,8 +11,8 @@ from benchmarks.speed.stock import examples, start, write_photos
 from core import Examples, Registry
 from core.types import Json
 from exports import export_words
+from showtell.words.storage.learners import open_words
 from showtell_lib.features.cache import FeatureCache
-from showtell_lib.storage.learners import open_words
 
 ROWS, WORDS, DIM = 6000, 23, 768
 LEARNERS: dict[str, Json] = {

@@ -12,8 +12,6 @@ import numpy as np
 
 from core import Floats, UsageError
 from core.types import Json
-from plugins.devices import torch_device
-from plugins.hub import absolute_if_local, loading, remembered_digest
 from plugins.perceivers.captions import DualEncoder, Embed
 from plugins.perceivers.clip_sources import (
     OPENAI_MEAN,
@@ -26,6 +24,8 @@ from plugins.perceivers.clip_sources import (
 )
 from plugins.perceivers.framing import WHITE, Fit
 from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
+from plugins.support.devices import torch_device
+from plugins.support.hub import absolute_if_local, loading, remembered_digest
 
 if TYPE_CHECKING:
     import torch

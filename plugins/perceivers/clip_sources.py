@@ -12,7 +12,7 @@ import attrs
 from core import Progress, ShowtellError, UsageError, unknown_name
 from core.files import cache_folder, write_whole
 from core.types import Json, Space
-from plugins.hub import TOKENIZER, ModelFiles, first_present, read_config
+from plugins.support.hub import TOKENIZER, ModelFiles, first_present, read_config
 
 CONFIG = "open_clip_config.json"
 WEIGHTS = (

@@ -13,9 +13,9 @@ import attrs
 from core import ShowtellError, UsageError, first_line
 from core.files import cache_folder, file_digest, write_whole
 from core.types import Json
-from plugins.hub import ANY_WEIGHTS, absolute_if_local, loading, read_config, weights_digest
 from plugins.perceivers.hf_model import HfModel
 from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
+from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, read_config, weights_digest
 
 if TYPE_CHECKING:
     import torch

@@ -8,8 +8,15 @@ import attrs
 
 from core import Floats, ShowtellError, UsageError
 from core.types import Json
-from plugins.hub import ANY_WEIGHTS, TOKENIZER, ModelFiles, first_present, loading, read_config
 from plugins.perceivers.captions import DualEncoder, Embed
+from plugins.support.hub import (
+    ANY_WEIGHTS,
+    TOKENIZER,
+    ModelFiles,
+    first_present,
+    loading,
+    read_config,
+)
 
 PREPROCESSOR = ("preprocessor_config.json", "processor_config.json")
 """Alone, or inside the settings of a processor of images and text."""

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from core import Floats, ShowtellError
 from core.types import Device
-from plugins.devices import torch_device
 from plugins.perceivers.captions import Embed
+from plugins.support.devices import torch_device
 
 
 def load_model(kind: Any, folder: Path) -> Any:

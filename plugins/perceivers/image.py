@@ -13,12 +13,12 @@ from more_itertools import chunked
 from core import Floats, Graph, Perceiver, UsageError, read_image
 from core.types import Object, Pixels, Space
 from exports import usable_cores
-from plugins.devices import wants_cuda
-from plugins.hub import absolute_if_local
 from plugins.perceivers import engine_choice, openvino_engine
 from plugins.perceivers.engine_choice import Engine
 from plugins.perceivers.framing import WHITE, Filter, Fit, Framing
 from plugins.perceivers.onnx_engine import OnnxEngine
+from plugins.support.devices import wants_cuda
+from plugins.support.hub import absolute_if_local
 
 if TYPE_CHECKING:
     import torch

@@ -15,8 +15,8 @@ from core import Floats, Progress, ShowtellError, first_line
 from core.files import cache_folder, write_whole, writing
 from core.types import Device, Pixels, Space
 from exports import ModelError, open_session
-from plugins.hub import quiet_libraries, remembered_digest
 from plugins.perceivers.sample_photos import TUNING, sample_squares
+from plugins.support.hub import quiet_libraries, remembered_digest
 
 if TYPE_CHECKING:
     import onnx

@@ -20,7 +20,7 @@ import numpy as np
 from core import Floats, ShowtellError, first_line
 from core.files import write_whole
 from core.types import Pixels
-from plugins.hub import remembered_digest
+from plugins.support.hub import remembered_digest
 
 CONVERTER = "openvino.tools.ovc"
 SMALL_SIDE = 128

@@ -18,10 +18,10 @@ from more_itertools import chunked
 from core import Floats, Graph, Regions, UsageError, read_image
 from core.types import Json, Object
 from exports import usable_cores
-from plugins.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
 from plugins.perceivers.clip_sources import OPENAI_MEAN, OPENAI_STD
 from plugins.perceivers.hf_model import HfModel
 from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
+from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
 
 if TYPE_CHECKING:
     import torch

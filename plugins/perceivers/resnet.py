@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import attrs
 
 from core import UsageError
-from plugins.hub import ModelFiles, absolute_if_local, loading, read_config, weights_digest
 from plugins.perceivers.image import Checkpoint, ImagePerceiver, ImageSettings
+from plugins.support.hub import ModelFiles, absolute_if_local, loading, read_config, weights_digest
 
 if TYPE_CHECKING:
     import torch

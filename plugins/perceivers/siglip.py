@@ -7,9 +7,9 @@ import attrs
 import numpy as np
 
 from core import Floats, UsageError
-from plugins.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
 from plugins.perceivers.hf_model import HfModel
 from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
+from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
 
 if TYPE_CHECKING:
     import torch

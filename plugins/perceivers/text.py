@@ -14,8 +14,8 @@ from more_itertools import chunked
 
 from core import Floats, Perceiver, PerceiverSpec, UnreadableObject
 from core.types import Object, Space
-from plugins.devices import torch_device
-from plugins.hub import WEIGHTS, ModelFiles, loading, weights_digest
+from plugins.support.devices import torch_device
+from plugins.support.hub import WEIGHTS, ModelFiles, loading, weights_digest
 
 TEXT = PerceiverSpec(
     name="text",

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from core import Graph
 from core.types import Device, Floats, Pixels
-from plugins.devices import torch_device
+from plugins.support.devices import torch_device
 
 
 class FromPixels(nn.Module):

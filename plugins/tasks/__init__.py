@@ -1,5 +1,5 @@
 """Tasks: lessons and exams.
 
-They may import the public API, `plugins.rendering`, `plugins.concept_generator`, `plugins.devices`
-and `plugins.learners`.
+They may import the public API, `plugins.support.rendering`, `plugins.support.concept_generator`,
+`plugins.support.devices` and `plugins.learners`.
 """

@@ -22,8 +22,8 @@ from showtell.commands.printing import as_json, count, note, one_line, quality_c
 from showtell_lib.commandline import Commands
 
 if TYPE_CHECKING:
+    from showtell.words.results import CheckedObjects
     from showtell_lib.objects import Detected
-    from showtell_lib.results import CheckedObjects
 
 
 def declare(commands: Commands) -> None:

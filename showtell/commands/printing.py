@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from showtell_lib.results import KnownWord, Quality, Taught
+    from showtell.words.results import KnownWord, Quality, Taught
 
 
 def note(message: str) -> None:

@@ -24,7 +24,7 @@ from showtell.commands.source_flags import add_source_flags, read_options
 from showtell_lib.commandline import Commands, add_command, add_device_flag, add_set_flag
 
 if TYPE_CHECKING:
-    from showtell_lib.results import Found
+    from showtell.words.results import Found
 
 
 def declare(commands: Commands) -> None:
@@ -133,7 +133,7 @@ def _print_found(found: "Found", title: str, measure: str, options: argparse.Nam
 
 def _check(options: argparse.Namespace) -> int:
     from showtell.page import Page
-    from showtell_lib.results import CheckedObjects
+    from showtell.words.results import CheckedObjects
 
     check_output(options.html, options.file, *PAGES)
     checked = vocabulary(options).check(

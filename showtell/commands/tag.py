@@ -21,7 +21,7 @@ from showtell.commands.printing import as_json, count, note, one_line, table
 from showtell_lib.commandline import Commands
 
 if TYPE_CHECKING:
-    from showtell_lib.results import Tagged
+    from showtell.words.results import Tagged
 
 
 def declare(commands: Commands) -> None:
@@ -57,7 +57,7 @@ def _sort(options: argparse.Namespace) -> int:
 def _tag(options: argparse.Namespace) -> int:
     from core.progress import ConsoleProgress
     from showtell.page import Page
-    from showtell_lib.outputs.xmp import Sidecars
+    from showtell.words.outputs.xmp import Sidecars
 
     check_output(options.html, options.file, *PAGES)
     page = Page(f"Tagged with {options.file.name}")
@@ -94,7 +94,7 @@ def _print_row(tagged: "Tagged") -> None:
 
 
 def _print_json(tagged: "Tagged") -> None:
-    from showtell_lib.results import tag_line
+    from showtell.words.results import tag_line
 
     print(as_json(tag_line(tagged)))
 

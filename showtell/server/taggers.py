@@ -14,9 +14,9 @@ from core.types import Device, Json
 from exports.loader import ModelError
 from exports.scoring import open_image_model, records
 from showtell.vocabulary import Vocabulary
-from showtell_lib.inference.detection import detector_of, objects_in
+from showtell.words.inference.detection import detector_of, objects_in
+from showtell.words.results import Tagged, tag_line
 from showtell_lib.objects import Detected, detect_line
-from showtell_lib.results import Tagged, tag_line
 
 SQLITE = b"SQLite format 3\0"
 

@@ -1,1 +1,1 @@
-"""`showtell studio`: a library of photos and a words file, behind a page built from studio-ui/."""
+"""`showtell studio`: a library of photos and a words file, behind a page built from ui/."""

@@ -11,12 +11,12 @@ from showtell.studio import models
 from showtell.studio.library import Contents, same_space
 from showtell.studio.revision import Revision
 from showtell.studio.workspace import Workspace
+from showtell.words.inference import detection
+from showtell.words.inference.snapshot import QUERY, Snapshot
+from showtell.words.storage.records import FOREIGN
 from showtell_lib.features.regions import Located, each_regions
-from showtell_lib.inference import detection
-from showtell_lib.inference.snapshot import QUERY, Snapshot
 from showtell_lib.objects import Detected
 from showtell_lib.sources import Box
-from showtell_lib.storage.records import FOREIGN
 
 PROPOSED = 150
 

@@ -6,7 +6,7 @@ from core import unknown_name
 from showtell.studio import models
 from showtell.studio.revision import Revision
 from showtell.studio.workspace import Workspace
-from showtell_lib.storage.records import Family
+from showtell.words.storage.records import Family
 
 THRESHOLDS = np.arange(1, 100) / 100
 SUSPECTS_SHOWN = 12

@@ -6,7 +6,7 @@ from pathlib import Path
 from core import UsageError
 from showtell.studio import models
 from showtell.studio.workspace import Workspace
-from showtell_lib.results import Written
+from showtell.words.results import Written
 
 
 class Exporter:

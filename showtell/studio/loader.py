@@ -17,7 +17,7 @@ from core.progress import Advance, ConsoleProgress
 from showtell.studio.folders import Folders
 from showtell.studio.library import Library
 from showtell.vocabulary import Vocabulary
-from showtell_lib.decisions.nouns import embed_nouns
+from showtell.words.decisions.nouns import embed_nouns
 from showtell_lib.features.extractor import Outcome, Perceived
 from showtell_lib.features.regions import Located, each_regions
 from showtell_lib.features.space import FeatureSpace

@@ -1,4 +1,4 @@
-"""What the page and the server say to each other. studio-ui/src/api.ts mirrors it.
+"""What the page and the server say to each other. showtell/studio/ui/src/api.ts mirrors it.
 
 Wherever a word may be null, that means none of the family's words.
 """

@@ -14,15 +14,15 @@ from numpy.typing import NDArray
 from core import Floats, UsageError, unknown_name
 from core.types import Flags
 from showtell.studio.library import Contents
+from showtell.words.inference.review import sureness
+from showtell.words.inference.snapshot import Snapshot
+from showtell.words.storage import records
+from showtell.words.storage.history import Steps
+from showtell.words.storage.records import Defined, Example, Family
+from showtell.words.storage.words_file import WordsFile, taught_space
+from showtell.words.training.quality import OutOfFold
 from showtell_lib.features.space import FeatureSpace
-from showtell_lib.inference.review import sureness
-from showtell_lib.inference.snapshot import Snapshot
 from showtell_lib.objects import Detected
-from showtell_lib.storage import records
-from showtell_lib.storage.history import Steps
-from showtell_lib.storage.records import Defined, Example, Family
-from showtell_lib.storage.words_file import WordsFile, taught_space
-from showtell_lib.training.quality import OutOfFold
 
 ROWS_AT_ONCE = 1024
 

@@ -11,9 +11,9 @@ from showtell.studio import boxes, checks, models
 from showtell.studio.library import Contents
 from showtell.studio.revision import ROWS_AT_ONCE, Revision
 from showtell.studio.workspace import Workspace
-from showtell_lib.inference import review, search
-from showtell_lib.inference.snapshot import Predictions, Snapshot
-from showtell_lib.storage.records import Family
+from showtell.words.inference import review, search
+from showtell.words.inference.snapshot import Predictions, Snapshot
+from showtell.words.storage.records import Family
 
 GUESSES = 3
 NEAREST = 4

@@ -14,9 +14,9 @@ from showtell.studio.library import Contents
 from showtell.studio.loader import Loader, Notes
 from showtell.studio.revision import Revision
 from showtell.vocabulary import Vocabulary
-from showtell_lib.inference.detection import of_whole_photos
+from showtell.words.inference.detection import of_whole_photos
+from showtell.words.training.quality import OutOfFold
 from showtell_lib.sources import tidy
-from showtell_lib.training.quality import OutOfFold
 
 
 class NotFound(UsageError):

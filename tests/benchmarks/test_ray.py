@@ -18,7 +18,7 @@ from benchmarks import load_results
 from benchmarks.cli import main
 from benchmarks.cluster.connection import Cluster
 from core import ShowtellError
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 from tests import toys
 
 # With a process namespace too, none of Ray's processes can outlive the test.

@@ -9,7 +9,7 @@ from benchmarks.cli import main
 from benchmarks.runner import ORIGIN
 from core import ConceptLearner, Entry, LearnerSpec, ShowtellError, Stage, Task
 from plugins.learners.ridge import Ridge
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 from tests import toys
 
 RUN = ["run", "--learner", "ridge", "--task", "toy", "--set", "learner.alpha=1"]

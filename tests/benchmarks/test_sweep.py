@@ -12,7 +12,7 @@ from benchmarks.cli import main
 from benchmarks.plan import read_plan
 from core import UsageError
 from plugins.learners.ridge import Ridge
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 from tests import toys
 
 PLAN = """

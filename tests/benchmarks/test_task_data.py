@@ -26,7 +26,7 @@ def test_rendered_files_are_perceived_once_and_with_overlap_as_they_come(overlap
             finished([request.path])
             assert len(perceiver.calls) == (number + 1) * overlap
 
-    monkeypatch.setattr("plugins.rendering.pool.render", render)
+    monkeypatch.setattr("plugins.support.rendering.pool.render", render)
     registry = toys.registry(
         PerceiverSpec(name="mean", summary="", target=f"{__name__}:MeanColour")
     )

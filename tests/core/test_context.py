@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from core import ShowtellError, UsageError, Word
-from showtell_lib.storage.learners import open_words, restore_perceiver, score_words
+from showtell.words.storage.learners import open_words, restore_perceiver, score_words
 from tests import toys
 
 

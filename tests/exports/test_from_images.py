@@ -12,7 +12,7 @@ from exports.loader import gpu_present
 from plugins.perceivers import engine_choice, quantising
 from plugins.perceivers.image import ImagePerceiver
 from showtell import Vocabulary
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 from tests.exports.stand_in_gpu import install_gpu
 from tests.pictures import perceiver, picture
 from tests.tiny_models import tiny_clip, tiny_resnet, tiny_siglip

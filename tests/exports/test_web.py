@@ -10,7 +10,7 @@ import pytest
 
 from exports import Model, export_words
 from showtell import Vocabulary
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 from tests.pictures import picture
 from tests.tiny_models import tiny_siglip
 

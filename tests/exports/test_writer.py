@@ -15,7 +15,7 @@ from core import (
 )
 from exports import Model, export_words, require_exportable, writer
 from exports.checking import settled_rows
-from showtell_lib.storage import learners
+from showtell.words.storage import learners
 from tests import toys
 
 BRIEF = {"epochs": 1, "blocks": 1, "steps": 3}

@@ -9,9 +9,9 @@ from benchmarks.studies.photos.draws import Draw, images
 from core import Floats
 from core.perceiver import text_slice
 from core.prompts import unit_rows
+from showtell.words.training.perceiver_selection import default_space
 from showtell_lib.features.extractor import FeatureExtractor, stacked
 from showtell_lib.sources import Source
-from showtell_lib.training.perceiver_selection import default_space
 
 ZERO_SHOT, LOGISTIC, LOGISTIC_ALL = "zero-shot", "logistic regression", "the same, on all features"
 STOCK_PROMPT = "This is a photo of {}."

@@ -16,23 +16,23 @@ from benchmarks.studies.photos.baselines import baselines
 from benchmarks.studies.photos.draws import Draw, images
 from benchmarks.studies.photos.study import Figures, Size, Study, Trial, name_of
 from core import Floats, Registry, read_image
-from showtell_lib.decisions.thresholds import Target
+from showtell.words.decisions.thresholds import Target
+from showtell.words.inference.evaluation import check
+from showtell.words.inference.review import order
+from showtell.words.inference.snapshot import Predictions, Snapshot
+from showtell.words.storage.learners import open_words
+from showtell.words.storage.records import FEWEST_PHOTOS
+from showtell.words.storage.words_file import WordsFile
+from showtell.words.training.draft import DEFAULT_LEARNER, Draft
+from showtell.words.training.options import TeachOptions
+from showtell.words.training.perceiver_selection import default_space
+from showtell.words.training.refit import save
+from showtell.words.training.teach import teach
+from showtell.words.training.tell import tell
+from showtell.words.training.words import define
 from showtell_lib.features.extractor import stacked
 from showtell_lib.features.inputs import each_photo
-from showtell_lib.inference.evaluation import check
-from showtell_lib.inference.review import order
-from showtell_lib.inference.snapshot import Predictions, Snapshot
 from showtell_lib.sources import Source, read_source
-from showtell_lib.storage.learners import open_words
-from showtell_lib.storage.records import FEWEST_PHOTOS
-from showtell_lib.storage.words_file import WordsFile
-from showtell_lib.training.draft import DEFAULT_LEARNER, Draft
-from showtell_lib.training.options import TeachOptions
-from showtell_lib.training.perceiver_selection import default_space
-from showtell_lib.training.refit import save
-from showtell_lib.training.teach import teach
-from showtell_lib.training.tell import tell
-from showtell_lib.training.words import define
 
 FIVE, TWENTY, ALL = Size("shots", 5), Size("shots", 20), Size("shots", None)
 MOST_STRANGERS = 200

@@ -8,7 +8,7 @@ from benchmarks.studies.tables import Column, Table
 from benchmarks.sweep import Sweep, words_path
 from benchmarks.visualisation import Edit, Visualiser
 from core import Progress
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 
 FAMILIES = {"colour": "color", "material": "material", "shape": "shape", "all": "all"}
 UNKNOWN, EVERYTHING = {"round2": "unknown"}, {"round2": "everything"}

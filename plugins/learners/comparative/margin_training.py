@@ -9,7 +9,6 @@ from torch.nn.functional import normalize, softplus
 
 from core import Context, Examples, Floats
 from core.types import Arrays, Ints
-from plugins.devices import torch_device
 from plugins.learners.comparative.margin_batches import Batches
 from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.replay import ReplayModel
@@ -17,6 +16,7 @@ from plugins.learners.comparative.settings import DIRECTION, MarginSettings
 from plugins.learners.comparative.torch_network import TorchNetwork, distances, gather
 from plugins.learners.standardisation import Standardiser
 from plugins.learners.training import Group, annealed, array, descend
+from plugins.support.devices import torch_device
 
 SAMPLE = 1024
 """How many of a word's pairs give its centroid and its replay model."""

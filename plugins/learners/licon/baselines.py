@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING
 import attrs
 
 from core import Context, Question
-from plugins.hub import absolute_if_local
 from plugins.learners.licon.learner import TrainedLearner
 from plugins.learners.licon.settings import EncoderSettings, TrainingSettings
+from plugins.support.hub import absolute_if_local
 
 if TYPE_CHECKING:
     from plugins.learners.licon.network import Network

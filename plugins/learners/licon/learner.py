@@ -20,8 +20,8 @@ from core import (
     ShowtellError,
 )
 from core.types import Arrays
-from plugins.devices import torch_device
 from plugins.learners.licon.text_inputs import cases_of, concepts_of, option_scores, to_problem
+from plugins.support.devices import torch_device
 
 if TYPE_CHECKING:
     from plugins.learners.licon.network import Network

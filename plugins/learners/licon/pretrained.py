@@ -8,8 +8,8 @@ from typing import Any
 import attrs
 
 from core import Progress, ShowtellError
-from plugins.hub import ANY_WEIGHTS, TOKENIZER, ModelFiles, loading, weights_digest
 from plugins.perceivers.text import MOST_UNKNOWN, MULTILINGUAL
+from plugins.support.hub import ANY_WEIGHTS, TOKENIZER, ModelFiles, loading, weights_digest
 
 MOST_TOKENS = 4096
 """In a batch, padding included."""

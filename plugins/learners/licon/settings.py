@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import attrs
 from attrs.validators import ge, gt, optional
 
-from plugins.hub import absolute_if_local
+from plugins.support.hub import absolute_if_local
 
 _POSITIVE: Any = optional(ge(1))
 

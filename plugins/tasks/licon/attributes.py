@@ -4,10 +4,10 @@ import attrs
 import numpy as np
 from attrs import validators
 
-from plugins.concept_generator import attribute_concepts
-from plugins.concept_generator.birds import BirdQuestions
-from plugins.concept_generator.concepts import Curriculum
-from plugins.concept_generator.questions import QuestionSampler, Use
+from plugins.support.concept_generator import attribute_concepts
+from plugins.support.concept_generator.birds import BirdQuestions
+from plugins.support.concept_generator.concepts import Curriculum
+from plugins.support.concept_generator.questions import QuestionSampler, Use
 from plugins.tasks.licon.synthetic import SyntheticSettings, SyntheticTask
 
 _SHARE = validators.and_(validators.ge(0.0), validators.le(1.0))

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from core import ChoiceExam, Practice, Question, Stage, TaskContext
-from plugins.concept_generator.concepts import Concept, Curriculum
-from plugins.concept_generator.rules import Attribute, Specimen, holds
+from plugins.support.concept_generator.concepts import Concept, Curriculum
+from plugins.support.concept_generator.rules import Attribute, Specimen, holds
 from plugins.tasks.licon.attributes import LiconAttributes
 from plugins.tasks.licon.images import LiconImages
 from plugins.tasks.licon.synthetic import SyntheticTask

@@ -15,12 +15,12 @@ from attrs import validators
 
 from core import Question, Stage, TaskContext, Thing
 from core.files import cache_folder
-from plugins.concept_generator import image_concepts
-from plugins.concept_generator.concepts import Concept, Curriculum, pick
-from plugins.concept_generator.questions import NearMiss, QuestionSampler, Use
-from plugins.concept_generator.rules import Specimen
-from plugins.rendering import pool
-from plugins.rendering.requests import Picture, Pose
+from plugins.support.concept_generator import image_concepts
+from plugins.support.concept_generator.concepts import Concept, Curriculum, pick
+from plugins.support.concept_generator.questions import NearMiss, QuestionSampler, Use
+from plugins.support.concept_generator.rules import Specimen
+from plugins.support.rendering import pool
+from plugins.support.rendering.requests import Picture, Pose
 from plugins.tasks.licon.synthetic import VERSION, SyntheticSettings, SyntheticTask
 
 SRGB = {

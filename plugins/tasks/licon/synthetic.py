@@ -11,8 +11,8 @@ from attrs import validators
 
 from core import Definitions, Marks, Practice, Stage, Task, TaskContext
 from core.types import Json
-from plugins.concept_generator.concepts import Concept, Curriculum, stream
-from plugins.concept_generator.questions import Item, QuestionSampler, Use
+from plugins.support.concept_generator.concepts import Concept, Curriculum, stream
+from plugins.support.concept_generator.questions import Item, QuestionSampler, Use
 from plugins.tasks.licon.metrics import ExamWithBaselines, mean_over
 
 # Any change to what a seed generates needs a new version.

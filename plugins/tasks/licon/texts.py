@@ -15,7 +15,7 @@ import numpy as np
 
 from core import Definitions, Practice, Question, ShowtellError, Stage, Task, TaskContext, Thing
 from core.types import Json
-from plugins.concept_generator.concepts import shuffled, stream
+from plugins.support.concept_generator.concepts import shuffled, stream
 from plugins.tasks.licon import logiqa
 from plugins.tasks.licon.logiqa import Language, Problem
 from plugins.tasks.licon.metrics import ExamWithBaselines

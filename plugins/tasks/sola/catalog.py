@@ -9,7 +9,7 @@ from attrs import evolve, field, frozen
 from attrs.validators import in_
 
 from core import unknown_name
-from plugins.rendering import requests
+from plugins.support.rendering import requests
 
 COLORS = ("brown", "green", "blue", "aqua", "purple", "red", "white", "yellow")
 MATERIALS: tuple[str, ...] = requests.MATERIALS

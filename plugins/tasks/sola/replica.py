@@ -1,7 +1,7 @@
 """A rendered replica of SOLA: what each item looks like, its cache, and its export.
 
-The published images come from Kubric and Blender. These come from `plugins.rendering`, with its
-own shapes, lights and colours; docs/sola-data.md lists the differences.
+The published images come from Kubric and Blender. These come from `plugins.support.rendering`, with
+its own shapes, lights and colours; docs/sola-data.md lists the differences.
 """
 
 import json
@@ -11,9 +11,9 @@ from pathlib import Path
 from core import Progress, ShowtellError
 from core.files import cache_folder, write_whole, writing
 from core.types import Json
-from plugins.rendering import pool
-from plugins.rendering.png import is_intact
-from plugins.rendering.requests import PASSES, Pass, Picture, Pose, Triple
+from plugins.support.rendering import pool
+from plugins.support.rendering.png import is_intact
+from plugins.support.rendering.requests import PASSES, Pass, Picture, Pose, Triple
 from plugins.tasks.sola import catalog
 from plugins.tasks.sola.catalog import Item
 from plugins.tasks.sola.published_layout import FOLDERS, ORIGINALS_FOLDER, RGBA_SUFFIX

@@ -19,7 +19,7 @@ from core import (
     label_table,
 )
 from core.types import Device, Ints, Json, Object, Pixels
-from plugins.rendering import pool
+from plugins.support.rendering import pool
 from plugins.tasks.sola import catalog, published_layout, replica
 from plugins.tasks.sola.catalog import FAMILIES, LIGHTS, VIEWS, Item, Split
 from plugins.tasks.sola.retouching import retouched

@@ -26,7 +26,7 @@ from plugins.learners.specs import RIDGE
 from plugins.memories.specs import RAM
 from plugins.perceivers.table import TABLE
 from plugins.tasks.licon.specs import ATTRIBUTES
-from showtell_lib.storage.learners import open_words, score_words
+from showtell.words.storage.learners import open_words, score_words
 from tests.listening import Listener
 
 YES_NO = (Thing(text="yes"), Thing(text="no"))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from core import Entry, Registry, ShowtellError
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 
 NAMES = st.sampled_from(["red", "Red", "'; DROP TABLE entries; --", "../x", "红", "", "a\0b", "1"])
 ENTRIES = st.builds(
@@ -140,7 +140,7 @@ def test_a_killed_writer_leaves_the_old_state(path):
     script = """
 import os, sys, numpy
 from core import Entry
-from showtell_lib.storage.learners import open_words
+from showtell.words.storage.learners import open_words
 with open_words(sys.argv[1]) as memory, memory.transaction():
     del memory.words["red"]
     memory.words["big"] = Entry({}, {"w": numpy.zeros(9_000_000, numpy.uint8)})

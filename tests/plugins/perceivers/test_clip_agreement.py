@@ -13,8 +13,8 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 
 from core import UsageError
-from plugins.hub import TOKENIZER, ModelFiles
 from plugins.perceivers.specs import CLIP
+from plugins.support.hub import TOKENIZER, ModelFiles
 from tests.pictures import perceiver, picture
 from tests.tiny_models import tiny_bert, tiny_clip
 

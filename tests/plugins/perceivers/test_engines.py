@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from core import ShowtellError
-from plugins import devices
 from plugins.perceivers import engine_choice, image, openvino_engine
 from plugins.perceivers.engine_choice import lowest_cosine
+from plugins.support import devices
 from tests.listening import Listener
 from tests.pictures import perceiver, picture
 from tests.tiny_models import tiny_resnet, tiny_siglip

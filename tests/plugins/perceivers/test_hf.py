@@ -10,8 +10,8 @@ import transformers
 
 from core import ShowtellError, UsageError
 from core.perceiver import space_difference
-from plugins import hub
 from plugins.perceivers.specs import HF
+from plugins.support import hub
 from tests.pictures import perceiver, picture
 from tests.tiny_backbones import SQUARE, TEXT, VISION, save, tiny_dinov2
 from tests.tiny_models import tiny_siglip

@@ -11,9 +11,9 @@ from PIL import Image
 
 from core.errors import ShowtellError
 from core.progress import Progress
-from plugins.rendering import pool
-from plugins.rendering.scene import CAMERA_DISTANCE, FRAME_RADIUS
-from plugins.rendering.shapes import posed
+from plugins.support.rendering import pool
+from plugins.support.rendering.scene import CAMERA_DISTANCE, FRAME_RADIUS
+from plugins.support.rendering.shapes import posed
 from plugins.tasks.sola import catalog, replica
 from plugins.tasks.sola.catalog import Item
 from plugins.tasks.sola.published_layout import parse_stem, read_split

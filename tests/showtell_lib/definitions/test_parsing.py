@@ -451,13 +451,6 @@ def test_a_value_that_no_object_has_is_named_as_the_fault():
         check_definition("odd", lexicon)
 
 
-def test_the_import_path_of_release_1_still_serves():
-    from core import definitions
-
-    assert definitions.parse_definition is parse_definition
-    assert {"Lexicon", "probability"} <= set(definitions.__all__)
-
-
 PREDICATES = [
     "probably not lucky", "probably lucky", "maybe lucky", "usually lucky", "not always lucky",
     "no longer lucky", "never lucky", "hardly lucky", "almost lucky", "less lucky", "also lucky",

@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Iterable
 import torch
 from torch import Tensor, nn
 
-from plugins.hub import quiet_libraries
 from plugins.learners.licon.enc.boxes import Boxes, log_share
 from plugins.learners.licon.enc.conditions import ConditionEmbedding
 from plugins.learners.licon.enc.graph import ConceptGraph
 from plugins.learners.licon.enc.settings import EncSettings
 from plugins.learners.licon.network import KeyedEmbedding
+from plugins.support.hub import quiet_libraries
 
 with quiet_libraries():
     from torch_geometric.nn import GCNConv

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from core import ConceptLearner, Context, Definitions, Floats, Practice, Question, ShowtellError
-from plugins.devices import torch_device
 from plugins.learners.licon.learner import keep_sentences, recall_sentences
 from plugins.learners.licon.reader.cache import remembered
 from plugins.learners.licon.reader.language_model import LanguageModel, Prompt
 from plugins.learners.licon.reader.prompts import reading
 from plugins.learners.licon.reader.settings import ReaderSettings
+from plugins.support.devices import torch_device
 
 
 class Reader(ConceptLearner):

@@ -11,13 +11,13 @@ import torch
 from core import Progress, ShowtellError
 from core.files import file_digest
 from core.types import Json
-from plugins.devices import has_bfloat16
-from plugins.hub import ANY_WEIGHTS, TOKENIZER, weights_digest
 from plugins.learners.licon.pretrained import Checkpoint, fetch, length_batches
 from plugins.learners.licon.reader.int8 import use_int8
 from plugins.learners.licon.reader.language_model import Continuation, Prompt, Scored
 from plugins.learners.licon.reader.prefix_tree import longest_tree, token_log_probabilities
 from plugins.learners.licon.reader.settings import ReaderSettings
+from plugins.support.devices import has_bfloat16
+from plugins.support.hub import ANY_WEIGHTS, TOKENIZER, weights_digest
 
 
 @attrs.frozen(eq=False)

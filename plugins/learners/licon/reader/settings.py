@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 import attrs
 
-from plugins.hub import absolute_if_local
 from plugins.learners.licon import READER
+from plugins.support.hub import absolute_if_local
 
 KEY_VARIABLE = "SHOWTELL_API_KEY"
 """Not OPENAI_API_KEY, so that a key for one service is never sent to another unasked."""

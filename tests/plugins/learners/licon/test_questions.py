@@ -10,7 +10,7 @@ from plugins.learners.licon.entailment import load_entailment
 from plugins.learners.licon.pretrained import length_batches
 from plugins.learners.licon.text_inputs import Case
 from plugins.learners.negation import without_negation
-from showtell_lib.storage.learners import score_words
+from showtell.words.storage.learners import score_words
 from tests import tiny_models
 
 YES_NO = (Thing(text="yes"), Thing(text="no"))

@@ -6,9 +6,9 @@ import pytest
 from filelock import FileLock
 
 from core import Definitions
-from plugins.concept_generator import warm_start as generated
 from plugins.learners.licon import warm_start
 from plugins.learners.licon.pretrained import Checkpoint
+from plugins.support.concept_generator import warm_start as generated
 from tests import tiny_models
 
 DEFINITIONS, PRACTICE = generated.lesson(10_000)

@@ -229,7 +229,7 @@ def test_a_setting_out_of_range_is_refused_by_name(spec, settings):
 def test_a_rendered_image_has_its_colour_and_size():
     from PIL import Image
 
-    from plugins.rendering import pool
+    from plugins.support.rendering import pool
     from plugins.tasks.licon.images import _picture
 
     folder = IMAGES.create()._folder()

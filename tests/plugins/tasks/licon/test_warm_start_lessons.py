@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.concept_generator.warm_start import EASIER_LESSONS, lesson
+from plugins.support.concept_generator.warm_start import EASIER_LESSONS, lesson
 from tests.plugins.tasks.licon.test_synthetic import (
     CONDITION,
     answered,

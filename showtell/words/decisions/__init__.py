@@ -1,0 +1,9 @@
+"""From raw scores to answers: calibration, gates, one word a family, and defined words.
+
+May import `core` and `definitions`.
+"""
+
+from showtell.words.decisions.family import FamilyHead, Verdict
+from showtell.words.decisions.head import Head
+
+__all__ = ["FamilyHead", "Head", "Verdict"]

@@ -1,0 +1,65 @@
+"""What one family decides: whether it applies to a photo, and which of its words."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import attrs
+
+from core import Entry
+from core.types import Json
+from showtell.words.decisions.calibration import Calibration
+from showtell.words.decisions.gate import Gate
+from showtell.words.decisions.operators import Arithmetic, Value
+from showtell.words.decisions.thresholds import decide
+
+
+class Verdict(NamedTuple):
+    """What one family says of some photos."""
+
+    applies: Value
+    """[n, 1] of 0 or 1."""
+    ungated: Value
+    """[n, words + 1] probabilities, the last for none of the words."""
+    chances: Value
+    """The same, but all 0 where the family does not apply."""
+    chosen: Value
+    """The same, with 1 for the answer and 0 for the rest."""
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class FamilyHead:
+    """All that is fitted for a family, but for the learner's own words."""
+
+    words: tuple[str, ...]
+    calibration: Calibration
+    gate: Gate
+    quality: Json = attrs.field(factory=dict)
+    thresholds: Mapping[str, float] = attrs.field(factory=dict)
+
+    def verdict(self, do: Arithmetic, raw: Value, start: int, applies: Value) -> Verdict:
+        """From the family's raw scores, which begin at the column `start`."""
+        columns = list(range(start, start + len(self.words)))
+        chances = self.calibration.probabilities(do, raw, columns)
+        chosen = decide(do, chances, self.words, self.thresholds)
+        return Verdict(
+            applies, chances, do.op("Mul", chances, applies), do.op("Mul", chosen, applies)
+        )
+
+    def to_entry(self) -> Entry:
+        manifest = {"words": self.words, "gate": self.gate.manifest(), "quality": self.quality}
+        manifest["thresholds"] = dict(self.thresholds)
+        return Entry(
+            manifest, {**attrs.asdict(self.calibration, recurse=False), **self.gate.arrays}
+        )
+
+    @classmethod
+    def from_entry(cls, entry: Entry) -> Self:
+        arrays = dict(entry.arrays)
+        calibration = Calibration(arrays.pop("scales"), arrays.pop("biases"))
+        return cls(
+            words=tuple(entry.manifest["words"]),
+            calibration=calibration,
+            gate=Gate(**entry.manifest["gate"], arrays=arrays),
+            quality=entry.manifest["quality"],
+            thresholds=entry.manifest.get("thresholds", {}),
+        )

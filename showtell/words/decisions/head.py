@@ -1,0 +1,134 @@
+"""The last step of a taught vocabulary, in NumPy or as ONNX nodes."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Self
+
+import attrs
+import numpy as np
+
+from core.errors import unknown_name
+from core.graph import Graph
+from showtell.words.decisions.family import FamilyHead, Verdict
+from showtell.words.decisions.gate import COLUMNS, Comparisons, References
+from showtell.words.decisions.operators import BOOL, FLOAT, Arithmetic, InNumpy, Value
+from showtell_lib.definitions import (
+    Expression,
+    Is,
+    Lexicon,
+    gated,
+    probability,
+    probability_to_onnx,
+    words_in,
+)
+
+
+@attrs.frozen(eq=False)
+class Head:
+    """Decides words from features and raw scores.
+
+    Where a family does not apply, neither its words nor their negations hold.
+    """
+
+    families: Mapping[str, FamilyHead]
+    definitions: Mapping[str, Expression]
+    references: References
+
+    @property
+    def words(self) -> list[str]:
+        """The shown words, then the defined ones."""
+        return self.lexicon.known
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        choices = [family for family in self.families.values() if len(family.words) > 1]
+        return Lexicon(
+            families={name: family.words for name, family in self.families.items()},
+            exhaustive=not any(one.calibration.allows_none or one.thresholds for one in choices),
+            definitions=self.definitions,
+        )
+
+    def lexicon_for(self, path: Path | None) -> Lexicon:
+        """In shoes.words, "shoe" is a general noun."""
+        nouns = re.findall(r"[^\W\d_]{3,}", path.stem if path else "")
+        return attrs.evolve(self.lexicon, nouns=nouns)
+
+    def needs(self, words: Sequence[str]) -> list[str]:
+        """The shown words whose raw scores decide `words`, in the order that they are taken."""
+        return [word for family in self.families_behind(words).values() for word in family.words]
+
+    def families_behind(self, words: Sequence[str]) -> dict[str, FamilyHead]:
+        used = set()
+        for word in words:
+            if word not in self.lexicon.family_of and word not in self.definitions:
+                raise unknown_name("word", word, self.words)
+            used.update(words_in(self.lexicon.expand(Is(word))))
+        return {name: one for name, one in self.families.items() if used.intersection(one.words)}
+
+    def with_definition(self, word: str, expression: Expression) -> Self:
+        """A definition that is too intricate to evaluate is refused here."""
+        head = attrs.evolve(self, definitions={**self.definitions, word: expression})
+        nothing = np.empty((0, 1))
+        verdicts = {
+            name: Verdict(nothing, *[np.empty((0, len(family.words) + 1))] * 3)
+            for name, family in self.families.items()
+        }
+        head.outputs(InNumpy(), verdicts, head.words)
+        return head
+
+    def to_onnx(
+        self, graph: Graph, features: str, raw_scores: str, words: Sequence[str]
+    ) -> dict[str, str]:
+        """Add the `outputs`. The nodes hold the taught photos' features."""
+        return self.outputs(graph, self.verdicts(graph, features, raw_scores, words), words)
+
+    def verdicts(
+        self, do: Arithmetic, features: Value, raw: Value, words: Sequence[str]
+    ) -> dict[str, Verdict]:
+        """Of the families behind `words`, from the raw scores [n, needs(words)]."""
+        photos = Comparisons(do, features, self.references)
+        verdicts, start = {}, 0
+        for name, family in self.families_behind(words).items():
+            applies = do.op("Cast", family.gate.passes(do, photos), to=FLOAT)
+            verdicts[name] = family.verdict(do, raw, start, applies)
+            start += len(family.words)
+        return verdicts
+
+    def outputs(
+        self, do: Arithmetic, verdicts: Mapping[str, Verdict], words: Sequence[str]
+    ) -> dict[str, Value]:
+        """`scores` and `present` [n, words], and `unfamiliar` [n], where no verdict applies."""
+        applies = do.op("Concat", *(verdict.applies for verdict in verdicts.values()), axis=1)
+        any_applies = do.op("Cast", do.op("ReduceMax", applies, COLUMNS, keepdims=0), to=BOOL)
+        return {
+            "scores": self._columns(do, verdicts, "chances", words),
+            # On 0s and 1s, a definition's probability is its truth.
+            "present": do.op("Cast", self._columns(do, verdicts, "chosen", words), to=BOOL),
+            "unfamiliar": do.op("Not", any_applies),
+        }
+
+    def _columns(
+        self, do: Arithmetic, verdicts: Mapping[str, Verdict], field: str, words: Sequence[str]
+    ) -> Value:
+        """[n, words]: a field of the verdicts for shown words, and from it the defined ones."""
+        parts = [getattr(verdict, field) for verdict in verdicts.values()]
+        shown = do.op("Concat", *parts, axis=1)
+        names = [word for name in verdicts for word in (*self.families[name].words, None)]
+        column = {word: index for index, word in enumerate(names)}
+        evaluate = partial(probability_to_onnx, do) if isinstance(do, Graph) else probability
+        defined = [word for word in dict.fromkeys(words) if word in self.definitions]
+        columns = [shown]
+        for index, word in enumerate(defined, len(names)):
+            meaning = self.lexicon.expand(Is(word))
+            values, gates = {}, {}
+            for part in words_in(meaning):
+                family = self.lexicon.family_of[part]
+                gates[part] = f"\0{family}"  # No word can have this name.
+                values[gates[part]] = verdicts[family].applies
+                values[part] = do.op("Gather", shown, np.array([column[part]], np.int64), axis=1)
+            columns.append(evaluate(gated(meaning, gates), self.lexicon, values))
+            column[word] = index
+        wanted = np.array([column[word] for word in words], np.int64)
+        return do.op("Gather", do.op("Concat", *columns, axis=1), wanted, axis=1)

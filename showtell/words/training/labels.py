@@ -1,0 +1,99 @@
+"""Which family a label belongs to: in the arguments of `label`, and in a source."""
+
+import re
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+
+import attrs
+
+from core import UsageError, unknown_name
+from showtell.words.storage.records import FOREIGN, Family
+from showtell_lib.sources import NONE, Kind, Source, as_word, tidy
+from showtell_lib.sources.labels import SAYS_NONE
+
+UNNAMED_FAMILY = "kind"
+"""For told words, if the user names no family."""
+_NO_FAMILY = ("label", "labels", "class", "category", "word", "name", "target")
+"""Headers that don't say which family their column holds."""
+
+
+def with_known_family(source: Source, families: Mapping[str, Family], *, headed: bool) -> Source:
+    """A source of one new family whose words are mostly another's, as more of that family.
+
+    If it is `headed`, the name was written on purpose: red under "background" is no "colour".
+    """
+    name, *others = source.kinds
+    if others or name in families or source.kinds[name] != "choice":
+        return source
+    words = set(source.words(name))
+    for known in families.values():
+        alike = name in _NO_FAMILY or name == known.noun or known.name == UNNAMED_FAMILY
+        if headed and not alike and not get_close_matches(name, [known.name], 1, 0.8):
+            continue
+        shared = words.intersection(map(known.plain, known.named))
+        if len(shared) > len(words) / 2 and (known.kind == "choice" or len(words) == 1):
+            photos = [
+                attrs.evolve(p, labels={known.name: p.labels[name]}) if p.labels else p
+                for p in source.photos
+            ]
+            joined = (
+                f"{name!r} is read as more of {known.name!r}, which has most of its words. If it "
+                "is another family, undo this and name it with --family."
+            )
+            kinds, warnings = {known.name: known.kind}, [*source.warnings, joined]
+            return attrs.evolve(source, kinds=kinds, photos=photos, warnings=warnings)
+    return source
+
+
+def parse_labels(
+    said: Sequence[str], families: Mapping[str, Family]
+) -> dict[str, tuple[Kind, str | None]]:
+    """By family, what `red`, `not sale`, `none`, `colour=teal` or `colour=` says of a photo."""
+    if not said:
+        raise UsageError("Name at least one word for the photo.")
+    labels: dict[str, tuple[Kind, str | None]] = {}
+    for text in said:
+        for family, (kind, label) in _parse_label(tidy(text), families).items():
+            if labels.setdefault(family, (kind, label))[1] != label:
+                both = " and ".join(
+                    repr((one or "").strip() or "none") for one in (labels[family][1], label)
+                )
+                raise UsageError(f"A photo has one label for {family!r}, not {both}. Keep one.")
+    return labels
+
+
+def _parse_label(text: str, families: Mapping[str, Family]) -> dict[str, tuple[Kind, str | None]]:
+    known = {word: family for family in families.values() for word in family.named}
+    homes = {f"{one.name}:{one.plain(word)}": one for word, one in known.items()} | known
+    if text in homes and homes[text].kind != "choice":
+        return {homes[text].name: ("yes/no", homes[text].name)}
+    if text in homes:
+        return {homes[text].name: ("choice", homes[text].stored(text))}
+    if text in SAYS_NONE and families:
+        return {name: (_kind(old.kind), FOREIGN) for name, old in families.items()}
+    if (negated := re.fullmatch(r"not?[ _-](.+)", text)) and (home := homes.get(negated[1])):
+        if len(home.named) > 1:
+            raise UsageError(f"Say which {home.name} it has, or write {home.name}=none.")
+        return {home.name: (_kind(home.kind), NONE)}
+    if "=" not in text:
+        raise UsageError(
+            f"{unknown_name('taught word', text, known)} For a new word, write FAMILY={text}, or "
+            f"{text}=yes for one that stands alone."
+        )
+    family, value = (part.strip() for part in text.split("=", 1))
+    family = as_word(family, f"The family in {text!r}")
+    old = families.get(family)
+    if not value:
+        if old is None:
+            raise unknown_name("family", family, families)
+        return {family: (_kind(old.kind), None)}
+    if old.kind == "choice" if old else value not in ("yes", "no"):
+        return {family: ("choice", NONE if value in SAYS_NONE else as_word(value, repr(text)))}
+    if value not in ("yes", "no"):
+        raise UsageError(f"{family!r} stands alone, so write {family}=yes or {family}=no.")
+    return {family: ("yes/no", family if value == "yes" else NONE)}
+
+
+def _kind(kind: Kind) -> Kind:
+    """Naming one tag says nothing of the others, unlike a cell of tags."""
+    return "yes/no" if kind == "tag" else kind

@@ -1,0 +1,223 @@
+"""From a source to a changed words file. Photos are perceived before the file is locked."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from core import Entry, Memory, ShowtellError, UnreadableObject
+from showtell.words.results import Quality, Suspect, Taught
+from showtell.words.storage.listing import family_words
+from showtell.words.storage.records import (
+    SCENES,
+    Example,
+    read_examples,
+    read_families,
+    read_heads,
+    write_space,
+)
+from showtell.words.storage.scenes import read_detector
+from showtell.words.storage.words_file import WordsFile, in_ram, taught_space
+from showtell.words.training.boxes import check_kind, perceive_boxes, retract, with_background
+from showtell.words.training.draft import Draft, shortcomings
+from showtell.words.training.options import TeachOptions
+from showtell.words.training.perceiver_selection import better_space, default_space
+from showtell.words.training.refit import save
+from showtell_lib.features.extractor import FeatureExtractor, Outcome
+from showtell_lib.features.inputs import is_features, name_of, skip_message
+from showtell_lib.features.space import FeatureSpace
+from showtell_lib.sources import NONE, Photo, Source
+
+SUSPECTS_SHOWN = 10
+
+
+@attrs.frozen
+class _Perceived:
+    examples: dict[str, Example]
+    """By id, each with the labels that the source gives it."""
+    photos: dict[str, Any]
+    """As they were given, by hash."""
+    skipped: list[str]
+    scenes: dict[str, Entry] = attrs.field(factory=dict)
+
+
+def teach(
+    file: WordsFile,
+    source: Source,
+    options: TeachOptions,
+    extractor: FeatureExtractor,
+    description: str,
+) -> Taught:
+    images = [photo.image for photo in source.photos]
+    with file.reading(missing_ok=True) as memory:
+        if stored := taught_space(memory):
+            check_kind(source, stored)
+        if stored.objects if stored else source.has_boxes:
+            source = with_background(source, read_families(memory))
+        # Most mistakes show in the labels alone, long before the photos have been perceived.
+        _draft(memory, source, _placeholders(source), options, lambda: True)
+    if stored is None and images and all(map(is_features, images)):
+        extractor = extractor.for_features()
+    space = stored or default_space(extractor, images, boxes=source.has_boxes)
+    check_kind(source, space)
+    has_text = partial(extractor.embeds_text, space)
+    perceived = _perceive(source, space, options, extractor)
+    for message in perceived.skipped:
+        extractor.progress.warn(message)
+    if stored is None:
+        draft = _draft(in_ram(), source, perceived.examples, options, has_text)
+        if (better := better_space(space, draft, perceived.photos, extractor)) != space:
+            space, perceived = better, _perceive(source, better, options, extractor)
+        space = attrs.evolve(space, dim=len(next(iter(perceived.examples.values())).features))
+
+    with file.editing(description, create=True) as memory:
+        if (current := taught_space(memory)) is None:
+            write_space(memory, current := space)
+        if current == space:
+            draft = _draft(memory, source, perceived.examples, options, has_text)
+            draft.scenes = {
+                key: scene
+                for key, scene in perceived.scenes.items()
+                if options.every_box or memory.read(SCENES, key) is None
+            }
+            save(draft, space, extractor, in_full=options.in_full)
+            taught = report(draft, bool(memory.before), perceived.photos, perceived.skipped)
+    if current != space:  # Another process taught the file first.
+        return teach(file, source, options, extractor, description)
+    if draft.retracted:
+        extractor.progress.note(f"These labels replace {draft.retracted:,} of the taught boxes.")
+    for warning in draft.warnings():
+        extractor.progress.warn(warning)
+    return taught
+
+
+def report(
+    draft: Draft, changed: bool, photos: Mapping[str, Any], skipped: Sequence[str] = ()
+) -> Taught:
+    """Of a saved draft. A suspect among `photos` is named as it was given."""
+    heads = read_heads(draft.memory, draft.touched)
+    doubted = [suspect for head in heads.values() for suspect in head.quality["suspects"]]
+    doubted = sorted(doubted, key=lambda suspect: -suspect[-1])[:SUSPECTS_SHOWN]
+    names = {
+        key: (name_of(photos[one.hash]) if one.hash in photos else one.path or one.id[:12])
+        + key.removeprefix(one.hash)
+        for key, one in read_examples(draft.memory, [key for key, *_ in doubted]).items()
+    }
+    detector = read_detector(draft.memory)
+    return Taught(
+        changed=changed,
+        words=[
+            one for name, head in heads.items() for one in family_words(draft.family(name), head)
+        ],
+        suspects=[Suspect(names[key], *rest) for key, *rest in doubted],
+        skipped=skipped,
+        updated=any(
+            family.updates
+            for family in read_families(draft.memory).values()
+            if family.name in heads
+        ),
+        objects=any(family.objects for family in draft.families.values()),
+        finding=Quality(**detector.quality) if detector and detector.quality else None,
+    )
+
+
+def _placeholders(source: Source) -> dict[str, Example]:
+    """The examples as they would be if every photo were readable, and new."""
+    none = np.empty(0, np.float32)
+    rows = enumerate(source.photos)
+    return {str(n): Example(hash=str(n), features=none, labels=photo.labels) for n, photo in rows}
+
+
+def _draft(
+    memory: Memory,
+    source: Source,
+    examples: Mapping[str, Example],
+    options: TeachOptions,
+    has_text: Callable[[], bool],
+) -> Draft:
+    draft = Draft(memory, objects=source.has_boxes)
+    for name, kind in source.kinds.items():
+        options.configure(draft, name, kind, has_text)
+    for name in source.kinds:  # Of two new families with one spelling, the first keeps it.
+        for word in {photo.labels.get(name) or NONE for photo in source.photos}:
+            draft.spelled(name, word)
+    tags = {name for name, family in draft.stored.items() if family.kind == "tag"}
+    for key, example in examples.items():
+        left_out = {}
+        # A cell of tags lists all of a photo's tags, so it takes away those that it leaves out.
+        if any(source.kinds[name] == "tag" for name in example.labels):
+            had = old_example.labels if (old_example := draft.example(key)) else {}
+            left_out = {name: NONE for name in had if name in tags and name not in source.kinds}
+        draft.label(example, {**left_out, **example.labels})
+    if source.has_boxes:
+        draft.retracted = retract(draft, source, examples, whole=options.every_box)
+    options.set_targets(draft)
+    touched = [draft.family(name) for name in draft.touched]
+    if options.must_learn and not any(family.words for family in touched):
+        reasons = [reason for family in touched for reason in shortcomings(family)]
+        if draft.retracted:
+            reasons = [
+                f"These labels would replace {draft.retracted:,} taught boxes, leaving no word."
+            ]
+        raise ShowtellError(
+            " ".join(["Nothing was taught.", *(reasons[:3] or ["No word is named."])])
+        )
+    draft.check()
+    return draft
+
+
+def _perceive(
+    source: Source, space: FeatureSpace, options: TeachOptions, extractor: FeatureExtractor
+) -> _Perceived:
+    found = _Perceived({}, {}, [])
+    firsts: dict[tuple[str, str], Photo] = {}
+    pairs: Iterable[tuple[Photo, Outcome]]
+    if space.objects:
+        pairs, scenes = perceive_boxes(source, space, extractor, whole=options.every_box)
+        found.scenes.update(scenes)
+    else:
+        outcomes = extractor.extract([photo.image for photo in source.photos], space)
+        pairs = zip(source.photos, outcomes, strict=True)
+    for photo, outcome in pairs:
+        if isinstance(outcome, UnreadableObject):
+            found.skipped.append(skip_message(outcome, photo.place))
+            continue
+        found.photos.setdefault(outcome.key, photo.image)
+        path = _path(photo.image)
+        example = Example(hash=outcome.key, path=path, box=photo.box, features=outcome.features)
+        example = found.examples.get(example.id, example)
+        labels = dict(example.labels)
+        for name, label in photo.labels.items():
+            first = firsts.setdefault((name, example.id), photo)
+            if first is photo:
+                labels[name] = label
+            elif name in labels and first.labels[name].strip() != label.strip():
+                del labels[name]
+                found.skipped.append(_disagreement(name, (first, photo)))
+        found.examples[example.id] = attrs.evolve(example, labels=labels)
+    if source.photos and not found.examples:
+        raise ShowtellError(
+            f"Nothing was taught, as no photo could be read. {found.skipped[0]} Check the paths: "
+            "in a sheet, they start from the sheet's folder."
+        )
+    return found
+
+
+def _path(photo: Any) -> str | None:
+    path = photo if isinstance(photo, Path) else getattr(photo, "filename", None)
+    return os.path.abspath(os.fsdecode(path)) if path else None  # noqa: PTH100
+
+
+def _disagreement(family: str, photos: Sequence[Photo]) -> str:
+    sides = (
+        f"{photo.labels[family].strip() or 'none'!r} ({photo.place or name_of(photo.image)})"
+        for photo in photos
+    )
+    return (
+        f"Skipped {family!r} for {name_of(photos[0].image)}: the same photo is labelled "
+        f"{' and '.join(sides)}. Keep one."
+    )
