@@ -1,4 +1,4 @@
-"""What plugins and their hosts agree on. docs/api.md lists what is public.
+"""What plugins and their hosts agree on. docs/reference/api.md lists what is public.
 
 It imports no other package of ours, and never torch.
 """

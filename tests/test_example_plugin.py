@@ -96,7 +96,7 @@ def test_a_score_is_one_at_the_examples_mean_and_minus_one_at_the_others(site):
 
 
 def test_the_tutorial_shows_the_files_as_they_are():
-    page = (ROOT / "docs" / "plugin-tutorial.md").read_text("utf-8")
+    page = (ROOT / "docs" / "extending" / "plugin-tutorial.md").read_text("utf-8")
     listings = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", page, re.M | re.S))
     assert len(listings) == 5
     assert listings == {name: (EXAMPLE / name).read_text("utf-8") for name in listings}

@@ -1,4 +1,4 @@
-"""docs/api.md is the stable surface, and the built-in plugins need nothing beyond it."""
+"""docs/reference/api.md is the stable surface, and the built-in plugins need nothing beyond it."""
 
 import ast
 import importlib
@@ -13,7 +13,7 @@ HOSTS = {"benchmarks", "core", "exports", "showtell", "showtell_lib"}
 
 def documented():
     """Each module with a heading on the page, and the names in its table's first column."""
-    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "api.md").read_text(encoding="utf-8")
     _, *parts = re.split(r"^## `(.+)`$", page, flags=re.MULTILINE)
     return {
         module: re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE)))

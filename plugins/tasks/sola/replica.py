@@ -1,7 +1,7 @@
 """A rendered replica of SOLA: what each item looks like, its cache, and its export.
 
 The published images come from Kubric and Blender. These come from `plugins.support.rendering`, with
-its own shapes, lights and colours; docs/sola-data.md lists the differences.
+its own shapes, lights and colours; docs/papers/sola-data.md lists the differences.
 """
 
 import json
