@@ -1,7 +1,6 @@
 """From files to named boxes, against OWL-ViT in transformers."""
 
 import csv
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,14 +11,11 @@ import transformers
 from PIL import Image
 from torchvision.ops import box_convert, nms
 
-from benchmarks.speed.processes import python
 from benchmarks.speed.race import Race, Track
-from benchmarks.speed.stock import write_photos
+from benchmarks.speed.stock import make_new, write_photos
+from core import Progress, Registry
 from core.boxes import SAME_OBJECT
-from showtell.words.inference.detection import detect
-from showtell.words.inference.snapshot import Snapshot
-from showtell.words.storage.learners import open_words
-from showtell_lib.features.extractor import FeatureExtractor
+from showtell import Vocabulary
 
 PHOTOS_A_THREAD = 4
 WORDS = {"this": (40, 40, 240, 200), "that": (320, 200, 560, 440)}
@@ -31,25 +27,16 @@ def races(track: Track) -> Iterator[Race]:
     rows = [(path, word, *box) for path in taught for word, box in WORDS.items()]
     with (sheet := track.folder / "boxes.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("image", "label", "x0", "y0", "x1", "y1"), *rows])
-    python("-m", "showtell", "teach", words := track.folder / "a.words", sheet)
-    with open_words(words) as memory:
-        snapshot = Snapshot.of(memory)
-    extractor = FeatureExtractor(device="cpu")
-    owl: Any = extractor.perceiver(snapshot.space)
+    words = Vocabulary(track.folder / "a.words", device="cpu", progress=Progress())
+    words.teach(sheet)
+    owl: Any = Registry.installed().perceivers["owl"].create(device="cpu")
     paths = write_photos(track.folder / "new", PHOTOS_A_THREAD * track.threads)
-
-    def ours() -> object:
-        for path in paths:  # A few bytes after its end keep the feature cache from knowing it.
-            with path.open("ab") as photo:
-                photo.write(os.urandom(8))
-        return list(detect(snapshot, paths, None, extractor))
-
     yield Race(
         work=f"detect: files to boxes, {owl.engine}",
         baseline="transformers, float32",
         target=None,
         items=len(paths),
-        ours=ours,
+        ours=lambda: list(words.detect(make_new(paths))),
         theirs=partial(_transformers(owl.folder), paths),
     )
 

@@ -17,16 +17,9 @@ from PIL import Image
 
 from benchmarks.speed.processes import python
 from benchmarks.speed.race import Race, Track
-from core import Floats, Perceiver
+from core import Floats, Perceiver, Progress
 from core.types import Object, Space
-from showtell.words.inference.snapshot import Snapshot
-from showtell.words.inference.tagging import find
-from showtell.words.results import Found
-from showtell.words.storage.words_file import WordsFile
-from showtell.words.training.options import TeachOptions
-from showtell.words.training.teach import teach
-from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.sources import Photo, Source, find_images, read_source
+from showtell import Vocabulary
 
 WORDS = ("ash", "beech", "birch", "elm", "fir", "hazel", "larch", "oak", "pine", "yew")
 DIM = 768
@@ -69,14 +62,14 @@ def find_races(track: Track) -> Iterator[Race]:
     with mock.patch.dict(os.environ, SHOWTELL_CACHE=str(track.folder / "cache")):
         track.progress.note(f"Making {SEARCHED:,} photos, and searching them a first time.")
         words, photos = _searchable(track.folder, SEARCHED)
-        if (found := _find(words, photos)).searched != SEARCHED:
-            raise AssertionError(f"`find` searched {found.searched} of {SEARCHED} photos")
+        if (searched := _opened(words).find(WORDS[0], photos).searched) != SEARCHED:
+            raise AssertionError(f"`find` searched {searched} of {SEARCHED} photos")
         yield Race(
             work=f"a second find, {SEARCHED:,} photos",
             baseline="os.walk and os.stat",
             target=0.5,
             items=SEARCHED,
-            ours=partial(_find, words, photos),
+            ours=lambda: _opened(words).find(WORDS[0], photos),
             theirs=partial(list_and_stat, photos),
         )
 
@@ -89,10 +82,13 @@ def list_and_stat(folder: Path) -> list[os.stat_result]:
 def label_races(track: Track) -> Iterator[Race]:
     numbers = itertools.count(MANY_TAUGHT)
 
-    def label(words: WordsFile, *, in_full: bool = False) -> None:
+    def label(words: Path, *, in_full: bool = False) -> None:
         number = next(numbers)
         (photo,) = write_library(track.folder / "new", range(number, number + 1))
-        _teach(words, [Photo(photo, {FAMILY: photo.parent.name})], in_full=in_full)
+        if in_full:
+            _opened(words).teach({photo.parent.name: photo}, family=FAMILY)
+        else:
+            _opened(words).label(photo, photo.parent.name)
 
     with mock.patch.dict(os.environ, SHOWTELL_CACHE=str(track.folder / "cache")):
         track.progress.note(f"Teaching {TAUGHT:,} photos.")
@@ -119,31 +115,24 @@ def label_races(track: Track) -> Iterator[Race]:
 def cached_photos(size: int, folder: Path) -> Callable[[], object]:
     """A `growth.Prepare`: `showtell find` over photos that it has seen before."""
     words, photos = _searchable(folder, size)
-    command = partial(python, "-m", "showtell", "find", words.path, WORDS[0], photos)
+    command = partial(python, "-m", "showtell", "find", words, WORDS[0], photos)
     command()
     return command
 
 
-def _searchable(folder: Path, count: int) -> tuple[WordsFile, Path]:
-    """A few taught photos, and `count` others, of which a tenth have each word."""
+def _searchable(folder: Path, count: int) -> tuple[Path, Path]:
+    """A file of a few taught photos, and `count` others, of which a tenth have each word."""
     for start in range(FEW_TAUGHT, FEW_TAUGHT + count, TAUGHT):  # Their paths would fill memory.
         write_library(folder / "photos", range(start, min(start + TAUGHT, FEW_TAUGHT + count)))
     return _taught(folder, FEW_TAUGHT), folder / "photos"
 
 
-def _taught(folder: Path, count: int) -> WordsFile:
+def _taught(folder: Path, count: int) -> Path:
     write_library(folder / FAMILY, range(count))
-    words = WordsFile(folder / "trees.words")
-    _teach(words, read_source(folder / FAMILY, None).photos, in_full=True)
+    _opened(words := folder / "trees.words").teach(folder / FAMILY)
     return words
 
 
-def _teach(words: WordsFile, photos: Sequence[Photo], *, in_full: bool) -> None:
-    source, options = Source({FAMILY: "choice"}, photos), TeachOptions(in_full=in_full)
-    teach(words, source, options, FeatureExtractor(STAND_IN), "teach")
-
-
-def _find(words: WordsFile, photos: Path) -> Found:
-    with words.reading() as memory:
-        snapshot = Snapshot.of(memory)
-    return find(snapshot, WORDS[0], find_images(photos), None, FeatureExtractor(STAND_IN))
+def _opened(words: Path) -> Vocabulary:
+    """Anew for each piece of work, which so pays for loading the file, as a command does."""
+    return Vocabulary(words, perceiver=STAND_IN, progress=Progress())

@@ -1,5 +1,7 @@
 """Made-up inputs for the races. What they show doesn't change any speed."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -47,3 +49,11 @@ def write_photos(folder: Path, count: int, seed: int = 0, side: int = 640) -> li
         blotches = Image.fromarray(random.integers(0, 256, (30, 40, 3), np.uint8))
         blotches.resize((side, side * 3 // 4)).save(path)
     return paths
+
+
+def make_new(photos: Sequence[Path]) -> Sequence[Path]:
+    """A few bytes after each picture's end keep the feature cache from knowing it."""
+    for path in photos:
+        with path.open("ab") as photo:
+            photo.write(os.urandom(8))
+    return photos

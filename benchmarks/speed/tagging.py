@@ -1,6 +1,5 @@
 """`showtell tag` from the start of its process, against a script of one's own."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from benchmarks.speed.processes import python
 from benchmarks.speed.race import Race, Track
-from benchmarks.speed.stock import write_photos
+from benchmarks.speed.stock import make_new, write_photos
 from core import Registry
 
 PHOTOS = 100
@@ -31,20 +30,17 @@ def _race(track: Track, count: int, target: float) -> Race:
     python("-m", "showtell", "teach", words, taught, *space)
     siglip: Any = Registry.installed().perceivers["siglip"].create()
     python(SCRIPT, "teach", siglip.folder, head, taught)
-    write_photos(folder := track.folder / "new", count)
+    photos = write_photos(folder := track.folder / "new", count)
+
+    def tag() -> None:
+        make_new(photos)
+        python("-m", "showtell", "tag", words, folder)
+
     return Race(
         work=f"photos to tags, {count} from process start",
         baseline="transformers and scikit-learn",
         target=target,
         items=count,
-        ours=partial(_tag, words, folder),
+        ours=tag,
         theirs=partial(python, SCRIPT, "tag", siglip.folder, head, folder),
     )
-
-
-def _tag(words: Path, folder: Path) -> None:
-    """A few bytes after each picture's end keep the feature cache from knowing it."""
-    for path in folder.iterdir():
-        with path.open("ab") as photo:
-            photo.write(os.urandom(8))
-    python("-m", "showtell", "tag", words, folder)
