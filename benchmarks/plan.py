@@ -15,6 +15,7 @@ from typing import Any
 import attrs
 
 from benchmarks.job import OWNERS, Job
+from benchmarks.sweep import Cell
 from core import ShowtellError, UsageError
 from core.settings import nest, structure
 from core.types import Device, Json, Profile
@@ -39,12 +40,6 @@ class Grid:
     keep_words: bool = False
     settings: dict[str, Any] = attrs.field(factory=dict)
     """Dotted names, each with one value or a list of values to try."""
-
-
-@attrs.frozen
-class Cell:
-    job: Job
-    keep_words: bool = False
 
 
 def read_plan(path: Path, profile: Profile | None = None) -> list[Cell]:

@@ -25,13 +25,13 @@ class Result:
     perceiver: str
     profile: str
     seed: int
-    bridge: str | None
+    bridge: str | None = None
     settings: Mapping[str, Json]
-    versions: Mapping[str, str]
+    versions: Mapping[str, str] = attrs.field(factory=dict)
     data: Json
-    counts: Mapping[str, int]
+    counts: Mapping[str, int] = attrs.field(factory=dict)
     metrics: Mapping[str, float]
-    seconds: Mapping[str, float]
+    seconds: Mapping[str, float] = attrs.field(factory=dict)
     intervals: Mapping[str, Sequence[float]] = attrs.field(factory=dict)
     deviations: Mapping[str, float] = attrs.field(factory=dict)
     items: Mapping[str, int] = attrs.field(factory=dict)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -159,7 +158,7 @@ class Run:
             device=provenance.device_used(),
             engine=data.percepts.engine,
             job=provenance.digest(self.identity),
-            finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            finished=provenance.now(),
             predictions=[record for done in self.evaluations.values() for record in done.records],
             artifacts=self.artifacts,
         )

@@ -9,7 +9,6 @@ import attrs
 
 from benchmarks import provenance
 from benchmarks.job import Job, Unfit, resolve
-from benchmarks.plan import Cell
 from benchmarks.results import Result, load_results
 from benchmarks.runner import run
 from core import Progress, Registry, ShowtellError, UsageError, first_line
@@ -18,6 +17,22 @@ from showtell.words.storage.learners import open_words
 
 UNFINISHED = "unfinished.jsonl"
 """The file that lists the failed and n/a cells of a folder's latest sweep."""
+
+
+@attrs.frozen
+class Cell:
+    job: Job
+    keep_words: bool = False
+
+    def digest(self, progress: Progress) -> str:
+        """By which a sweep knows that it is done. A job that cannot run is refused here."""
+        return provenance.digest(resolve(self.job, Registry.installed(), progress).identity)
+
+    def run(self, words_path: Path, progress: Progress) -> Result:
+        if not self.keep_words:
+            return run(self.job, progress=progress)
+        with replacing(words_path) as scratch, open_words(scratch, create=True) as memory:
+            return run(self.job, memory, progress)
 
 
 @attrs.frozen
@@ -53,19 +68,10 @@ def words_path(folder: Path, digest: str) -> Path:
 def run_here(cells: Mapping[str, Cell], folder: Path, progress: Progress) -> Iterator[Outcome]:
     for number, (digest, cell) in enumerate(cells.items(), 1):
         progress.note(f"Cell {number} of {len(cells)}")
-        outcome: Result | Exception
         try:
-            if cell.keep_words:
-                with (
-                    replacing(words_path(folder, digest)) as scratch,
-                    open_words(scratch, create=True) as memory,
-                ):
-                    outcome = run(cell.job, memory, progress)
-            else:
-                outcome = run(cell.job, progress=progress)
+            yield digest, cell.run(words_path(folder, digest), progress)
         except Exception as error:
-            outcome = error
-        yield digest, outcome
+            yield digest, error
 
 
 def sweep(
@@ -87,7 +93,7 @@ def sweep(
             done[digest] = done.get(digest) or outcome.save(folder)
         else:
             done.pop(digest, None)
-            unfinished.append(_failure(waiting[digest].job, outcome, progress))
+            unfinished.append(_unfinished(waiting[digest].job, outcome, progress))
             _record(unfinished, folder)
     jobs = {digest: cell.job for digest, cell in planned.items()}
     return Sweep([done[digest] for digest in planned if digest in done], unfinished, jobs)
@@ -98,20 +104,20 @@ def _checked(cells: Sequence[Cell], progress: Progress) -> tuple[dict[str, Cell]
     unfinished = []
     for cell in cells:
         try:
-            digest = provenance.digest(resolve(cell.job, Registry.installed(), progress).identity)
-        except Unfit as error:
-            unfinished.append(Unfinished(cell.job, "n/a", str(error)))
-        except UsageError:
-            raise
+            digest = cell.digest(progress)
         except Exception as error:
-            unfinished.append(_failure(cell.job, error, progress))
+            if isinstance(error, UsageError) and not isinstance(error, Unfit):
+                raise
+            unfinished.append(_unfinished(cell.job, error, progress))
         else:
             if cell.keep_words or digest not in planned:
                 planned[digest] = cell
     return planned, unfinished
 
 
-def _failure(job: Job, error: Exception, progress: Progress) -> Unfinished:
+def _unfinished(job: Job, error: Exception, progress: Progress) -> Unfinished:
+    if isinstance(error, Unfit):
+        return Unfinished(job, "n/a", str(error))
     why = str(error) if isinstance(error, ShowtellError) else first_line(error)
     progress.warn(f"{job.learner} on {job.task}, seed {job.seed}, failed. {why}")
     return Unfinished(job, "failed", why)

@@ -11,8 +11,7 @@ from benchmarks import provenance
 from benchmarks.cluster.connection import Cluster, connect
 from benchmarks.cluster.remote_run import RemoteResult, pack, run_on_node
 from benchmarks.job import ResolvedJob, resolve
-from benchmarks.plan import Cell
-from benchmarks.sweep import Executor, Outcome, words_path
+from benchmarks.sweep import Cell, Executor, Outcome, words_path
 from core import Progress, Registry, ShowtellError
 from core.files import write_whole
 

@@ -1,18 +1,19 @@
-"""`study`: a packaged plan, and the tables and figures drawn from its results."""
+"""`study`: a packaged sweep, and the tables and figures drawn from its results."""
 
 import argparse
 import importlib
+import tempfile
 from pathlib import Path
 
 import attrs
 
 from benchmarks import studies
-from benchmarks.commands import study_photos
+from benchmarks.commands import study_flags
 from benchmarks.commands.flags import add_profile_flag, installed_plugins
 from benchmarks.commands.sweep import exit_code
 from benchmarks.job import check_data
-from benchmarks.plan import Cell, read_plan
-from benchmarks.sweep import sweep
+from benchmarks.plan import read_plan
+from benchmarks.sweep import Cell, sweep
 from core import Registry
 from core.files import write_whole
 from core.progress import ConsoleProgress
@@ -24,17 +25,17 @@ PLANS = {plan.parent.name: plan for plan in Path(studies.__file__).parent.glob("
 
 def declare(commands: Commands) -> None:
     parser = add_command(commands, "study", "regenerate a study's tables and figures", _study)
-    parser.add_argument("study", choices=sorted([*PLANS, "photos"]))
+    parser.add_argument("study", choices=sorted([*PLANS, "photos", "objects"]))
     add_profile_flag(parser)
     parser.add_argument(
         "--data",
         type=Path,
         action="append",
         metavar="PATH",
-        help="your own copy of the data; for photos, a sheet or folder, once for each subject",
+        help="your own copy of the data; for photos and objects, once for each subject",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/STUDY-PROFILE")
-    study_photos.declare(parser)
+    study_flags.declare(parser)
 
 
 def cells_of(study: str, profile: Profile, data: Path | None = None) -> list[Cell]:
@@ -52,17 +53,20 @@ def cells_of(study: str, profile: Profile, data: Path | None = None) -> list[Cel
 def _study(options: argparse.Namespace) -> int:
     progress = ConsoleProgress()
     installed_plugins(progress)
-    if options.study == "photos":
-        return study_photos.run(options, progress)
-    study_photos.refuse_flags(options)
-    name = f"{options.study}-{options.profile}"
-    if data := options.data and options.data[-1]:
-        check_data(data)
-        name += f"-{data.resolve().name}"
+    study_flags.refuse_others(options)
+    study = importlib.import_module(f"{studies.__name__}.{options.study}")
+    for path in (*(options.data or ()), *(options.strangers or ())):
+        check_data(Path(path))
+    data = options.data[-1] if options.data and options.study in PLANS else None
+    name = f"{options.study}-{options.profile}{f'-{data.resolve().name}' if data else ''}"
     folder = options.out or Path("results", name)
-    swept = sweep(cells_of(options.study, options.profile, data), folder, progress)
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.study in PLANS:
+            cells = cells_of(options.study, options.profile, data)
+        else:
+            cells = list(study.trials(study_flags.read(options, folder, Path(scratch))))
+        swept = sweep(cells, folder, progress)
     if swept.results:
-        study = importlib.import_module(f"{studies.__name__}.{options.study}")
         page, path = "", folder / f"study-{options.study}.md"
         # The page is saved as it grows, so that a slow drawing cannot cost it the tables.
         for section in filter(None, study.write_up(swept, folder, progress)):

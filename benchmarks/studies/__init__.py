@@ -1,6 +1,7 @@
-"""A study is a folder here, with a `plan.toml` and a `write_up(sweep, folder, progress)` that
-draws its figures into `folder` and yields the sections of its page, in Markdown. `photos` runs
-trials of its own in place of a plan.
+"""A study is a folder here: cells for a sweep, and a `write_up(sweep, folder, progress)` that
+draws its figures into `folder` and yields the sections of its page, in Markdown.
+
+A study of learners lists its cells in a `plan.toml`. A study of the product has `trials(request)`.
 
 It may import the modules at the top of `benchmarks`, and none of the folders beside it.
 """

@@ -1,64 +1,70 @@
 """The ten-line scripts that `teach` stands in for. Neither has a gate."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from benchmarks.studies.photos.draws import Draw, images
-from core import Floats
-from core.perceiver import text_slice
-from core.prompts import unit_rows
-from showtell.words.training.perceiver_selection import default_space
-from showtell_lib.features.extractor import FeatureExtractor, stacked
-from showtell_lib.sources import Source
+from benchmarks.job import Unfit
+from benchmarks.studies.photos.draws import Draw
+from benchmarks.studies.trials import Measure, Metrics, Trial
+from core import text_slice, unit_rows
+from showtell import Vocabulary
+from showtell_lib.features import FeatureCache
 
 ZERO_SHOT, LOGISTIC, LOGISTIC_ALL = "zero-shot", "logistic regression", "the same, on all features"
 STOCK_PROMPT = "This is a photo of {}."
 """The default of transformers' zero-shot-image-classification pipeline."""
 
 
-def baselines(draw: Draw, extractor: FeatureExtractor) -> dict[str, float]:
-    """The share of the exam's photos with every family right.
+def methods(cache: FeatureCache, photos: int | None) -> dict[str, Measure]:
+    """Logistic regression has the model's usual output, and again the layer that `teach` adds."""
+    has_text = cache.perceiver.embeds_text
+    if photos == 0:
+        return {ZERO_SHOT: partial(_zero_shot, cache)} if has_text else {}
+    return dict.fromkeys([LOGISTIC, *[LOGISTIC_ALL] * has_text], partial(_logistic, cache))
 
-    Logistic regression has the model's usual output, and again with the layer that `teach` adds.
-    """
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
 
-    space = default_space(extractor)
+def _zero_shot(cache: FeatureCache, _words: Vocabulary, trial: Trial) -> Metrics:
+    draw, answers = Draw.of(trial), {}
+    new = cache.perceive(list(draw.exam))
+    for name, words in draw.families.items():
+        texts = _embed(cache, [STOCK_PROMPT.format(word) for word in words])
+        answers[name] = np.take(words, (new @ texts.T).argmax(axis=1))
+    return _marked(draw, answers)
 
-    def perceived(source: Source) -> Floats:
-        return stacked(extractor.readable(extractor.extract(images(source), space), []))
 
-    def texts(*prompts: str) -> Floats:
-        return unit_rows(extractor.embed_text(prompts, space, ""))
-
-    def accuracy(answers: Callable[[str], object]) -> float:
-        right = np.ones(len(new), bool)
-        for name in draw.families:
-            truth = np.array([photo.labels.get(name, "?") for photo in draw.exam.photos])
-            right &= (truth == answers(name)) | (truth == "?")
-        return float(right.mean())
-
-    def zero_shot(name: str) -> object:
-        words = draw.families[name]
-        return np.take(words, (new @ texts(*map(STOCK_PROMPT.format, words)).T).argmax(axis=1))
-
-    def logistic(name: str, columns: slice) -> object:
-        rows = [row for row, photo in enumerate(draw.lesson.photos) if name in photo.labels]
+def _logistic(cache: FeatureCache, _words: Vocabulary, trial: Trial) -> Metrics:
+    draw, answers = Draw.of(trial), {}
+    new = cache.perceive(list(draw.exam))
+    columns = everything = slice(0, new.shape[1])
+    usual = text_slice(_embed(cache, ["a photo"])) if cache.perceiver.embeds_text else everything
+    if trial.job.learner == LOGISTIC:
+        columns = usual
+    elif usual == everything:
+        raise Unfit("The perceiver has no features besides its usual output.")
+    for name in draw.families:
+        known = {photo: said[name] for photo, said in draw.lesson.items() if name in said}
         model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of one photo a word.
-            model.fit(known[rows, columns], [draw.lesson.photos[row].labels[name] for row in rows])
-        return model.predict(new[:, columns])
+            model.fit(cache.perceive(list(known))[:, columns], list(known.values()))
+        answers[name] = model.predict(new[:, columns])
+    return _marked(draw, answers)
 
-    new, has_text = perceived(draw.exam), extractor.embeds_text(space)
-    if not draw.lesson.photos:
-        return {ZERO_SHOT: accuracy(zero_shot)} if has_text else {}
-    known, everything = perceived(draw.lesson), slice(0, new.shape[1])
-    usual = text_slice(texts("a photo")) if has_text else everything
-    found = {LOGISTIC: accuracy(lambda name: logistic(name, usual))}
-    if usual != everything:
-        found[LOGISTIC_ALL] = accuracy(lambda name: logistic(name, everything))
-    return found
+
+def _embed(cache: FeatureCache, texts: Sequence[str]) -> Any:
+    tower: Any = cache.perceiver
+    return unit_rows(tower.embed_text(texts))
+
+
+def _marked(draw: Draw, answers: Mapping[str, Any]) -> Metrics:
+    """The share of the exam's photos with every family right."""
+    rows = enumerate(draw.exam.values())
+    return {
+        "all": float(np.mean([all(answers[f][row] == said[f] for f in said) for row, said in rows]))
+    }

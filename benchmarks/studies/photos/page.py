@@ -7,19 +7,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.results import Result, load_results
 from benchmarks.studies.charts import chart
 from benchmarks.studies.photos.baselines import LOGISTIC, LOGISTIC_ALL, ZERO_SHOT
 from benchmarks.studies.tables import grid
-from core.types import Json
+from benchmarks.sweep import Sweep
+from core import Progress
 
 PLOT = "photos-accuracy.png"
-MEAN = "mean"
+ACCURACY = "accuracy: all"
 TITLES = {
-    "right": "Photos with every word right. One that is called unfamiliar is wrong",
-    "unfamiliar": "A subject's own photos that are unfamiliar",
-    "strangers": "Strangers that are unfamiliar, as the mean of the other sets",
-    "calibration error": "Calibration error",
-    "another's word": "Photos that get another subject's word, with three subjects in one file",
+    ACCURACY: "Photos with every word right. One that is called unfamiliar is wrong",
+    "accuracy: unfamiliar": "A subject's own photos that are unfamiliar",
+    "accuracy: strangers": "Strangers that are unfamiliar, as the mean of the other sets",
+    "accuracy: calibration error": "Calibration error",
+    "names: all": "Photos with every word right, under names that don't help",
+    "together: all": "Photos with every word right, with three subjects in one file",
+    "together: strays": "Photos that get another subject's word, with three subjects in one file",
+    "recall: all": "Recall, with the threshold set for 0.9",
+    "review: all": "Photos with every word right, after the last round of reviewing",
+    "export: all": "Photos to which an exported model gives the words of `tag`, from features",
+    "export-images: all": "Photos to which an exported model gives the words of `tag`, from pixels",
 }
 
 
@@ -33,22 +41,28 @@ Table = dict[Row, dict[str, list[float]]]
 """Each row's draws, by subject."""
 
 
-def write_up(records: Sequence[Json], folder: Path) -> Iterator[str]:
-    """Draw the plot into `folder`, and yield the page's sections, in Markdown."""
+def write_up(_swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
+    """Of all the folder's trials, so that a study with another perceiver adds to the page."""
     tables: dict[str, Table] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for record in records:
-        trial = record["trial"]
-        for method, figures in record["figures"].items():
-            for metric, value in figures.items():
-                row = Row(trial["perceiver"], method, trial["size"])
-                tables[metric][row][trial["subject"]].append(100 * value)
+    for result in load_results(folder, progress):
+        if (measure := result.task.removeprefix("photos-")) != result.task:
+            for metric, value in result.metrics.items():
+                draws = tables[f"{measure}: {metric}"][_row(result)]
+                draws[result.data["source"]].append(100 * value)
     yield "# Photos"
     yield "Percent, as the mean of the draws ± their deviation. Photos are counted for each word."
-    if "right" in tables:
-        _plot(tables["right"], folder / PLOT)
+    if ACCURACY in tables:
+        _plot(tables[ACCURACY], folder / PLOT)
         yield f"![Accuracy against the number of photos taught]({PLOT})"
-    for metric in sorted(tables, key=lambda name: (name not in TITLES, name != "right", name)):
-        yield f"## {TITLES.get(metric, metric.capitalize())}\n\n{_markdown(tables[metric])}"
+    for name in sorted(tables, key=str.casefold):
+        yield f"## {TITLES.get(name, name.capitalize())}\n\n{_markdown(tables[name])}"
+
+
+def _row(result: Result) -> Row:
+    settings = (f"{key}={value}" for key, value in sorted(result.settings["perceiver"].items()))
+    ((setting, photos),) = result.settings["task"].items()
+    size = "all" if photos is None else f"{photos}{' in all' if setting == 'taught' else ''}"
+    return Row(" ".join([result.perceiver, *settings]), result.learner, size)
 
 
 def _subjects(table: Table) -> list[str]:
@@ -75,18 +89,14 @@ def _markdown(table: Table) -> str:
         mean = _mean(table[row], subjects)
         cells = [cell(table[row].get(subject, [])) for subject in subjects]
         lines.append([*row, *cells, "" if np.isnan(mean) else f"{mean:.1f}"])
-    return grid(["perceiver", "method", "photos", *subjects, MEAN], lines)
+    return grid(["perceiver", "method", "photos", *subjects, "mean"], lines)
 
 
 def _plot(table: Table, path: Path) -> None:
     """The first perceiver's learners and baselines, over all subjects and on each."""
     first = next(iter(table)).perceiver
     table = {
-        row: cells
-        for row, cells in table.items()
-        if row.perceiver == first
-        and row.method != LOGISTIC_ALL
-        and not row.method.endswith("names")
+        row: table[row] for row in table if row.perceiver == first and row.method != LOGISTIC_ALL
     }
     subjects, sizes = _subjects(table), sorted({row.size for row in table}, key=_order)
     methods = sorted(

@@ -1,11 +1,8 @@
-"""`study photos`, here for the sake of the swatches."""
-
-import json
-
 import pytest
 
+from benchmarks import load_results
 from benchmarks.cli import main
-from tests.showtell.swatches import COLOURS, swatch, write_nights, write_sheet
+from tests.showtell.swatches import COLOURS, Captioned, swatch, write_nights, write_sheet
 
 
 @pytest.fixture
@@ -19,49 +16,58 @@ def study(tmp_path):
             rows[0][1] = "blue"  # So at best 8 of the 9 are right.
         write_sheet(folder / f"{side}.csv", [["image", "colour"], *(row[:2] for row in rows)])
     flags = ["--data", folder, "--strangers", write_nights(tmp_path / "nights", range(2))]
-    flags += ["--perceiver", "captioned", "--draws", 2, "--out", tmp_path / "out"]
+    flags += [
+        "--perceiver",
+        f"{Captioned.__module__}:Captioned",
+        "--draws",
+        2,
+        "--out",
+        tmp_path / "out",
+    ]
     return lambda *more: main(["study", "photos", *map(str, flags), *more])
 
 
 def test_the_study_measures_each_size_once_and_goes_on_where_it_stopped(study, tmp_path, capsys):
     assert study("--shots", "0,1,all", "--measures", "accuracy,export") == 0
-    trials = tmp_path / "out/trials.jsonl"
-    records = [json.loads(line) for line in trials.read_text().splitlines()]
-    measured = [
-        (record["trial"]["size"], method, figures)
-        for record in records
-        for method, figures in record["figures"].items()
-    ]
-    assert sorted((size, method) for size, method, found in measured if "right" in found) == [
+    results = load_results(tmp_path / "out")
+    examined = [result for result in results if result.task == "photos-accuracy"]
+    assert sorted((str(r.settings["task"]["shots"]), r.learner) for r in examined) == [
         ("0", "lda-text"),
         ("0", "zero-shot"),
         *[("1", "lda-text")] * 2,
         *[("1", "logistic regression")] * 2,
-        ("all", "lda"),
-        ("all", "lda-text"),
-        ("all", "logistic regression"),
+        ("None", "lda"),
+        ("None", "lda-text"),
+        ("None", "logistic regression"),
     ]
-    for size, method, found in measured:
-        if method == "lda-text" or size == "all":
-            assert found.get("right", 8 / 9) == pytest.approx(8 / 9)
-        assert found.get("strangers", 1) == found.get("same words from features", 1) == 1
+    for result in examined:
+        if result.learner == "lda-text" or result.settings["task"]["shots"] is None:
+            assert result.metrics["all"] == pytest.approx(8 / 9)
+        if result.learner.startswith("lda"):
+            assert result.metrics["strangers"] == 1
+    assert [r.metrics["all"] for r in results if r.task == "photos-export"] == [1, 1, 1]
     assert "88.9 ± 0.0" in (page := capsys.readouterr().out)
     assert (tmp_path / "out/photos-accuracy.png").stat().st_size
 
-    whole = trials.read_text()
-    trials.write_text(whole[:-9])
+    results[-1].path.unlink()
     assert study("--shots", "0,1,all", "--measures", "accuracy,export") == 0
-    assert (trials.read_text(), capsys.readouterr().out) == (whole, page)
+    again = load_results(tmp_path / "out")
+    assert [r.finished for r in again[:-1]] == [r.finished for r in results[:-1]]
+    assert (again[-1].job, capsys.readouterr().out) == (results[-1].job, page)
 
 
 def test_review_is_measured_against_a_random_order(study, tmp_path):
     assert study("--measures", "review", "--draws", "1") == 0
-    figures = json.loads((tmp_path / "out/trials.jsonl").read_text())["figures"]
-    assert {method: found["right after reviewing"] for method, found in figures.items()} == {
-        f"round {number}, by {how}": pytest.approx(8 / 9)
-        for how in ("review", "a random order")
-        for number in (1, 2, 3)
+    rounds = dict.fromkeys(["right after round 1", "right after round 2", "all"], 8 / 9)
+    assert {result.learner: result.metrics for result in load_results(tmp_path / "out")} == {
+        "by review": pytest.approx(rounds),
+        "by a random order": pytest.approx(rounds),
     }
+
+
+def test_a_trial_with_nothing_to_measure_is_listed_and_is_no_failure(study, tmp_path):
+    assert study("--measures", "recall") == 0
+    assert "No word of swatches has 20 photos" in (tmp_path / "out/unfinished.jsonl").read_text()
 
 
 @pytest.mark.parametrize(
@@ -69,6 +75,7 @@ def test_review_is_measured_against_a_random_order(study, tmp_path):
     [
         (["--shots", "1,many"], "whole numbers from 0, not 'many'"),
         (["--measures", "acuracy"], "Did you mean 'accuracy'"),
+        (["--cards", "labels.csv"], "--cards is only for `study objects`"),
         (["--alike", "swatches,days"], "'days'"),
     ],
 )

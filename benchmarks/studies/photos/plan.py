@@ -1,0 +1,92 @@
+"""Which trials each of `--measures` comes to."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from benchmarks.studies.photos import baselines, measures
+from benchmarks.studies.trials import Measure, Request, Trial
+from core import Registry, unknown_name
+from core.types import Json
+from showtell.words.storage.records import FEWEST_PHOTOS
+from showtell.words.training.draft import DEFAULT_LEARNER
+from showtell_lib.features import FeatureCache
+
+MEASURES = ("accuracy", "names", "together", "recall", "review", "export", "export-images")
+FIVE, POOL, TWENTY, ALL = ({"shots": shots} for shots in (5, 8, 20, None))
+
+
+def trials(request: Request) -> list[Trial]:
+    """A seed at a time, so that a study that is stopped early has every figure."""
+    chosen = request.words.space().perceiver
+    perceiver = Registry.installed().perceivers.requested(chosen.name).create(chosen.settings)
+    cache = FeatureCache(perceiver, chosen.name)
+    found = [trial for name in request.measures for trial in _trials(name, request, cache)]
+    return sorted(found, key=lambda trial: trial.job.seed)
+
+
+def _trials(name: str, request: Request, cache: FeatureCache) -> Iterator[Trial]:
+    trial = partial(request.trial, f"photos-{name}")
+    able = partial(_able, request.learners, cache.perceiver.embeds_text)
+    first = request.learners[0]
+
+    def each(
+        methods: Mapping[str, Measure], size: Json, drawn_as: Json | None = None
+    ) -> Iterator[Trial]:
+        for data, seed in _draws(request, drawn_as or size):
+            yield from (trial(*method, [data], size, seed) for method in methods.items())
+
+    match name:
+        case "accuracy":
+            for size in request.sizes:
+                yield from each(baselines.methods(cache, _photos(size)), size)
+                yield from each(dict.fromkeys(able(_photos(size)), measures.accuracy), size)
+        case "names":
+            for learner, how, size in itertools.product(
+                able(0), ("nonsense", "swapped"), (FIVE, ALL)
+            ):
+                yield from each(
+                    {f"{learner}, {how} names": partial(measures.renamed, learner, how)}, size
+                )
+        case "together":
+            for three in itertools.combinations(request.subjects, 3):
+                if all(request.are_strangers(*two) for two in itertools.combinations(three, 2)):
+                    yield from (
+                        trial(first, measures.together, three, FIVE, seed) for seed in request.seeds
+                    )
+        case "recall":
+            yield from each({first: measures.recall}, TWENTY, drawn_as=ALL)
+        case "review" if able(0):
+            orders = {"by review": True, "by a random order": False}
+            yield from each(
+                {how: partial(measures.reviewed, use) for how, use in orders.items()}, POOL
+            )
+        case "export" | "export-images":
+            measure = partial(measures.exported, "features" if name == "export" else "images")
+            for data, size in itertools.product(request.subjects, request.sizes):
+                for learner in able(_photos(size))[:1]:
+                    yield trial(learner, measure, [data], size, request.seeds[0])
+        case _ if name not in MEASURES:
+            raise unknown_name("measure", name, MEASURES)
+
+
+def _photos(size: Json) -> int | None:
+    photos: int | None = size.get("shots", size.get("taught"))
+    return photos
+
+
+def _draws(request: Request, size: Json) -> Iterator[tuple[Path, int]]:
+    """With a fixed split, there is only one way to teach no photos, or all."""
+    for data, seed in itertools.product(request.subjects, request.seeds):
+        if _photos(size) or seed == request.seeds[0] or not (data / "test.csv").is_file():
+            yield data, seed
+
+
+def _able(learners: Sequence[str], has_text: bool, photos: int | None) -> Sequence[str]:
+    """The learners that `teach` lets learn from so few photos."""
+    if photos is None or photos >= FEWEST_PHOTOS:
+        return learners
+    specs = Registry.installed().learners
+    readers = [name for name in learners if has_text and specs.requested(name).reads_text]
+    return readers if photos else [name for name in readers if name == DEFAULT_LEARNER.name]
