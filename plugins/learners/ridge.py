@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from core import UNLABELLED, Context, Examples, Floats, LinearLearner
-from plugins.learners.standardisation import Standardiser
+from plugins.support.standardisation import Standardiser
 
 
 @attrs.frozen

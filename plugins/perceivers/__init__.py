@@ -1,1 +1,1 @@
-"""Perceivers: objects to features."""
+"""Perceivers: objects to features. Each entry is a plugin, but for `base` and `engines`."""

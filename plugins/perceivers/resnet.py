@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import attrs
 
 from core import UsageError
-from plugins.perceivers.image import Checkpoint, ImagePerceiver, ImageSettings
+from plugins.perceivers.base.image import Checkpoint, ImagePerceiver, ImageSettings
 from plugins.support.hub import ModelFiles, absolute_if_local, loading, read_config, weights_digest
 
 if TYPE_CHECKING:

@@ -5,14 +5,14 @@ from core import PerceiverSpec
 SIGLIP = PerceiverSpec(
     name="siglip",
     summary="SigLIP, from transformers",
-    target="plugins.perceivers.siglip:Siglip",
+    target="plugins.perceivers.siglip.perceiver:Siglip",
     embeds_text=True,
     profiles={"quick": {"size": 112}, "standard": {"size": 112}, "paper": {"size": 224}},
 )
 CLIP = PerceiverSpec(
     name="clip",
     summary="any open_clip model; by default OpenAI's ViT-B/32, as in both papers",
-    target="plugins.perceivers.clip:Clip",
+    target="plugins.perceivers.clip.perceiver:Clip",
     embeds_text=True,
 )
 RESNET = PerceiverSpec(
@@ -23,7 +23,7 @@ RESNET = PerceiverSpec(
 HF = PerceiverSpec(
     name="hf",
     summary="any image model from transformers; by default DINOv2-small",
-    target="plugins.perceivers.hf:Hf",
+    target="plugins.perceivers.hf.perceiver:Hf",
     embeds_text=True,
 )
 FEATURES = PerceiverSpec(
@@ -35,6 +35,6 @@ FEATURES = PerceiverSpec(
 OWL = PerceiverSpec(
     name="owl",
     summary="OWL-ViT, which gives boxes around objects and features for each",
-    target="plugins.perceivers.owl:Owl",
+    target="plugins.perceivers.owl.perceiver:Owl",
     embeds_text=True,
 )

@@ -1,5 +1,1 @@
-"""Tasks: lessons and exams.
-
-They may import the public API, `plugins.support.rendering`, `plugins.support.concept_generator`,
-`plugins.support.devices` and `plugins.learners`.
-"""
+"""Tasks: lessons and exams."""

@@ -9,8 +9,8 @@ from core import Context, Examples, ShowtellError
 from exports import Model, ModelError, export_words
 from exports.cli import export_main, score_main
 from exports.loader import gpu_present
-from plugins.perceivers import engine_choice, quantising
-from plugins.perceivers.image import ImagePerceiver
+from plugins.perceivers.base.image import ImagePerceiver
+from plugins.perceivers.engines import engine_choice, quantising
 from showtell import Vocabulary
 from showtell.words.storage.learners import open_words
 from tests.exports.stand_in_gpu import install_gpu
@@ -132,7 +132,7 @@ def test_an_int8_export_that_strays_from_float32_is_not_written(
     raw, home, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.setenv("SHOWTELL_CACHE", str(shutil.copytree(home / "cache", tmp_path / "cache")))
-    monkeypatch.setattr("plugins.perceivers.onnx_engine.INT8_FORMAT", -1)
+    monkeypatch.setattr("plugins.perceivers.engines.onnx_engine.INT8_FORMAT", -1)
     rounded = quantising._rounded
     monkeypatch.setattr(quantising, "_rounded", lambda matrix: rounded(-matrix))
     flags = ["-o", str(tmp_path / "m.onnx"), "--input=images", "--precision=int8"]

@@ -20,7 +20,7 @@ from core import (
     checked,
 )
 from plugins.learners.bridges import BridgeSettings, start_base
-from plugins.learners.negation import without_negation
+from plugins.support.negation import without_negation
 
 
 class Exemplar(ConceptLearner):

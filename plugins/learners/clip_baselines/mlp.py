@@ -7,7 +7,7 @@ import numpy as np
 
 from core import Context, Floats, Graph
 from core.types import Arrays
-from plugins.learners.layers import fresh_layer
+from plugins.support.layers import fresh_layer
 
 HIDDEN = ("hidden_weight", "hidden_bias")
 OUTPUT = ("output_weight", "output_bias")

@@ -13,7 +13,7 @@ from core import YES, Context, Examples
 from plugins.learners.clip_baselines import cosine, mlp
 from plugins.learners.clip_baselines.text_baseline import TextBaseline, TextSettings
 from plugins.learners.clip_baselines.training import FitSettings, Weights, fit
-from plugins.learners.standardisation import Standardiser
+from plugins.support.standardisation import Standardiser
 
 if TYPE_CHECKING:
     from torch import Tensor

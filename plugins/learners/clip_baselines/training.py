@@ -36,8 +36,8 @@ def fit(
     """The arrays of `start`, trained on minibatches of the lesson."""
     import torch
 
-    from plugins.learners.training import array, constant, descend, minibatches, trainable
     from plugins.support.devices import torch_device
+    from plugins.support.training import array, constant, descend, minibatches, trainable
 
     device = torch_device(context.device)
     weights = {name: trainable(values, device) for name, values in start.items()}

@@ -16,9 +16,9 @@ from core.types import Arrays
 from plugins.learners.comparative.decoder import HIDDEN_WIDTHS, LAYERS, MEAN_PERCEPT
 from plugins.learners.comparative.pairs import Pairs, family_members
 from plugins.learners.comparative.settings import ModuleSettings
-from plugins.learners.layers import fresh_layer
-from plugins.learners.training import array, constant, descend, trainable
 from plugins.support.devices import torch_device
+from plugins.support.layers import fresh_layer
+from plugins.support.training import array, constant, descend, trainable
 
 DROPOUT = 0.2
 PAIRS_FOR_THE_TARGET = 8192

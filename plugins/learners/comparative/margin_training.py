@@ -14,9 +14,9 @@ from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.replay import ReplayModel
 from plugins.learners.comparative.settings import DIRECTION, MarginSettings
 from plugins.learners.comparative.torch_network import TorchNetwork, distances, gather
-from plugins.learners.standardisation import Standardiser
-from plugins.learners.training import Group, annealed, array, descend
 from plugins.support.devices import torch_device
+from plugins.support.standardisation import Standardiser
+from plugins.support.training import Group, annealed, array, descend
 
 SAMPLE = 1024
 """How many of a word's pairs give its centroid and its replay model."""

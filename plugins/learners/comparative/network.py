@@ -12,8 +12,8 @@ import numpy as np
 
 from core import Floats, Graph
 from core.types import Arrays
-from plugins.learners.layers import fresh_layer
-from plugins.learners.standardisation import Standardiser
+from plugins.support.layers import fresh_layer
+from plugins.support.standardisation import Standardiser
 
 ROWS_AT_ONCE = 256
 INITIAL_FILTER = 0.5

@@ -13,8 +13,8 @@ from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.pairs import Pairs
 from plugins.learners.comparative.settings import ComparativeSettings
 from plugins.learners.comparative.torch_network import TorchNetwork, distances, gather
-from plugins.learners.training import constant, descend
 from plugins.support.devices import has_bfloat16, torch_device
+from plugins.support.training import constant, descend
 
 
 def comparative_loss(similar: Tensor, different: Tensor, old: Tensor, known: Tensor) -> Tensor:

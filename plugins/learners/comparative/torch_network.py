@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from plugins.learners.comparative.network import Network
-from plugins.learners.training import array, trainable
+from plugins.support.training import array, trainable
 
 
 class TorchNetwork:

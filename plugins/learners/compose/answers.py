@@ -13,7 +13,7 @@ import numpy as np
 from core import Floats, Question, ShowtellError, Thing
 from core.types import Row
 from plugins.learners.compose.grounding import Grounding
-from plugins.learners.definitions import Knowledge
+from plugins.support.definitions import Knowledge
 from showtell_lib.definitions import And, Compare, Is, atoms_in, entails, satisfiable, truth
 
 RARELY = 0.05

@@ -12,12 +12,12 @@ import attrs
 import numpy as np
 
 from core import ConceptLearner, Context, Definitions, Floats, Graph, Practice, Question
-from plugins.learners import definitions
 from plugins.learners.bridges import BridgeSettings, start_base
 from plugins.learners.compose.answers import Answerer, Verdict, grounded
 from plugins.learners.compose.grounding import Grounding
 from plugins.learners.compose.practice_set import PracticeSet
-from plugins.learners.definitions import Knowledge
+from plugins.support import definitions
+from plugins.support.definitions import Knowledge
 from showtell_lib.definitions import NOTHING, Expression, Is
 
 DEFAULT_BASE = "ridge"

@@ -16,7 +16,7 @@ from core import NO, YES, Context, Examples, Floats, LinearLearner, unit_rows
 from core.types import Arrays, Ints, Json
 from plugins.learners.lda.discriminant import Discriminant, threads_for
 from plugins.learners.lda.updating import FEWEST_EXAMPLES, Statistics
-from plugins.learners.standardisation import Standardiser
+from plugins.support.standardisation import Standardiser
 
 UNIT = "unit"
 """Noted on a word that takes percepts of unit length."""

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from core import Entry, Floats, ShowtellError
 from plugins.learners.licon.text_inputs import VERDICTS, Case
-from plugins.learners.training import array
+from plugins.support.training import array
 
 CASES_AT_ONCE = 512
 RENAMED = {"atlas": "embeddings", "eye": "projection"}

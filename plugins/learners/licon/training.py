@@ -14,7 +14,7 @@ from core.types import Flags, Ints
 from plugins.learners.licon.network import Network
 from plugins.learners.licon.settings import TrainingSettings
 from plugins.learners.licon.text_inputs import Problem, cases_of, option_scores
-from plugins.learners.training import Group, annealed, descend
+from plugins.support.training import Group, annealed, descend
 
 MOST_VALIDATION = 256
 """Questions. A larger validation set is sampled, so that it doesn't cost more than training."""

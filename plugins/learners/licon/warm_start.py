@@ -26,9 +26,9 @@ from plugins.learners.licon.network import Network
 from plugins.learners.licon.settings import TrainingSettings
 from plugins.learners.licon.text_inputs import Problem, cases_of, to_problem
 from plugins.learners.licon.training import cross_entropy
-from plugins.learners.training import adam, annealed, array, descend_with
 from plugins.support.concept_generator import warm_start as generated
 from plugins.support.devices import torch_device
+from plugins.support.training import adam, annealed, array, descend_with
 
 # Any change to how it trains needs a new version, as warm starts are cached by it.
 VERSION = 2

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from core import Entry, Floats
 from core.types import Ints
-from plugins.learners.standardisation import Standardiser
+from plugins.support.standardisation import Standardiser
 
 Label: TypeAlias = str | None
 """A word, or None for an object that has none of its family's words."""

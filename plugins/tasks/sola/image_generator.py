@@ -25,9 +25,9 @@ from torch import Tensor, nn
 from core import Floats, Progress, read_image
 from core.files import cache_folder, write_whole
 from core.types import Device, Pixels
-from plugins.learners.standardisation import Standardiser
-from plugins.learners.training import annealed, array, descend
 from plugins.support.devices import torch_device
+from plugins.support.standardisation import Standardiser
+from plugins.support.training import annealed, array, descend
 from plugins.tasks.sola.catalog import LIGHTS, VIEWS, Item
 
 VERSION = 1

@@ -8,7 +8,7 @@ from core import Graph, RegionPerceiver, Regions, UnreadableObject, UsageError
 from core.perceiver import text_slice
 from core.regions import PackedRegions
 from exports import open_session
-from plugins.perceivers.owl import TYPICAL_SCALE
+from plugins.perceivers.owl.perceiver import TYPICAL_SCALE
 from showtell_lib.features import FeatureCache
 from tests.pictures import perceiver, picture
 from tests.tiny_backbones import tiny_owl

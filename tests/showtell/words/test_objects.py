@@ -19,7 +19,7 @@ from benchmarks import Job, run
 from core import ShowtellError, UsageError
 from core.boxes import overlaps
 from exports import Model
-from plugins.perceivers.owl import Owl
+from plugins.perceivers.owl.perceiver import Owl
 from showtell import Vocabulary, search
 from showtell.words.storage.learners import open_words
 from tests.showtell.scenes import HEIGHT, WIDTH, scene, write_scenes

@@ -20,7 +20,6 @@ import numpy as np
 
 from core import Context, Definitions, Entry, Practice, Question
 from core.types import Arrays
-from plugins.learners import definitions
 from plugins.learners.licon.enc.graph import ConceptGraph
 from plugins.learners.licon.enc.settings import EncSettings
 from plugins.learners.licon.learner import (
@@ -30,6 +29,7 @@ from plugins.learners.licon.learner import (
     keep_sentences,
     recall_sentences,
 )
+from plugins.support import definitions
 
 if TYPE_CHECKING:
     from plugins.learners.licon.enc.network import EncNetwork
@@ -64,7 +64,7 @@ class Enc(TrainedLearner):
 
     def artifacts(self, context: Context) -> Arrays:
         """Each concept's box and cue, the edges, and who was practised. `names` is JSON."""
-        from plugins.learners.training import array
+        from plugins.support.training import array
 
         if NETWORK not in context.memory.state:
             return {}

@@ -10,7 +10,7 @@ import numpy as np
 from core import Floats, Question, ShowtellError
 from plugins.learners.licon.reader.language_model import Continuation, Prompt
 from plugins.learners.licon.text_inputs import Problem, to_problem
-from plugins.learners.negation import without_negation
+from plugins.support.negation import without_negation
 
 VERDICT_REPLIES = ("yes", "maybe", "no")
 """In the order of the verdicts."""

@@ -9,7 +9,7 @@ from plugins.learners.licon.encoder_networks import CrossEncoder
 from plugins.learners.licon.entailment import load_entailment
 from plugins.learners.licon.pretrained import length_batches
 from plugins.learners.licon.text_inputs import Case
-from plugins.learners.negation import without_negation
+from plugins.support.negation import without_negation
 from showtell.words.storage.learners import score_words
 from tests import tiny_models
 

@@ -12,9 +12,9 @@ import numpy as np
 from core import Floats
 from core.files import write_whole
 from core.types import Pixels
-from plugins.perceivers import openvino_engine
-from plugins.perceivers.onnx_engine import INT8_FORMAT, OnnxEngine
-from plugins.perceivers.sample_photos import CHECKING, sample_squares
+from plugins.perceivers.engines import openvino_engine
+from plugins.perceivers.engines.onnx_engine import INT8_FORMAT, OnnxEngine
+from plugins.perceivers.engines.sample_photos import CHECKING, sample_squares
 
 LOWEST_COSINE = 0.995
 """To float32's features, on every sample photo."""

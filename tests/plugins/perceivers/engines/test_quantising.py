@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from core import Graph
 from exports import open_session
-from plugins.perceivers.quantising import _rounded, quantise
+from plugins.perceivers.engines.quantising import _rounded, quantise
 
 RANDOM = np.random.default_rng(0)
 SQUARES = RANDOM.integers(0, 256, (12, 3, 16, 16), np.uint8)

@@ -8,7 +8,7 @@ import attrs
 
 from core import Floats, ShowtellError, UsageError
 from core.types import Json
-from plugins.perceivers.captions import DualEncoder, Embed
+from plugins.perceivers.base.dual_encoder import DualEncoder, Embed
 from plugins.support.hub import (
     ANY_WEIGHTS,
     TOKENIZER,
@@ -47,7 +47,7 @@ class HfModel(DualEncoder):
         if first_present(folder, TOKENIZER) is None:  # transformers would make an empty one.
             raise ShowtellError(f"{self.settings.model} has no tokenizer. Choose another model.")
         with loading(self.settings.model):
-            from plugins.perceivers.hf_towers import text_tower
+            from plugins.perceivers.base.transformers_towers import text_tower
 
             return text_tower(folder, self.device)
 

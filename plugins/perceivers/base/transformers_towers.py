@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from core import Floats, ShowtellError
 from core.types import Device
-from plugins.perceivers.captions import Embed
+from plugins.perceivers.base.dual_encoder import Embed
 from plugins.support.devices import torch_device
 
 

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 
 from core import Registry, ShowtellError
-from plugins.perceivers import clip_sources
+from plugins.perceivers.clip import sources
 from tests.listening import Listener
 from tests.pictures import perceiver, picture
 from tests.tiny_models import tiny_clip
@@ -16,9 +16,9 @@ from tests.tiny_models import tiny_clip
 @pytest.fixture
 def tags(monkeypatch, tmp_path, capsys):
     """open_clip's real table, listed in this process, and a hub cache with nothing in it."""
-    exec(clip_sources.LIST_TAGS, {})
+    exec(sources.LIST_TAGS, {})
     table = json.loads(capsys.readouterr().out)
-    monkeypatch.setattr(clip_sources, "_tags", lambda: table)
+    monkeypatch.setattr(sources, "_tags", lambda: table)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
 
 
@@ -61,7 +61,7 @@ def test_an_architecture_takes_a_checkpoint_file(tmp_path, monkeypatch):
     architecture = json.loads((folder / "open_clip_config.json").read_text())["model_cfg"]
     (config := tmp_path / "Tiny.json").write_text(json.dumps(architecture))
     monkeypatch.setitem(open_clip.factory._MODEL_CONFIGS, "Tiny", architecture)
-    monkeypatch.setattr(clip_sources, "_architectures", lambda: {"Tiny": config})
+    monkeypatch.setattr(sources, "_architectures", lambda: {"Tiny": config})
     weights = str(folder / "open_clip_model.safetensors")
     model, preprocess = open_clip.create_model_from_pretrained("Tiny", weights, force_image_size=48)
     photo = picture(48, 60)

@@ -13,8 +13,8 @@ import attrs
 from core import ShowtellError, UsageError, first_line
 from core.files import cache_folder, file_digest, write_whole
 from core.types import Json
-from plugins.perceivers.hf_model import HfModel
-from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
+from plugins.perceivers.base.image import Checkpoint, ImageSettings, check_patches
+from plugins.perceivers.base.transformers_model import HfModel
 from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, read_config, weights_digest
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Hf(HfModel):
         with loading(self.settings.model):
             import torch
 
-            from plugins.perceivers.hf_towers import ImageTower
+            from plugins.perceivers.base.transformers_towers import ImageTower
 
             resized = size != self.checkpoint.size
             tower = ImageTower(self.folder, resized=resized, bgr=self._facts["bgr"])
@@ -91,14 +91,14 @@ class Hf(HfModel):
     @cached_property
     def _facts(self) -> Json:
         """What only transformers can tell. It takes seconds to import, so it is asked once."""
-        recipe = file_digest(Path(__file__).with_name("hf_preprocessing.py"))
+        recipe = file_digest(Path(__file__).with_name("preprocessing.py"))
         key = _digest([self.config, self.preprocessor, metadata.version("transformers"), recipe])
         path = cache_folder("transformers", f"{key[:32]}.json")
         with suppress(OSError, ShowtellError, KeyError):
             if (note := read_config(path))["digest"] == _digest(note["facts"]):
                 return dict(note["facts"])
         with loading(self.settings.model):
-            from plugins.perceivers.hf_preprocessing import inspect_model
+            from plugins.perceivers.hf.preprocessing import inspect_model
 
             facts = inspect_model(self.folder, self.settings.model)
         write_whole(path, json.dumps({"facts": facts, "digest": _digest(facts)}).encode())

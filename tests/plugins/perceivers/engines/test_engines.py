@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from core import ShowtellError
-from plugins.perceivers import engine_choice, image, openvino_engine
-from plugins.perceivers.engine_choice import lowest_cosine
+from plugins.perceivers.base import image
+from plugins.perceivers.engines import engine_choice, openvino_engine
+from plugins.perceivers.engines.engine_choice import lowest_cosine
 from plugins.support import devices
 from tests.listening import Listener
 from tests.pictures import perceiver, picture
@@ -84,7 +85,7 @@ def test_openvinos_fast_kernel_is_found_with_vnni_and_not_with_avx2_alone():
 
     if any(map(torch.cpu.get_capabilities().get, ("avx_vnni", "avx512_vnni"))):
         assert openvino_engine.has_fast_int8()
-    script = "from plugins.perceivers.openvino_engine import *; print(has_fast_int8())"
+    script = "from plugins.perceivers.engines.openvino_engine import *; print(has_fast_int8())"
     limited = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert subprocess.check_output([sys.executable, "-c", script], env=limited).strip() == b"False"
 

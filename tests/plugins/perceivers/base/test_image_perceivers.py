@@ -13,7 +13,8 @@ from safetensors.torch import load_file, save_file
 from core import Registry, ShowtellError, UnreadableObject, UsageError
 from core.perceiver import text_slice
 from exports.loader import gpu_present
-from plugins.perceivers import image, torch_engine
+from plugins.perceivers.base import image
+from plugins.perceivers.engines import torch_engine
 from plugins.support.devices import torch_device
 from tests.listening import Listener
 from tests.pictures import perceiver, picture

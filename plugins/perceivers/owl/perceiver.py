@@ -18,9 +18,9 @@ from more_itertools import chunked
 from core import Floats, Graph, Regions, UsageError, read_image
 from core.types import Json, Object
 from exports import usable_cores
-from plugins.perceivers.clip_sources import OPENAI_MEAN, OPENAI_STD
-from plugins.perceivers.hf_model import HfModel
-from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
+from plugins.perceivers.base.image import Checkpoint, ImageSettings, check_patches
+from plugins.perceivers.base.transformers_model import HfModel
+from plugins.perceivers.clip.sources import OPENAI_MEAN, OPENAI_STD
 from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class Owl(HfModel):
     def load_network(self) -> "torch.nn.Module":
         resized = self.framing.size != self.checkpoint.size
         with loading(self.settings.model):
-            from plugins.perceivers.owl_tower import RegionTower
+            from plugins.perceivers.owl.tower import RegionTower
 
             return RegionTower(self.folder, resized=resized, layers=self._layers)
 

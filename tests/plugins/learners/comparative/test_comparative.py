@@ -10,7 +10,7 @@ from plugins.learners.comparative.network import Network
 from plugins.learners.comparative.pairs import Pairs
 from plugins.learners.comparative.paper_training import comparative_loss
 from plugins.learners.comparative.torch_network import TorchNetwork
-from plugins.learners.standardisation import Standardiser
+from plugins.support.standardisation import Standardiser
 from tests import toys
 
 PAPER = {"epochs": 1, "steps": 120, "batch": 16, "hidden": 32, "rate": 0.01}

@@ -7,8 +7,8 @@ import attrs
 import numpy as np
 
 from core import Floats, UsageError
-from plugins.perceivers.hf_model import HfModel
-from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
+from plugins.perceivers.base.image import Checkpoint, ImageSettings, check_patches
+from plugins.perceivers.base.transformers_model import HfModel
 from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Siglip(HfModel):
 
     def load_network(self) -> "torch.nn.Module":
         with loading(self.settings.model):
-            from plugins.perceivers.siglip_tower import VisionTower
+            from plugins.perceivers.siglip.tower import VisionTower
 
             return VisionTower(self.folder, self.framing.size, self.settings.layers)
 

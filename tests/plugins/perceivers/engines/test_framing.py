@@ -6,7 +6,7 @@ from torchvision import transforms
 
 from core import Graph
 from exports import open_session
-from plugins.perceivers.framing import Framing
+from plugins.perceivers.engines.framing import Framing
 from tests.pictures import picture
 
 SHAPES = [(32, 32), (20, 13), (480, 640), (1001, 333), (64, 70), (64, 74)]

@@ -12,8 +12,9 @@ import numpy as np
 
 from core import Floats, UsageError
 from core.types import Json
-from plugins.perceivers.captions import DualEncoder, Embed
-from plugins.perceivers.clip_sources import (
+from plugins.perceivers.base.dual_encoder import DualEncoder, Embed
+from plugins.perceivers.base.image import Checkpoint, ImageSettings, check_patches
+from plugins.perceivers.clip.sources import (
     OPENAI_MEAN,
     OPENAI_STD,
     BuiltIn,
@@ -22,8 +23,7 @@ from plugins.perceivers.clip_sources import (
     find_source,
     text_config,
 )
-from plugins.perceivers.framing import WHITE, Fit
-from plugins.perceivers.image import Checkpoint, ImageSettings, check_patches
+from plugins.perceivers.engines.framing import WHITE, Fit
 from plugins.support.devices import torch_device
 from plugins.support.hub import absolute_if_local, loading, remembered_digest
 
@@ -81,7 +81,7 @@ class Clip(DualEncoder):
         )
 
     def load_network(self) -> "torch.nn.Module":
-        from plugins.perceivers.torch_engine import Calling
+        from plugins.perceivers.engines.torch_engine import Calling
 
         size = self.framing.size
         model = self._load(None if size == self.checkpoint.size else size)

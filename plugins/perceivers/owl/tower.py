@@ -7,7 +7,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from plugins.perceivers.hf_towers import load_model
+from plugins.perceivers.base.transformers_towers import load_model
 
 SPREAD, LEAST_SPREAD = 1 / 8, 0.3
 """The deviation of the Gaussian that pools a box: as a share of its side, and in patches."""

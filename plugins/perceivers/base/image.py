@@ -13,10 +13,10 @@ from more_itertools import chunked
 from core import Floats, Graph, Perceiver, UsageError, read_image
 from core.types import Object, Pixels, Space
 from exports import usable_cores
-from plugins.perceivers import engine_choice, openvino_engine
-from plugins.perceivers.engine_choice import Engine
-from plugins.perceivers.framing import WHITE, Filter, Fit, Framing
-from plugins.perceivers.onnx_engine import OnnxEngine
+from plugins.perceivers.engines import engine_choice, openvino_engine
+from plugins.perceivers.engines.engine_choice import Engine
+from plugins.perceivers.engines.framing import WHITE, Filter, Fit, Framing
+from plugins.perceivers.engines.onnx_engine import OnnxEngine
 from plugins.support.devices import wants_cuda
 from plugins.support.hub import absolute_if_local
 
@@ -249,7 +249,7 @@ class ImagePerceiver(Perceiver):
 
     def _start(self, engine: Engine) -> Callable[[Pixels], Floats]:
         if engine.runtime == "torch":
-            from plugins.perceivers import torch_engine
+            from plugins.perceivers.engines import torch_engine
 
             return torch_engine.start(self._pixel_network(), self.device, engine.precision)
         export = self._onnx(engine.precision)
@@ -270,6 +270,6 @@ class ImagePerceiver(Perceiver):
         )
 
     def _pixel_network(self) -> "torch.nn.Module":
-        from plugins.perceivers.torch_engine import FromPixels
+        from plugins.perceivers.engines.torch_engine import FromPixels
 
         return FromPixels(self.load_network(), self.checkpoint.mean, self.checkpoint.std).eval()

@@ -8,7 +8,7 @@ import numpy as np
 
 from core import Floats, Perceiver
 from core.types import Object, Space
-from plugins.perceivers.image import ImagePerceiver
+from plugins.perceivers.base.image import ImagePerceiver
 from showtell_lib.features import FeatureCache
 
 Embed = Callable[[list[str]], Floats]

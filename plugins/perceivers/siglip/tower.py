@@ -7,7 +7,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 
-from plugins.perceivers.hf_towers import load_model
+from plugins.perceivers.base.transformers_towers import load_model
 
 
 class VisionTower(nn.Module):

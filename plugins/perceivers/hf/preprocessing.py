@@ -13,7 +13,7 @@ from PIL import Image
 
 from core import UsageError
 from core.types import Json
-from plugins.perceivers.hf_towers import has_text_tower
+from plugins.perceivers.base.transformers_towers import has_text_tower
 
 TOLERANCE = 2.0
 """The mean difference in grey levels that two resizers may have. A shift by a pixel gives more."""

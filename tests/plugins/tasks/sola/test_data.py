@@ -136,7 +136,7 @@ def test_only_absent_or_damaged_images_are_rendered_and_a_full_cache_loads_no_re
         f"image_paths([{TRAIN!r}], 24, Progress());"
         "sys.exit(bool({'mitsuba', 'skimage', 'scipy'} & set(sys.modules)))"
     )
-    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[3], check=True)
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[4], check=True)
 
 
 def test_a_written_dataset_reads_back_and_resumes(tmp_path):

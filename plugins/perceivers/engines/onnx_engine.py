@@ -15,7 +15,7 @@ from core import Floats, Progress, ShowtellError, first_line
 from core.files import cache_folder, write_whole, writing
 from core.types import Device, Pixels, Space
 from exports import ModelError, open_session
-from plugins.perceivers.sample_photos import TUNING, sample_squares
+from plugins.perceivers.engines.sample_photos import TUNING, sample_squares
 from plugins.support.hub import quiet_libraries, remembered_digest
 
 if TYPE_CHECKING:
@@ -146,7 +146,7 @@ class OnnxEngine:
 
     def _export(self) -> None:
         self.progress.note(f"Exporting {self.name} to ONNX.")
-        from plugins.perceivers.torch_engine import export
+        from plugins.perceivers.engines.torch_engine import export
 
         network = self.load_network()
         try:
@@ -162,7 +162,7 @@ class OnnxEngine:
             ) from error
 
     def _quantise(self) -> None:
-        from plugins.perceivers.quantising import quantise
+        from plugins.perceivers.engines.quantising import quantise
 
         exact = attrs.evolve(self, quantised=False).model()
         self.progress.note(f"Quantising {self.name} to int8.")

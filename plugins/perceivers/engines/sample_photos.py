@@ -11,7 +11,7 @@ import numpy as np
 
 from core import ShowtellError, read_image
 from core.types import Pixels
-from plugins.perceivers.framing import Framing
+from plugins.perceivers.engines.framing import Framing
 
 SKIMAGE, SKLEARN = "skimage/data", "sklearn/datasets/images"
 

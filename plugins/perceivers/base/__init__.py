@@ -1,0 +1,1 @@
+"""The base classes of the image perceivers. Nothing here is a plugin."""

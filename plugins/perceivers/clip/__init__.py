@@ -1,0 +1,1 @@
+"""`clip`: any model from open_clip."""

@@ -1,0 +1,1 @@
+"""Framing photos, and running an image network on them. Nothing here is a plugin."""

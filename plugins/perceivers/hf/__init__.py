@@ -1,0 +1,1 @@
+"""`hf`: any image model from transformers."""

@@ -1,0 +1,1 @@
+"""`owl`: OWL-ViT, which finds objects."""

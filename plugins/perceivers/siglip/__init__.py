@@ -1,0 +1,1 @@
+"""`siglip`: SigLIP, from transformers."""
