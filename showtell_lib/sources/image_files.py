@@ -71,8 +71,10 @@ def note_raw_files(files: Iterable[Path], folder: Path, note: Callable[[str], No
 
 def ordinary_file(path: Path) -> Path | UnreadableObject:
     # Unlike Path's methods, these never raise. Opening a pipe or a device could wait for ever.
-    if os.path.isfile(path):  # noqa: PTH113
-        return path
+    return path if os.path.isfile(path) else not_a_file(path)  # noqa: PTH113
+
+
+def not_a_file(path: Path) -> UnreadableObject:
     there = os.path.exists(path)  # noqa: PTH110
     return UnreadableObject(path, "not an ordinary file" if there else "no such file or folder")
 
@@ -94,7 +96,7 @@ def walk(folder: Path, on_raw: Callable[[Path], None]) -> Iterator[Path | Unread
             yield UnreadableObject(place, (error.strerror or str(error)).lower())
             return
         for name in filter(is_visible, sorted(entries)):
-            path, suffix = place / name, name[name.rfind(".") :].lower()
+            path, suffix = place / name, suffix_of(name)
             # The listing already says what is a plain file, which saves asking the disk.
             plain = not entries[name].is_symlink() and entries[name].is_file()
             if not plain and os.path.isdir(path):  # noqa: PTH112
@@ -112,5 +114,4 @@ def is_visible(name: str) -> bool:
 
 
 def visible(folder: Path) -> list[Path]:
-    names = sorted(entry.name for entry in folder.iterdir())
-    return [folder / name for name in names if is_visible(name)]
+    return sorted(entry for entry in folder.iterdir() if is_visible(entry.name))

@@ -19,14 +19,14 @@ from showtell_lib.sources.reshaping import from_long_form, from_one_hot
 
 
 def read_sheet(family: str | None, reading: Reading) -> Source:
-    locator = Locator(reading.path, reading.options.images)
+    locator = Locator(reading.path.parent, reading)
     table = read_table(reading, locator)
     written = {n: row[table.images] for n, row in table.rows if table.images < len(row)}
-    located = locator.locate(filter(None, written.values()))
-    found = {cell for cell, file in located.files.items() if isinstance(file, Path)}
+    files = locator.locate(filter(None, written.values()))
+    found = {cell for cell, file in files.items() if isinstance(file, Path)}
     rows = photo_rows(table, found, reading)
     no_path = UnreadableObject(reading.path, "the row has labels but no image path")
-    images = {n: located.files.get(written.get(n, ""), no_path) for n, _ in rows}
+    images = {n: files.get(written.get(n, ""), no_path) for n, _ in rows}
 
     columns = read_columns(table, rows, family, reading)
     drawn = take_boxes(columns, reading)
@@ -62,8 +62,8 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
     return Source(
         {found.name: found.kind for found in families},
         photos,
-        [*reading.warnings, *located.warnings],
-        [summary, *reading.notes, *located.notes],
+        reading.warnings,
+        [summary, *reading.notes],
         has_boxes=drawn is not None,
     )
 

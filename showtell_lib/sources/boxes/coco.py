@@ -41,11 +41,12 @@ def _annotations(content: Json, family: str, reading: Reading) -> list[Annotatio
     path = reading.path
     images, categories = (_by_id(content, key, reading) for key in ("images", "categories"))
     # COCO itself keeps the folder of annotations beside the folders of photos.
-    start = path.absolute().parent if path.absolute().parent.name.lower() == "annotations" else path
-    located = Locator(start, reading.options.images).locate(i["file_name"] for i in images.values())
-    reading.notes += located.notes
-    reading.warnings += located.warnings
-    files = {key: located.files[image["file_name"]] for key, image in images.items()}
+    beside = path.absolute().parent
+    locator = Locator(
+        beside.parent if beside.name.lower() == "annotations" else path.parent, reading
+    )
+    located = locator.locate(image["file_name"] for image in images.values())
+    files = {key: located[image["file_name"]] for key, image in images.items()}
     found = [Annotation(Photo(file, {}, f"image {key}")) for key, file in files.items()]
     for at, one in enumerate(content["annotations"], 1):
         place = f"annotation {one.get('id', at)}"

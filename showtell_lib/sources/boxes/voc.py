@@ -16,6 +16,7 @@ from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.values import YESES
 
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
+_FOLDERS = ("annotations", "labels")
 
 
 def voc_files(path: Path) -> list[Path]:
@@ -23,7 +24,7 @@ def voc_files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path] if path.suffix.lower() == ".xml" else []
     entries = visible(path)
-    inner = [e for e in entries if e.name.lower() in ("annotations", "labels") and e.is_dir()]
+    inner = [e for e in entries if e.name.lower() in _FOLDERS and e.is_dir()]
     entries += (entry for folder in inner for entry in visible(folder))
     files = [entry for entry in entries if entry.suffix.lower() == ".xml" and entry.is_file()]
     return files if any(begins_with(rb"(?s).*<annotation[\s>]", file) for file in files) else []
@@ -31,9 +32,8 @@ def voc_files(path: Path) -> list[Path]:
 
 def read_voc(files: Sequence[Path], family: str, reading: Reading) -> Source:
     roots = {file: _parsed(file) for file in files}
-    start = files[0].absolute()
-    apart = start.parent.name.lower() in ("annotations", "labels")
-    locator = Locator(start.parent if apart else start, reading.options.images)
+    folder = files[0].absolute().parent
+    locator = Locator(folder.parent if folder.name.lower() in _FOLDERS else folder, reading)
     # Tools pair the files by name, so <filename> goes stale unnoticed when both are renamed.
     written = {file: (root.findtext("filename") or "").strip() for file, root in roots.items()}
     here = locator.found(name for file, name in written.items() if Path(name).stem == file.stem)
@@ -41,11 +41,9 @@ def read_voc(files: Sequence[Path], family: str, reading: Reading) -> Source:
     here |= locator.found(set(names.values()) - here)
     names = {file: name if name in here else written[file] or name for file, name in names.items()}
     located = locator.locate(names.values())
-    reading.notes += located.notes
-    reading.warnings += located.warnings
     found = []
     for file, root in roots.items():
-        found.append(Annotation(photo := Photo(located.files[names[file]], {}, file.name)))
+        found.append(Annotation(photo := Photo(located[names[file]], {}, file.name)))
         try:
             found += (_object(one, root, photo, family) for one in root.findall("object"))
         except ValueError as error:

@@ -167,6 +167,6 @@ def _training_set(
             yield from _pairs(reading.options.images or photos, labels, reading)
             continue
         lines = filter(None, map(str.strip, _text(place).splitlines()))
-        for photo in Locator(place, reading.options.images).locate(lines).files.values():
+        for photo in Locator(place.parent, reading).locate(lines).values():
             file = photo if isinstance(photo, Path) else Path(str(photo.name))
             yield photo, _folders(file.parent)[1] / f"{file.stem}.txt"
