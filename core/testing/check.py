@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -123,6 +123,19 @@ def require_refusal(action: Callable[[], object], kind: type[Exception], otherwi
     except Exception as error:
         raise Violation(f"{otherwise} It raised {error!r}.") from error
     raise Violation(otherwise)
+
+
+def deep_copy(value: Any) -> object:
+    """A copy that `==` can compare, though it holds arrays or attrs classes that compare by id."""
+    if attrs.has(type(value)):
+        return deep_copy(attrs.asdict(value, recurse=False))
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, Mapping):
+        return {key: deep_copy(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value), [deep_copy(part) for part in value]
+    return value
 
 
 def run_graph(model: Any, **inputs: NDArray[Any]) -> NDArray[Any]:

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import attrs
 import numpy as np
 
 from core import (
@@ -98,18 +96,11 @@ class Harness:
 
 
 def respond_from_file(fields: Json, settings: Json, profile: Profile, path: str) -> Json:
-    """What a learner says with only the memory at `path`."""
+    """What the learner whose spec has these fields says, with only the memory at `path`."""
     with Registry.installed().memories["sqlite"].create(path=Path(path), create=False) as memory:
         wraps = fields["wraps"] and Wraps(**fields["wraps"])
         harness = Harness(LearnerSpec(**{**fields, "wraps": wraps}), settings, profile, memory)
         return {request: rows.tolist() for request, rows in harness.respond().items()}
-
-
-def portable(spec: LearnerSpec) -> Json:
-    """The spec's fields, as `respond_from_file` takes them."""
-    fields: dict[str, Any] = attrs.asdict(spec, recurse=False)
-    lists = {name: list(fields[name]) for name in ("takes", "answers", "modalities")}
-    return {**fields, **lists, "wraps": spec.wraps and attrs.asdict(spec.wraps)}
 
 
 def _registry_with(spec: LearnerSpec) -> Registry:

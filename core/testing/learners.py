@@ -1,15 +1,21 @@
 """The rules of the ConceptLearner contract."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import attrs
 import numpy as np
 
 from core import YES, Exportable, Floats, Graph, Memory, Registry, ShowtellError, Word
 from core.testing import toy_data
-from core.testing.check import PluginUnderTest, require, require_refusal, require_same, run_graph
-from core.testing.learner_harness import ITEMS, Harness, portable, respond_from_file
+from core.testing.check import (
+    PluginUnderTest,
+    deep_copy,
+    require,
+    require_refusal,
+    require_same,
+    run_graph,
+)
+from core.testing.learner_harness import ITEMS, Harness, respond_from_file
 
 
 def it_does_all_that_its_spec_claims(plugin: PluginUnderTest) -> None:
@@ -40,11 +46,11 @@ def it_leaves_what_it_is_given_unchanged(plugin: PluginUnderTest) -> None:
     harness = Harness.of(plugin)
     lessons = harness.curriculum.lessons()
     given = [lessons, harness.percepts, harness.questions]
-    before = _plain(given)
+    before = deep_copy(given)
     harness.teach(lessons).respond()
     if "score" in plugin.spec.answers:
         harness.score(harness.percepts, harness.curriculum.words)
-    require(_plain(given) == before, "A lesson or a percept changed in place. Work on a copy.")
+    require(deep_copy(given) == before, "A lesson or a percept changed in place. Work on a copy.")
 
 
 def scoring_leaves_the_memory_unchanged(plugin: PluginUnderTest) -> None:
@@ -84,7 +90,7 @@ def a_reloaded_memory_gives_the_same_scores(plugin: PluginUnderTest) -> None:
     with Registry.installed().memories["sqlite"].create(path=path) as memory:
         live = Harness.of(plugin, memory).teach().respond()
     reloaded = plugin.in_new_process(
-        respond_from_file, portable(plugin.spec), plugin.settings, plugin.profile, path
+        respond_from_file, attrs.asdict(plugin.spec), plugin.settings, plugin.profile, path
     )
     _require_alike(
         {request: np.array(rows, np.float32) for request, rows in reloaded.items()},
@@ -151,15 +157,4 @@ def _require_alike(
 
 
 def _contents(memory: Memory) -> object:
-    return _plain({space: dict(memory.shelf(space)) for space in memory.namespaces()})
-
-
-def _plain(value: Any) -> object:
-    """A deep copy that `==` can compare."""
-    if attrs.has(type(value)):
-        return _plain(attrs.asdict(value, recurse=False))
-    if isinstance(value, np.ndarray):
-        return value.shape, value.tobytes()
-    if isinstance(value, Mapping):
-        return {key: _plain(part) for key, part in value.items()}
-    return [_plain(part) for part in value] if isinstance(value, list | tuple) else value
+    return deep_copy({space: dict(memory.shelf(space)) for space in memory.namespaces()})

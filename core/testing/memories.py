@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from core import Entry, Memory, ShowtellError
-from core.testing.check import PluginUnderTest, require, require_refusal
+from core.testing.check import PluginUnderTest, deep_copy, require, require_refusal
 
 ODD_NAMES = ("red", "Red", "red ", "红", "a/b", "a_b", 'it\'s "so"', "100%", ".", "1", "01")
 
@@ -17,7 +17,7 @@ class _Abandoned(BaseException):
 def an_entry_comes_back_as_it_was_written(plugin: PluginUnderTest) -> None:
     with _open(plugin) as memory:
         memory.write("words", "red", _rich())
-        require(_alike(memory.read("words", "red"), _rich()), "Store what `Entry.encode` gives.")
+        require(_is_rich(memory.read("words", "red")), "Store what `Entry.encode` gives.")
         for absent in (("words", "blue"), ("state", "red")):
             require(memory.read(*absent) is None, f"Reading {absent}, never written, gives None.")
 
@@ -29,7 +29,7 @@ def entries_are_copied_in_and_out(plugin: PluginUnderTest) -> None:
             entry.manifest["notes"].append("changed")
             with suppress(ValueError):  # A read-only array is as safe as a copy.
                 entry.arrays["weight"][...] = 0
-        require(_alike(memory.words["red"], _rich()), "Changing an entry changed the memory.")
+        require(_is_rich(memory.words["red"]), "Changing an entry changed the memory.")
 
 
 def names_keep_the_order_first_written(plugin: PluginUnderTest) -> None:
@@ -74,7 +74,7 @@ def a_failed_transaction_leaves_no_trace(plugin: PluginUnderTest) -> None:
             require("blue" in memory.words, "A transaction must see its own writes.")
             raise _Abandoned
         require(
-            memory.names("words") == ["red", "green"] and _alike(memory.words["red"], _rich()),
+            memory.names("words") == ["red", "green"] and _is_rich(memory.words["red"]),
             "Its writes outlived it. Undo them on any BaseException, as Ctrl-C is one.",
         )
 
@@ -106,7 +106,7 @@ def a_persistent_memory_can_be_opened_again(plugin: PluginUnderTest) -> None:
             memory.words.update(red=_rich(), blue=Entry())
         with _open(plugin, create=False) as memory:
             require(
-                memory.names("words") == ["red", "blue"] and _alike(memory.words["red"], _rich()),
+                memory.names("words") == ["red", "blue"] and _is_rich(memory.words["red"]),
                 "Its entries did not outlast closing it. Keep them at `self.path`.",
             )
 
@@ -139,9 +139,5 @@ def _rich() -> Entry:
     )
 
 
-def _alike(got: Entry | None, wanted: Entry) -> bool:
-    def facts(entry: Entry) -> object:
-        arrays = {name: (a.dtype, a.shape, a.tolist()) for name, a in entry.arrays.items()}
-        return dict(entry.manifest), arrays
-
-    return got is not None and facts(got) == facts(wanted)
+def _is_rich(entry: Entry | None) -> bool:
+    return deep_copy(entry) == deep_copy(_rich())
