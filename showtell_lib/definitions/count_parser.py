@@ -24,12 +24,7 @@ from showtell_lib.definitions.expressions import (
 )
 from showtell_lib.definitions.keywords import KEYWORDS, leading_phrase
 from showtell_lib.definitions.lexicon import Lexicon, Range
-from showtell_lib.definitions.parser import (
-    check_satisfiable,
-    check_size,
-    read_terminals,
-    read_tokens,
-)
+from showtell_lib.definitions.parser import check_satisfiable, check_size, read_terminals
 from showtell_lib.definitions.precedence import are_kin
 from showtell_lib.definitions.quantifiers import Quantifier, quantifier_at
 from showtell_lib.definitions.satisfiability import entails, satisfiable
@@ -141,7 +136,7 @@ def _objects(tokens: Sequence[Token], lexicon: Lexicon) -> tuple[Expression, tup
     scans = Scanner(lexicon).scans(tokens)
     if all(terminal.kind == "NOUN" for terminal in scans[0]):  # "at least three objects"
         return ANYTHING, ()
-    query = read_tokens(tokens, lexicon)
+    query = read_terminals(scans, lexicon)
     if {"one", "ones"} & set(query.ignored):
         raise DefinitionError(
             f"That is ambiguous: {text!r} does not say of what. Name the objects."

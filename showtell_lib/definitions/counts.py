@@ -1,7 +1,7 @@
 """Queries that count the objects in a photo, and their truth and probability for one photo."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 import attrs
 import numpy as np
@@ -16,8 +16,8 @@ from showtell_lib.definitions.expressions import (
     Expression,
     Is,
     all_of,
+    assuming,
     atoms_in,
-    substituted,
 )
 
 _SAID = {"==": "exactly", ">=": "at least", "<=": "at most", ">": "more than", "<": "fewer than"}
@@ -72,12 +72,10 @@ class CountQuery:
     def holds(self, truth_of: Callable[[Expression], Flags]) -> bool:
         """Whether a photo fits. `truth_of` gives an expression's truth for each of its objects."""
         numbers = {part: np.count_nonzero(truth_of(part)) for part in self.objects} | {NOTHING: 0}
-
-        def settled(atom: Atom) -> Expression:
-            assert isinstance(atom, Count)
-            return ANYTHING if atom.holds(numbers[atom.counted] - numbers[atom.less]) else NOTHING
-
-        return substituted(self.expression, settled) == ANYTHING
+        truths: dict[Atom, bool] = {
+            c: c.holds(numbers[c.counted] - numbers[c.less]) for c in _counts(self.expression)
+        }
+        return assuming(self.expression, truths) == ANYTHING
 
     def probability(self, probability_of: Callable[[Expression], Floats]) -> float:
         """The chance that a photo fits, from an expression's chance for each of its objects.
@@ -96,7 +94,7 @@ class CountQuery:
             holding = np.array([c.holds(numbers) for c in same]).T
             return sum(
                 float(chances[(holding == case).all(axis=1)].sum())
-                * chance(substituted(part, partial(_settled, dict(zip(same, case, strict=True)))))
+                * chance(assuming(part, dict(zip(same, case, strict=True))))
                 for case in np.unique(holding, axis=0)
             )
 
@@ -105,10 +103,6 @@ class CountQuery:
 
 def _counts(expression: Expression) -> list[Count]:
     return [atom for atom in atoms_in(expression) if isinstance(atom, Count)]
-
-
-def _settled(truths: dict[Atom, bool], atom: Atom) -> Expression:
-    return atom if atom not in truths else ANYTHING if truths[atom] else NOTHING
 
 
 def _distribution(

@@ -155,6 +155,12 @@ def substituted(expression: Expression, replace: Callable[[Atom], Expression]) -
     return visit(expression)
 
 
+def assuming(expression: Expression, truths: Mapping[Atom, bool]) -> Expression:
+    """What is left of the expression once these atoms are known to hold, or not to."""
+    settled = {atom: ANYTHING if holds else NOTHING for atom, holds in truths.items()}
+    return substituted(expression, lambda atom: settled.get(atom, atom))
+
+
 def gated(expression: Expression, gates: Mapping[str, str]) -> Expression:
     """The expression in which a word, and its negation, hold only where the word's gate does.
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import attrs
 
 from showtell_lib.definitions.expressions import DefinitionError, Expression, Is, any_of, negation
-from showtell_lib.definitions.keywords import EMPTY_NOUNS, SUBJECT_NOUNS, leading_phrase, phrases
+from showtell_lib.definitions.keywords import GENERAL_NOUNS, leading_phrase, phrases
 from showtell_lib.definitions.lexicon import Lexicon
 from showtell_lib.definitions.name_matching import Names
 from showtell_lib.definitions.tokenizer import Token
@@ -26,7 +26,7 @@ _VERBS = phrases(
 _ORS = phrases({"or": "or, nor, /, |"}) | {(",", "or"): "or", (",", "nor"): "or"}
 _JOINS = _ORS | {(",",): "comma"}
 _OWNERS = phrases({"of": "of the, of this, of a, in the, in this, on the, on this"})
-_NOUNS = Names([*EMPTY_NOUNS, *SUBJECT_NOUNS])
+_NOUNS = Names(GENERAL_NOUNS)
 
 
 @attrs.frozen

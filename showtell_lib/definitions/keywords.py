@@ -81,6 +81,8 @@ SUBJECT_NOUNS = (
 )  # fmt: skip
 """Nouns that name a whole subject. One that is nearly a known word is taken for a misspelling."""
 
+GENERAL_NOUNS = (*EMPTY_NOUNS, *SUBJECT_NOUNS)
+
 DENIALS = _words(
     "not never neither nor isn't aren't isnt can't cannot cant won't doesn't don't wasn't "
     "shouldn't couldn't wouldn't mustn't hardly scarcely unlikely !"

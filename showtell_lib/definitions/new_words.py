@@ -9,10 +9,10 @@ from showtell_lib.definitions.keywords import (
     CLAUSE_WORDS,
     DENIALS,
     EMPTY_NOUNS,
+    GENERAL_NOUNS,
     HEDGES,
     KEYWORDS,
     QUALIFIERS,
-    SUBJECT_NOUNS,
 )
 from showtell_lib.definitions.lexicon import Lexicon
 from showtell_lib.definitions.plurals import singular
@@ -105,7 +105,7 @@ def _is_clause(words: list[str], verb: str, article: str) -> bool:
             return singular(left) != left or singular(last) == last
         return not verb and not article
     # "then the card wins", "cards win if"
-    subject = singular(words[0]) in (*EMPTY_NOUNS, *SUBJECT_NOUNS)
+    subject = singular(words[0]) in GENERAL_NOUNS
     return not verb and subject and (article == "the" or singular(words[0]) != words[0])
 
 

@@ -7,9 +7,8 @@ import attrs
 
 from showtell_lib.definitions.expressions import DefinitionError, Expression, Is
 from showtell_lib.definitions.lexicon import Lexicon
-from showtell_lib.definitions.name_matching import Names
+from showtell_lib.definitions.plurals import singular
 from showtell_lib.definitions.terminals import Terminal
-from showtell_lib.definitions.tokenizer import tokenize
 
 _IN_A_RUN = ("ARTICLE", "NOT", "NON", "NO", "WITHOUT", "ATOM", "NOUN")
 _OPENERS = ("EITHER", "NEITHER", "BOTH")
@@ -128,7 +127,7 @@ def loosened(terminals: Sequence[Terminal], lexicon: Lexicon) -> list[Terminal] 
     may in "any colour but red that is striped", which is about the card and not about red.
     """
     for at, terminal in enumerate(terminals):
-        if terminal.kind == "LINK" and _ends_a_family(terminals[:at], lexicon):
+        if terminal.kind == "LINK" and _ends_a_family(terminals[:at]):
             return [*terminals[:at], attrs.evolve(terminal, kind="COMMA_AND"), *terminals[at + 1 :]]
         if terminal.kind not in ("OR", "PHRASE_OR", "CLAUSE_OR"):
             continue
@@ -149,13 +148,13 @@ def loosened(terminals: Sequence[Terminal], lexicon: Lexicon) -> list[Terminal] 
     return None
 
 
-def _ends_a_family(earlier: Sequence[Terminal], lexicon: Lexicon) -> bool:
+def _ends_a_family(earlier: Sequence[Terminal]) -> bool:
     """Whether the terminals end as "any colour but red or green" does, with a family's name."""
     listing = ("ATOM", "OR", "AND", "COMMA")
     before = list(itertools.dropwhile(lambda t: t.kind in listing, reversed(earlier)))
     if len(before) == len(earlier) or [t.kind for t in before[:2]] != ["EXCEPT", "NOUN"]:
         return False
-    return Names([*lexicon.families, "colour", "color"]).named(tokenize(before[1].text)) is not None
+    return bool(before[1].family) or singular(before[1].text.casefold()) in ("colour", "color")
 
 
 def _beside(terminals: Sequence[Terminal], inward: str) -> list[Terminal]:

@@ -8,7 +8,6 @@ probabilities.
 import itertools
 import math
 from collections.abc import Iterator
-from functools import partial
 
 import attrs
 
@@ -22,8 +21,8 @@ from showtell_lib.definitions.expressions import (
     Is,
     Not,
     all_of,
+    assuming,
     atoms_in,
-    substituted,
 )
 from showtell_lib.definitions.lexicon import Lexicon, Range
 
@@ -58,7 +57,7 @@ def diagram(expression: Expression, lexicon: Lexicon, *, exhaustive: bool) -> De
             atoms = _first_variable(part, lexicon)
             cases = []
             for holding in _cases(atoms, lexicon, exhaustive):
-                rest = substituted(part, partial(_settled, atoms, holding))
+                rest = assuming(part, {atom: atom in holding for atom in atoms})
                 cases.append((holding, decide(rest)))
             alike = all(rest is cases[0][1] for _, rest in cases)
             decided[part] = cases[0][1] if alike else Decision(tuple(cases))
@@ -71,12 +70,6 @@ def diagram(expression: Expression, lexicon: Lexicon, *, exhaustive: bool) -> De
             f"That is too intricate to work out: it has over {MOST_DECISIONS:,} cases, or is "
             "nested hundreds deep. Use fewer words."
         ) from None
-
-
-def _settled(atoms: list[Atom], holding: tuple[Atom, ...], atom: Atom) -> Expression:
-    if atom not in atoms:
-        return atom
-    return ANYTHING if atom in holding else NOTHING
 
 
 def _first_variable(expression: Expression, lexicon: Lexicon) -> list[Atom]:

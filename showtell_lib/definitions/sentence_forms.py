@@ -5,7 +5,7 @@ import re
 import attrs
 
 from showtell_lib.definitions.expressions import DefinitionError
-from showtell_lib.definitions.keywords import EMPTY_NOUNS, SUBJECT_NOUNS
+from showtell_lib.definitions.keywords import GENERAL_NOUNS, SUBJECT_NOUNS
 from showtell_lib.definitions.lexicon import Lexicon
 from showtell_lib.definitions.new_words import new_word
 from showtell_lib.definitions.terminals import Scanner
@@ -14,7 +14,7 @@ from showtell_lib.definitions.tokenizer import Token, text_of, tokenize
 # Each form is matched against the sentence's folded tokens, with a space after every one.
 _ARTICLES = r"(?:an?|the|any|every|each)"
 _NAME = rf"(?:(?P<article>{_ARTICLES}) )?(?P<name>(?:\S+ )+?)"
-_NOUNS = "|".join((*EMPTY_NOUNS, *SUBJECT_NOUNS))
+_NOUNS = "|".join(GENERAL_NOUNS)
 _VERBS = "is defined as|are defined as|refers to|stands for|means|mean|is|are|: =|:|= =|==|="
 _IS = (
     r"(?:is|(?P<plural>are)|will be|must be|counts? as) (?:always )?"

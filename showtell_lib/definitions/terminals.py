@@ -10,6 +10,7 @@ from showtell_lib.definitions.family_clauses import family_clause
 from showtell_lib.definitions.keywords import (
     COMPARISONS,
     EMPTY_NOUNS,
+    GENERAL_NOUNS,
     HEDGES,
     KEYWORDS,
     SUBJECT_NOUNS,
@@ -48,7 +49,6 @@ class Scanner:
         # The word being defined is found too, so that its use is reported as a cycle.
         new = defining and defining not in lexicon.known
         self.words = Names([*lexicon.known, defining]) if new else lexicon.names
-        self.suggestions = lexicon.names
         self.attributes = Names(lexicon.attributes or ())
         heads = [key[-1] for key in map(key_of, lexicon.definitions) if len(key) > 1]
         self.nouns = Names(map(singular, [*map(str.casefold, [*nouns, *lexicon.nouns]), *heads]))
@@ -141,7 +141,7 @@ class Scanner:
         if found := _EMPTY.starting(rest):
             return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
         subject, own = _SUBJECT.starting(rest), self.nouns.starting(rest)
-        slip = self.suggestions.nearest([rest[0].folded], MISSPELLING)
+        slip = self.lexicon.names.nearest([rest[0].folded], MISSPELLING)
         if (found := subject or own) and (not slip or (subject and own)):
             return [Terminal("NOUN", text_of(rest[: found[1]]))], found[1]
         if word := self.short_names.get(rest[0].folded):
@@ -161,12 +161,12 @@ class Scanner:
                 f"{written!r} is a hedge, and a word holds or not. Leave it out."
             )
         spans = [tokens[i:j] for i in (at, max(at - 1, 0)) for j in (end, end + 1, end + 2)]
-        near = self.suggestions.nearest([written.casefold()], MISSPELLING)
+        near = self.lexicon.names.nearest([written.casefold()], MISSPELLING)
         phrases = Names(word for word in self.lexicon.known if len(key_of(word)) > 1)
         near = near or phrases.nearest([text_of(span).casefold() for span in spans], 0.8)
         holding = (word for word in self.lexicon.known if written.casefold() in key_of(word))
         near = near or next(holding, None) or _SUBJECT.nearest([written.casefold()], 0.9)
-        if near := near or self.suggestions.nearest([written.casefold()], 0.6):
+        if near := near or self.lexicon.names.nearest([written.casefold()], 0.6):
             return DefinitionError(f"Unknown word {written!r}. Did you mean {near!r}?")
         return DefinitionError(
             f"Unknown word {written!r}. Teach or define it first; if it is only a general noun, "
@@ -244,11 +244,10 @@ def _short_names(defined: Collection[str]) -> dict[str, str]:
     for word in defined:
         if len(key := key_of(word)) == 2:
             meanings.setdefault(key[0], []).append(word)
-    general = {*EMPTY_NOUNS, *SUBJECT_NOUNS}
     return {
         short: word
         for short, (word, *others) in meanings.items()
-        if not others and key_of(word)[1] in general
+        if not others and key_of(word)[1] in GENERAL_NOUNS
     }
 
 
