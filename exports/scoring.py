@@ -12,7 +12,7 @@ from core.types import Json
 from exports.loader import Model, ModelError
 from exports.objects import detect_with
 from showtell_lib.objects import detect_line, object_lines
-from showtell_lib.sources.folders import find_images
+from showtell_lib.sources import find_images
 
 SHOWN = 3
 """How many raw scores a line of the table has, where the words have no families."""

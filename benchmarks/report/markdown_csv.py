@@ -10,7 +10,7 @@ from tabulate import tabulate
 from benchmarks.report.grids import Cell, Figure, Grid, Heading
 from benchmarks.report.published_scores import CAUTION, published_for
 from core import Progress
-from showtell_lib.sources.cells import guarded
+from showtell_lib.sources import guarded
 
 LEGEND = (
     "Percent right, as the mean of the seeds, with the mean of their 95% intervals. Nothing but "

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -56,17 +55,15 @@ def text_rows(text: str, delimiter: str, path: Path, *, strict: bool = True) -> 
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
     )
-    for number in itertools.count(1):
-        try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            raise ShowtellError(
-                f"{path}, row {number}: a quotation mark is not closed where its cell ends, or the "
-                f"cell is huge ({error}). Mend that row."
-            ) from error
-        if cells is None:
-            return
-        yield Row(number, cells)
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield Row(number, cells)
+    except csv.Error as error:
+        raise ShowtellError(
+            f"{path}, row {number + 1}: a quotation mark is not closed where its cell ends, or the "
+            f"cell is huge ({error}). Mend that row."
+        ) from error
 
 
 def filled(rows: Iterable[Row], path: Path) -> list[Row]:

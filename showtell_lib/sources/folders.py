@@ -9,7 +9,6 @@ import attrs
 
 from core.errors import ShowtellError, unknown_name
 from showtell_lib.sources.bookkeeping import SPLITS
-from showtell_lib.sources.image_files import find_images as find_images
 from showtell_lib.sources.image_files import (
     is_bin,
     names_image,

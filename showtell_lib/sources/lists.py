@@ -29,7 +29,7 @@ def parse_list(cell: str) -> list[str] | None:
     except (ValueError, RecursionError):
         inner = match[match.lastindex or 0]
     if _ITEMS.fullmatch(inner):
-        return [_unquoted(item) for item in re.findall(_QUOTED, inner)]
+        return [str(_literal(item)) for item in re.findall(_QUOTED, inner)]
     if re.match(rf"[\s\[{{]*(?:{_QUOTED})\s*:|\s*[\[{{]", inner):
         return _words(_literal(cell))
     if cell.endswith(")"):  # "(unripe)" is a word.
@@ -50,10 +50,6 @@ def _literal(text: str) -> Any:
             return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError) as error:
         raise NotWords from error
-
-
-def _unquoted(item: str) -> str:
-    return str(_literal(item))
 
 
 def _words(value: Any) -> list[str]:

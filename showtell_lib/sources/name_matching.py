@@ -1,4 +1,4 @@
-"""The ways in which a sheet may spell a photo's path, and the files in a folder that a name fits."""
+"""How a sheet may spell a photo's path, and which files of a folder a name fits."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.parse import unquote
@@ -52,8 +53,8 @@ class WrittenPath(NamedTuple):
 
     def shared_ending(self, folder: Path) -> int:
         """How many of its last folders are the last of `folder` too."""
-        both = (self.folders, folder.absolute().parts)
-        return len(os.path.commonprefix([[*map(_folded, reversed(parts))] for parts in both]))
+        pairs = zip(reversed(self.folders), reversed(folder.absolute().parts), strict=False)
+        return len(list(takewhile(bool, (_folded(a) == _folded(b) for a, b in pairs))))
 
 
 class Listing:

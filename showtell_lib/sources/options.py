@@ -1,32 +1,24 @@
 """What the user may say about a source, where it could be read in more than one way."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
 import attrs
+from attrs.converters import optional
 
 BoxFormat: TypeAlias = Literal["xyxy", "xywh", "cxcywh"]
-
-
-def _folder(value: str | os.PathLike[str] | None) -> Path | None:
-    return None if value is None else Path(value)
 
 
 def _texts(value: str | Iterable[str]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
 
 
-def _texts_or_none(value: str | Iterable[str] | None) -> tuple[str, ...] | None:
-    return None if value is None else _texts(value)
-
-
 @attrs.frozen(kw_only=True)
 class ReadOptions:
     """How to read a source. Each field is the flag of that name; the rest is worked out."""
 
-    images: Path | None = attrs.field(default=None, converter=_folder)
+    images: Path | None = attrs.field(default=None, converter=optional(Path))
     """The folder that holds the photos, if it is not the sheet's."""
     tab: str | None = None
     """The tab of a workbook."""
@@ -45,7 +37,7 @@ class ReadOptions:
     """What parts the tags in a cell: any text, "space", or "none" if a cell is one tag."""
     one_hot: bool | None = None
     """Whether the yes/no columns are the words of one family."""
-    missing: tuple[str, ...] | None = attrs.field(default=None, converter=_texts_or_none)
+    missing: tuple[str, ...] | None = attrs.field(default=None, converter=optional(_texts))
     """The texts that mean "unlabelled", in place of n/a, ? and the like."""
     boxes: BoxFormat | Literal["none"] | None = attrs.field(
         default=None, validator=attrs.validators.in_((None, "none", *get_args(BoxFormat)))

@@ -65,10 +65,9 @@ def split_tags(column: Column, reading: Reading) -> Parts:
     known = {name for name, kind in reading.known.items() if kind != "choice"}
     for mark, pattern in _DOUBTFUL.items():
         several = _several(column.values - known, pattern)
-        pieces = {piece for parts in several.values() for piece in parts}
-        if not several:
+        if not (pieces := _pieces(several)):
             continue
-        if pieces <= known or (mark == "space" and all(map(_is_number, pieces))):
+        if pieces <= known or (mark == "space" and None not in map(number, pieces)):
             return _split(column, pattern)
         cell = next(cell for cell in column.first_rows if cell in several)
         alone = pieces & column.values
@@ -102,20 +101,17 @@ def refuse_several(column: Column, words: Collection[str], reading: Reading) -> 
         name = shlex.quote(column.name)
         flag = f"--tags {name}{f' --separator {shlex.quote(mark)}' if mark else ''}"
         if not stop:
-            reading.warn(f"{cell!r:.60} is read as one word. If it is several, give {flag}.")
-        elif column.name in reading.known:
-            raise reading.error(
-                column.first_rows[cell],
-                f"{cell!r:.60} is several words, and a photo has one word of {column.name!r}. "
-                f"Keep one, or give --choice {name} if it is a new word.",
-            )
-        else:
-            raise reading.error(
-                column.first_rows[cell],
-                f"{cell!r:.60} is several words, and a photo has one word of {column.name!r}. If "
-                f"they are independent, give {flag} or name the column 'tags'. If each cell is "
-                f"one word, give --choice {name}.",
-            )
+            return reading.warn(f"{cell!r:.60} is read as one word. If it is several, give {flag}.")
+        fix = (
+            f"Keep one, or give --choice {name} if it is a new word."
+            if column.name in reading.known
+            else f"If they are independent, give {flag} or name the column 'tags'. If each cell is "
+            f"one word, give --choice {name}."
+        )
+        raise reading.error(
+            column.first_rows[cell],
+            f"{cell!r:.60} is several words, and a photo has one word of {column.name!r}. {fix}",
+        )
 
     lines = {
         column.cells[n]: _tidied(t.splitlines()) for n, t in column.written.items() if "\n" in t
@@ -133,7 +129,7 @@ def refuse_several(column: Column, words: Collection[str], reading: Reading) -> 
         several = _several(new, pattern)
         made_of_words = {cell: parts for cell, parts in several.items() if set(parts) <= alone}
         plural = named_in_plural(column.name)
-        if mark == "space" and several and all(map(_is_number, _pieces(several))):
+        if mark == "space" and several and None not in map(number, _pieces(several)):
             return doubt(several, mark, stop=True)
         if made_of_words:
             return doubt(made_of_words, mark, stop=plural or len(made_of_words) > 2)
@@ -155,10 +151,6 @@ def _pieces(several: Mapping[str, list[str]]) -> set[str]:
 def _recombine(several: Mapping[str, list[str]]) -> bool:
     """Whether few pieces make many cells, as tags do and as the words of names seldom do."""
     return len(several) > 1 and len(_pieces(several)) <= len(several)
-
-
-def _is_number(piece: str) -> bool:
-    return number(piece) is not None
 
 
 def _split(column: Column, pattern: str) -> Parts:

@@ -6,7 +6,6 @@ import re
 import warnings
 import zipfile
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -57,7 +56,8 @@ def _read_tab(tab: Any, path: Path) -> Tab:
     from openpyxl.utils import range_boundaries
 
     tab.reset_dimensions()  # Other programs often state them wrongly.
-    rows = filled(_rows(tab), path)
+    values = enumerate(tab.iter_rows(values_only=True), 1)
+    rows = filled((Row(number, list(map(_text, row))) for number, row in values), path)
     # Read as a stream, openpyxl tells neither of merged cells nor of formulas.
     with tab._get_source() as source:
         xml = source.read()
@@ -70,11 +70,6 @@ def _read_tab(tab: Any, path: Path) -> Tab:
                 cells.extend([""] * (column - len(cells)))
                 cells[column - 1] = spanned[0].cells[column - 1]
     return Tab(rows, [match[1].decode() for match in _NO_RESULT.finditer(xml)])
-
-
-def _rows(tab: Any) -> Iterator[Row]:
-    for number, values in enumerate(tab.iter_rows(values_only=True), 1):
-        yield Row(number, [_text(value) for value in values])
 
 
 def _text(value: object) -> str:

@@ -45,7 +45,7 @@ def read_yolo(family: str, reading: Reading) -> Source:
     reading.notes += [f"The classes' names are in {described}."] if names else []
     if not names:
         reading.warn("no data.yaml or classes.txt names the classes, so the words are numbers.")
-    if described and "train" in settings and path.resolve() in _with_folder(described):
+    if described and "train" in settings and any(map(path.samefile, (described, described.parent))):
         pairs = dict(_training_set(settings, described, reading))
     else:
         photos, labels = _folders(path if path.is_dir() else path.parent)
@@ -102,10 +102,6 @@ def _settings(path: Path) -> Mapping[str, Any]:
     except yaml.YAMLError as error:
         raise ShowtellError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
     return settings if isinstance(settings, Mapping) else {}
-
-
-def _with_folder(file: Path) -> tuple[Path, Path]:
-    return file.resolve(), file.parent.resolve()
 
 
 def _description(path: Path) -> Path | None:
