@@ -12,19 +12,19 @@ from showtell_lib.sources.boxes.coco import to_coco as to_coco
 from showtell_lib.sources.boxes.placing import FAMILY
 from showtell_lib.sources.boxes.voc import read_voc, voc_files
 from showtell_lib.sources.boxes.yolo import is_yolo, read_yolo
-from showtell_lib.sources.cells import guarded as guarded
 from showtell_lib.sources.folders import group_source as group_source
 from showtell_lib.sources.folders import read_folders
-from showtell_lib.sources.image_files import find_images
 from showtell_lib.sources.labels import NONE, Kind, Photo, Source, as_word
 from showtell_lib.sources.labels import SURENESS as SURENESS
 from showtell_lib.sources.labels import Box as Box
 from showtell_lib.sources.labels import tidy as tidy
 from showtell_lib.sources.options import ReadOptions
+from showtell_lib.sources.photo_files.walking import find_images
 from showtell_lib.sources.reading import Reading
-from showtell_lib.sources.sheets import read_sheet
-from showtell_lib.sources.writing import check_sheet_path as check_sheet_path
-from showtell_lib.sources.writing import write_sheet as write_sheet
+from showtell_lib.sources.sheets.cells import guarded as guarded
+from showtell_lib.sources.sheets.reader import read_sheet
+from showtell_lib.sources.sheets.writing import check_sheet_path as check_sheet_path
+from showtell_lib.sources.sheets.writing import write_sheet as write_sheet
 
 __all__ = [
     "NONE",

@@ -8,17 +8,16 @@ from typing import Any
 import attrs
 
 from core.errors import ShowtellError, unknown_name
-from showtell_lib.sources.bookkeeping import SPLITS
-from showtell_lib.sources.image_files import (
+from showtell_lib.sources.labels import NONE, SAYS_NONE, Photo, Source, as_word, listed, tidy
+from showtell_lib.sources.options import ReadOptions
+from showtell_lib.sources.photo_files.walking import (
     is_bin,
     names_image,
     note_raw_files,
     visible,
     walk,
 )
-from showtell_lib.sources.labels import NONE, SAYS_NONE, Photo, Source, as_word, listed, tidy
-from showtell_lib.sources.options import ReadOptions
-from showtell_lib.sources.values import UNLABELLED
+from showtell_lib.sources.special_values import SPLITS, UNLABELLED
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".jsonl", ".json")
 _SPLIT = re.compile(rf"((seg|images?)[ _-])?({'|'.join(SPLITS)})[ _-]?(\d*|images?|imgs|set|data)")

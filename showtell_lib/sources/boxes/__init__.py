@@ -1,1 +1,1 @@
-"""Objects in photos, as people keep them: columns of a sheet, COCO, YOLO and Pascal VOC."""
+"""Objects in photos, in COCO, YOLO and Pascal VOC. A sheet's are in `sheets.box_columns`."""

@@ -7,11 +7,10 @@ from typing import Any
 from core.errors import first_line
 from core.types import Json
 from showtell_lib.sources.boxes.placing import Annotation, corners, labelled, one_family
-from showtell_lib.sources.cells import read_text
 from showtell_lib.sources.labels import Box, Photo, Source
-from showtell_lib.sources.locating import Locator
+from showtell_lib.sources.photo_files.locating import Locator
 from showtell_lib.sources.reading import Reading
-from showtell_lib.sources.records import read_values
+from showtell_lib.sources.text import json_values, read_text
 
 
 def coco_content(path: Path) -> Json | None:
@@ -19,7 +18,7 @@ def coco_content(path: Path) -> Json | None:
     if path.suffix.lower() != ".json" or not path.is_file():
         return None
     text, _ = read_text(path.read_bytes(), path)
-    match read_values(text, path) if '"categories"' in text else None:
+    match json_values(text, path) if '"categories"' in text else None:
         case [(_, {"images": _, "annotations": _, "categories": _} as content)]:
             return dict(content)
     return None

@@ -8,12 +8,12 @@ import attrs
 
 from core.errors import ShowtellError, first_line
 from showtell_lib.sources.boxes.placing import Annotation, labelled, one_family
-from showtell_lib.sources.cells import begins_with, read_bytes
-from showtell_lib.sources.image_files import visible
 from showtell_lib.sources.labels import Photo, Source
-from showtell_lib.sources.locating import Locator
+from showtell_lib.sources.photo_files.locating import Locator
+from showtell_lib.sources.photo_files.walking import visible
 from showtell_lib.sources.reading import Reading
-from showtell_lib.sources.values import YESES
+from showtell_lib.sources.special_values import YESES
+from showtell_lib.sources.text import begins_with, read_bytes
 
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
 _FOLDERS = ("annotations", "labels")

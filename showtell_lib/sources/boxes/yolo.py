@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import ShowtellError, UnreadableObject
-from showtell_lib.sources.bookkeeping import SPLITS
 from showtell_lib.sources.boxes.placing import Annotation, corners, labelled, one_family
-from showtell_lib.sources.cells import begins_with, read_bytes, read_text
-from showtell_lib.sources.image_files import find_images, visible
 from showtell_lib.sources.labels import Box, Photo, Source, listed
-from showtell_lib.sources.locating import Locator
+from showtell_lib.sources.photo_files.locating import Locator
+from showtell_lib.sources.photo_files.walking import find_images, visible
 from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.special_values import SPLITS
+from showtell_lib.sources.text import begins_with, read_bytes, read_text
 
 _YAML = (".yaml", ".yml")
 _NAMES = re.compile(r"(classes|labels|_darknet)\.(txt|labels)|.*\.names", re.IGNORECASE)

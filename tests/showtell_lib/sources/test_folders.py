@@ -1,57 +1,16 @@
-import os
-import sys
-
 import pytest
 
 from core import ShowtellError
-from showtell_lib.sources import NONE, find_images, image_files, read_source
-
-
-def make(root, *names):
-    for name in names:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).touch()
-    return root
+from showtell_lib.sources import NONE, find_images, read_source
+from tests.showtell_lib.sources.arranging import touch
 
 
 def labels(source):
     return {photo.image.name: photo.labels for photo in source.photos}
 
 
-def test_images_are_found_in_order_past_hidden_files_and_documents(tmp_path):
-    make(
-        tmp_path,
-        "b/2.HEIC",
-        "a.Jpg",
-        "b/._2.HEIC",
-        ".trash/3.png",
-        "__MACOSX/4.png",
-        "jpg",
-        "c.pdf",
-    )
-    assert list(find_images(tmp_path)) == [tmp_path / "a.Jpg", tmp_path / "b/2.HEIC"]
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs links and pipes")
-def test_a_loop_is_walked_once_and_a_pipe_or_a_dead_link_is_named(tmp_path):
-    make(tmp_path, "a/1.png")
-    (tmp_path / "a/loop").symlink_to(tmp_path)
-    (tmp_path / "dead.png").symlink_to("gone.png")
-    os.mkfifo(tmp_path / "pipe.png")
-    photo, dead, pipe = find_images(tmp_path)
-    assert photo == tmp_path / "a/1.png"
-    assert (dead.reason, pipe.reason) == ("no such file or folder", "not an ordinary file")
-
-
-def test_nesting_past_the_limit_is_named(tmp_path):
-    deepest = "d/" * image_files.DEEPEST_FOLDER
-    photo, beyond = find_images(make(tmp_path, f"{deepest}a.png", f"{deepest}d/b.png"))
-    assert photo.name == "a.png"
-    assert "more than 64 folders deep" in beyond.reason
-
-
 def test_folders_are_one_family_named_after_the_folder_around_them(tmp_path):
-    root = make(tmp_path / "Pets", "Cat/2024/1.jpg", "dog/2.jpg", "None/3.jpg", "loose.jpg")
+    root = touch(tmp_path / "Pets", "Cat/2024/1.jpg", "dog/2.jpg", "None/3.jpg", "loose.jpg")
     source = read_source(root)
     assert labels(source) == {
         "1.jpg": {"pets": "cat"},
@@ -64,7 +23,7 @@ def test_folders_are_one_family_named_after_the_folder_around_them(tmp_path):
 
 @pytest.mark.parametrize("names", [("ripe", "not_ripe"), ("yes", "no")])
 def test_a_word_and_its_opposite_are_one_word(tmp_path, names):
-    source = read_source(make(tmp_path / "ripe", f"{names[0]}/1.jpg", f"{names[1]}/2.jpg"))
+    source = read_source(touch(tmp_path / "ripe", f"{names[0]}/1.jpg", f"{names[1]}/2.jpg"))
     assert source.kinds == {"ripe": "yes/no"}
     assert labels(source) == {"1.jpg": {"ripe": "ripe"}, "2.jpg": {"ripe": NONE}}
 
@@ -79,7 +38,7 @@ def test_a_word_and_its_opposite_are_one_word(tmp_path, names):
 )
 def test_a_folder_of_another_layout_says_what_to_do(tmp_path, names, message):
     with pytest.raises(ShowtellError, match=message):
-        read_source(make(tmp_path, *names))
+        read_source(touch(tmp_path, *names))
 
 
 @pytest.mark.parametrize(
@@ -87,14 +46,14 @@ def test_a_folder_of_another_layout_says_what_to_do(tmp_path, names, message):
     ["#recycle", "@Recycle", "$RECYCLE.BIN", "#snapshot", "@eaDir", "@GMT-2024.01.02-03.04.05"],
 )
 def test_bins_and_snapshots_are_passed_over_at_any_depth(tmp_path, name):
-    make(tmp_path, "trash/1.jpg", "recycle/2.jpg", f"{name}/3.jpg", f"trash/{name}/4.jpg")
+    touch(tmp_path, "trash/1.jpg", "recycle/2.jpg", f"{name}/3.jpg", f"trash/{name}/4.jpg")
     source = read_source(tmp_path, "bin")
     assert labels(source) == {"1.jpg": {"bin": "trash"}, "2.jpg": {"bin": "recycle"}}
     assert name in source.notes[1]
 
 
 def test_raw_files_are_counted_in_one_note(tmp_path):
-    make(tmp_path, "cat/1.MPO", "cat/1.CR2", "dog/2.jpg", "dog/2.nef", "3.dng")
+    touch(tmp_path, "cat/1.MPO", "cat/1.CR2", "dog/2.jpg", "dog/2.nef", "3.dng")
     notes = []
     assert [path.name for path in find_images(tmp_path, notes.append)] == ["1.MPO", "2.jpg"]
     assert len(notes) == 1

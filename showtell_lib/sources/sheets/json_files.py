@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import ShowtellError
-from showtell_lib.sources.cells import Row, filled, guarded
-from showtell_lib.sources.image_files import names_image
+from showtell_lib.sources.photo_files.walking import names_image
+from showtell_lib.sources.sheets.cells import Row, filled, guarded
+from showtell_lib.sources.text import json_values
 
 _WRAPPERS = ("labels", "label", "attributes", "data")
 """Keys that add nothing to the names of the keys inside them."""
-_SPACE = re.compile(r"[\s,\x1e]*")
 
 
 def is_json(text: str, path: Path) -> bool:
@@ -20,36 +20,9 @@ def is_json(text: str, path: Path) -> bool:
     return bool(re.match(r"\s*[\[{]" if named else r'\s*(\[\s*)?\{\s*"', text))
 
 
-def read_values(text: str, path: Path) -> list[tuple[int, Any]]:
-    """Each value at the top of the file, and the line on which it starts."""
-    # A fraction stays as it is written, since 1.10 may be a word.
-    decoder = json.JSONDecoder(parse_float=str, parse_constant=str, object_pairs_hook=_unique)
-    values, line, start, end = [], 1, 0, 0
-    while (space := _SPACE.match(text, end)) and space.end() < len(text):
-        line, start = line + text.count("\n", start, space.end()), space.end()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            where = getattr(error, "lineno", line)
-            raise ShowtellError(
-                f"{path}, line {where}: this is not valid JSON ({getattr(error, 'msg', error)}). "
-                "Mend that line."
-            ) from error
-        values.append((line, value))
-    return values
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if found.setdefault(key, value) != value:
-            raise ValueError(f"the key {key!r} is given twice")
-    return found
-
-
-def record_rows(values: list[tuple[int, Any]], path: Path) -> list[Row]:
+def read_json(text: str, path: Path) -> list[Row]:
     """A header, numbered 0, and a row for each record."""
-    if len(values) == 1:
+    if len(values := json_values(text, path)) == 1:
         values = list(enumerate(_records(values[0][1]), 1))
     elif any("annotations" in value for _, value in values if isinstance(value, Mapping)):
         values = list(enumerate(_records([value for _, value in values]), 1))

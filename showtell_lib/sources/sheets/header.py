@@ -1,22 +1,18 @@
-"""Finding the table in a file: its delimiter or tab, its header, and its column of photos."""
+"""Finding a table's header, and its column of photos."""
 
-import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
 
 import attrs
 
 from core.errors import ShowtellError, UsageError, unknown_name
-from showtell_lib.sources import cells, records, workbooks
-from showtell_lib.sources.bookkeeping import SPLITS
-from showtell_lib.sources.cells import Row
-from showtell_lib.sources.image_files import RAW_SUFFIXES, names_image, suffix_of
-from showtell_lib.sources.labels import SURENESS, listed, tidy
-from showtell_lib.sources.locating import Locator
+from showtell_lib.sources.labels import listed, tidy
+from showtell_lib.sources.photo_files.locating import Locator
+from showtell_lib.sources.photo_files.walking import RAW_SUFFIXES, names_image, suffix_of
 from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets.cells import Row
+from showtell_lib.sources.special_values import SPLITS
 
 ROWS_TO_LOOK_AT = 200
 _PHOTO_HEADER = re.compile(
@@ -36,87 +32,6 @@ class Table:
     """The column of photos."""
 
 
-def read_table(reading: Reading, locator: Locator) -> Table:
-    path = reading.path
-    content = cells.read_bytes(path)
-    if workbooks.is_workbook(content):
-        rows = _tab(workbooks.read_tabs(content, path), reading, locator)
-    elif reading.options.tab is not None:
-        raise UsageError(f"{path} is not a workbook, so it has no tabs. Leave out --tab.")
-    else:
-        text, warnings = cells.read_text(content, path)
-        reading.warnings += warnings
-        if records.is_json(text, path):
-            rows = records.record_rows(records.read_values(text, path), path)
-        else:
-            rows = cells.filled(cells.text_rows(text, _delimiter(text, path), path), path)
-    if not rows:
-        raise ShowtellError(f"{path} is empty. Give it a header, and a row for each photo.")
-    (number, header), plain = rows[0], not (reading.options.header or reading.options.photo_column)
-    # A review sheet is known by its header, as its words and names may look like anything.
-    if plain and (header[0], header[-1]) == ("image", SURENESS):
-        last = len(header) - 1
-        body = [Row(n, row[:last] if len(row) == len(header) else row) for n, row in rows[1:]]
-        return Table(Row(number, header[:last]), body, 0)
-    if max(len(row.cells) for row in rows) == 1 and _with_extensions(rows):
-        raise ShowtellError(
-            f"{path} has only one column. Add a column for each family, and part the columns "
-            "with commas, semicolons or tabs."
-        )
-    return _table(rows, reading, locator)
-
-
-def _tab(tabs: dict[str, workbooks.Tab], reading: Reading, locator: Locator) -> list[Row]:
-    if (wanted := reading.options.tab) is not None:
-        if not (names := [name for name in tabs if tidy(name) == tidy(wanted)]):
-            raise unknown_name("tab", wanted, tabs)
-    else:
-        names = [name for name, tab in tabs.items() if _with_extensions(tab.rows)]
-        names = names or [name for name, tab in tabs.items() if _on_disk(tab.rows, locator)]
-        if len(names) > 1:
-            reading.warn(f"read the tab {names[0]!r}, and not {listed(names[1:])} (see --tab).")
-    names = names or [name for name, tab in tabs.items() if tab.rows or tab.uncomputed]
-    if not names:
-        return []
-    rows, uncomputed = tabs[names[0]]
-    if uncomputed:
-        reading.warn(
-            f"{len(uncomputed):,} formulas, as in {uncomputed[0]}, were saved without their "
-            "results, and are read as empty. Open it in a spreadsheet, and save it again."
-        )
-    return rows
-
-
-def _delimiter(text: str, path: Path) -> str:
-    def start(delimiter: str) -> list[Row]:
-        with suppress(ShowtellError):
-            rows = cells.text_rows(text[:200_000], delimiter, path, strict=False)
-            return cells.filled(itertools.islice(rows, ROWS_TO_LOOK_AT), path)
-        return []
-
-    if review := re.match(rf"image([,;\t]).*\1{SURENESS}\r?\n", text):
-        return review[1]
-    starts = {delimiter: start(delimiter) for delimiter in cells.DELIMITERS}
-    best = max(starts, key=lambda delimiter: _plausibility(starts[delimiter]))
-    if any(len(row.cells) > 1 for row in starts[best]):
-        return best
-    spaced = start(" ")[2:]
-    is_spaced = spaced and all(len(row) > 1 and names_image(row[0]) for _, row in spaced)
-    return " " if is_spaced else best
-
-
-def _plausibility(rows: Sequence[Row]) -> tuple[int, ...]:
-    """How many rows name an image and fit a header above them, or else how many are alike."""
-    first = next((at for at, (_, row) in enumerate(rows) if any(map(names_image, row))), 0)
-    if header := next((row for _, row in reversed(rows[:first]) if len(row) > 1), None):
-        fitting = (row for _, row in rows[first:] if len(row) <= len(header))
-        named = any(_PHOTO_HEADER.fullmatch(tidy(cell)) for cell in header)
-        return 1, sum(any(map(names_image, row)) for row in fitting), named, len(header)
-    wide = [row for _, row in rows if len(row) > 1]
-    named = any(_rank(cell) for row in wide[:5] for cell in row)
-    return 0, sum(any(map(names_image, row)) for row in wide), named, len(wide)
-
-
 def _first_cells(rows: Sequence[Row]) -> dict[int, set[str]]:
     columns = defaultdict(set)
     for _, row in rows[:ROWS_TO_LOOK_AT]:
@@ -126,7 +41,7 @@ def _first_cells(rows: Sequence[Row]) -> dict[int, set[str]]:
     return columns
 
 
-def _with_extensions(rows: Sequence[Row]) -> Named:
+def named_with_extensions(rows: Sequence[Row]) -> Named:
     return _most(
         {
             at: {cell for cell in column if names_image(cell) or suffix_of(cell) in RAW_SUFFIXES}
@@ -135,7 +50,7 @@ def _with_extensions(rows: Sequence[Row]) -> Named:
     )
 
 
-def _on_disk(rows: Sequence[Row], locator: Locator) -> Named:
+def named_on_disk(rows: Sequence[Row], locator: Locator) -> Named:
     return _most({at: locator.found(column) for at, column in _first_cells(rows).items()})
 
 
@@ -144,7 +59,7 @@ def _most(named: Named) -> Named:
     return {at: named[at] for at in sorted(named) if len(named[at]) > most / 2}
 
 
-def _rank(name: str) -> int:
+def photo_header_rank(name: str) -> int:
     """How surely a header says that its column names the photos."""
     return 2 if _PHOTO_HEADER.fullmatch(tidy(name)) else bool(_ID_HEADER.fullmatch(tidy(name)))
 
@@ -153,7 +68,7 @@ def _cell(row: Row, at: int) -> str:
     return row.cells[at] if at < len(row.cells) else ""
 
 
-def _table(rows: Sequence[Row], reading: Reading, locator: Locator) -> Table:
+def find_header(rows: Sequence[Row], reading: Reading, locator: Locator) -> Table:
     options = reading.options
     if options.photo_column is not None and not options.header:
         for index, row in enumerate(rows[:ROWS_TO_LOOK_AT]):
@@ -162,11 +77,11 @@ def _table(rows: Sequence[Row], reading: Reading, locator: Locator) -> Table:
         widest = max(rows[:ROWS_TO_LOOK_AT], key=lambda row: len(row.cells))
         raise unknown_name("column", options.photo_column, widest.cells)
 
-    named = _with_extensions(rows)
+    named = named_with_extensions(rows)
     here = {at: names for at, names in named.items() if len(named) > 1 and locator.found(names)}
     remote = all("://" in cell for names in named.values() for cell in names)
     by_id = not here and remote and not any(map(locator.found, named.values()))
-    if by_id and (ids := _on_disk(rows, locator)):
+    if by_id and (ids := named_on_disk(rows, locator)):
         named = ids
     else:
         named, by_id = here or named, False
@@ -181,7 +96,9 @@ def _table(rows: Sequence[Row], reading: Reading, locator: Locator) -> Table:
     if options.header or not above:
         return _with_header(rows[first:], list(named), reading)
 
-    ranks = {(i, at): _rank(_cell(rows[i], at)) for i in reversed(above) for at in named}
+    ranks = {
+        (i, at): photo_header_rank(_cell(rows[i], at)) for i in reversed(above) for at in named
+    }
     index, images = max(ranks, key=lambda spot: ranks[spot] if by_id else ranks[spot] == 2)
     if by_id and not ranks[index, images]:
         # The first photos may be missing, and their rows are no header.

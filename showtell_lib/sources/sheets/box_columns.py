@@ -9,8 +9,9 @@ from core.errors import UsageError
 from showtell_lib.sources.boxes.placing import Annotation, corners
 from showtell_lib.sources.labels import NONE, Box, Photo, listed
 from showtell_lib.sources.options import BoxFormat
-from showtell_lib.sources.reading import Column, Reading
-from showtell_lib.sources.values import YESES, answers, number
+from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets.cells import Column
+from showtell_lib.sources.special_values import YESES, answers, number
 
 _STARTS = ("x0 y0", "x1 y1", "xmin ymin", "minx miny", "left top", "xtl ytl", "x y")
 _ENDS = ("x1 y1", "x2 y2", "xmax ymax", "maxx maxy", "right bottom", "xbr ybr")

@@ -6,16 +6,17 @@ from collections.abc import Hashable, Mapping
 from pathlib import Path
 
 from core.errors import ShowtellError, UnreadableObject
-from showtell_lib.sources.bookkeeping import ANNOTATORS, spaced
-from showtell_lib.sources.boxes.columns import take_boxes
 from showtell_lib.sources.boxes.placing import placed
-from showtell_lib.sources.columns import for_family, photo_rows, read_columns, to_teach
-from showtell_lib.sources.families import Family, read_column
 from showtell_lib.sources.labels import NONE, Photo, Source, listed
-from showtell_lib.sources.layout import read_table
-from showtell_lib.sources.locating import Locator
-from showtell_lib.sources.reading import Column, Reading
-from showtell_lib.sources.reshaping import from_long_form, from_one_hot
+from showtell_lib.sources.photo_files.locating import Locator
+from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets.box_columns import take_boxes
+from showtell_lib.sources.sheets.cells import Column, spaced
+from showtell_lib.sources.sheets.columns import for_family, photo_rows, read_columns
+from showtell_lib.sources.sheets.families import Family, read_column
+from showtell_lib.sources.sheets.ignored_columns import ANNOTATORS, to_teach
+from showtell_lib.sources.sheets.reshaping import from_long_form, from_one_hot
+from showtell_lib.sources.sheets.table import read_table
 
 
 def read_sheet(family: str | None, reading: Reading) -> Source:

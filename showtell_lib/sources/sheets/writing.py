@@ -12,7 +12,7 @@ from urllib.parse import quote
 from core.errors import UsageError
 from core.files import replacing
 from core.progress import Progress
-from showtell_lib.sources.cells import guarded, unguarded
+from showtell_lib.sources.sheets.cells import guarded, unguarded
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 

@@ -14,9 +14,14 @@ from pathlib import Path
 from typing import TypeAlias
 
 from core.errors import ShowtellError, UnreadableObject
-from showtell_lib.sources.image_files import is_visible, not_a_file, ordinary_file
 from showtell_lib.sources.labels import listed
-from showtell_lib.sources.name_matching import UPLOAD_PREFIX, Listing, WrittenPath, unescaped
+from showtell_lib.sources.photo_files.name_matching import (
+    UPLOAD_PREFIX,
+    Listing,
+    WrittenPath,
+    unescaped,
+)
+from showtell_lib.sources.photo_files.walking import is_visible, not_a_file, ordinary_file
 from showtell_lib.sources.reading import Reading
 
 DEEPEST_SEARCH = 4

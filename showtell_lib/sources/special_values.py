@@ -1,4 +1,4 @@
-"""What single cells say: nothing, a number, or yes or no."""
+"""Texts that are no ordinary words: unlabelled, yes and no, numbers, and a data set's splits."""
 
 import re
 from collections.abc import Collection
@@ -8,6 +8,12 @@ from showtell_lib.sources.labels import SAYS_NONE
 
 UNLABELLED = frozenset({"unlabeled", "unlabelled"})
 MISSING = UNLABELLED | {"-", "–", "—", "?", "n/a", "#n/a", "na", "<na>", "nan", "null", "\\n"}
+
+TRAINING = frozenset({"train", "training", "trainval"})
+SPLITS = TRAINING | {
+    *("val", "valid", "validate", "validation", "dev", "eval", "evaluation"),
+    *("test", "testing", "holdout", "unassigned"),
+}
 
 TICKS = frozenset({"✓", "✔", "✔\ufe0f", "☑", "✅"})
 YESES = TICKS | {"yes", "y", "true", "1", "+1", "x", "ja", "oui", "sí", "wahr", "vrai"}

@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterator, Mapping
 
 import attrs
 
-from showtell_lib.sources.bookkeeping import SPLITS, spaced
 from showtell_lib.sources.labels import listed
-from showtell_lib.sources.reading import Cells, Column, Reading
-from showtell_lib.sources.values import UNLABELLED, answers, plain_numbers
+from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets.cells import Cells, Column, spaced
+from showtell_lib.sources.special_values import SPLITS, UNLABELLED, answers, plain_numbers
 
 FEWEST_ONE_HOT_ROWS = 6
 """In fewer rows, independent words often exclude each other by chance."""

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core import ShowtellError
-from showtell_lib.sources import NONE, ReadOptions, cells, read_source, workbooks
+from showtell_lib.sources import NONE, ReadOptions, read_source, text
+from showtell_lib.sources.sheets import cells, xlsx_files
 
 CLEAN = "image,colour,sale\nimg/a.jpg,red,yes\nimg/b.jpg,crème,no\nimg/c.jpg,red,\n"
 EXPECTED = [
@@ -164,15 +165,18 @@ def test_what_cannot_be_read_is_named_with_its_row(folder, content, message):
         read(folder, content)
 
 
-@pytest.mark.parametrize("limit", ["MOST_MEGABYTES", "MOST_ROWS", "MOST_COLUMNS"])
-def test_a_sheet_past_a_limit_is_refused(folder, monkeypatch, limit):
-    monkeypatch.setattr(cells, limit, 0 if limit == "MOST_MEGABYTES" else 2)
+@pytest.mark.parametrize(
+    ("module", "limit", "most"),
+    [(text, "MOST_MEGABYTES", 0), (cells, "MOST_ROWS", 2), (cells, "MOST_COLUMNS", 2)],
+)
+def test_a_sheet_past_a_limit_is_refused(folder, monkeypatch, module, limit, most):
+    monkeypatch.setattr(module, limit, most)
     with pytest.raises(ShowtellError, match="the limit is"):
         read(folder, CLEAN)
 
 
 def test_a_workbook_is_measured_before_it_is_unpacked(folder, monkeypatch):
-    monkeypatch.setattr(workbooks, "MOST_UNPACKED_MEGABYTES", 1)
+    monkeypatch.setattr(xlsx_files, "MOST_UNPACKED_MEGABYTES", 1)
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 3_000_000)
     with pytest.raises(ShowtellError, match="unpacks to 3 MB"):
@@ -187,9 +191,9 @@ def test_a_workbook_is_measured_before_it_is_unpacked(folder, monkeypatch):
 )
 def test_any_word_that_is_written_is_read_back(folder, word, delimiter, encoding, image_first):
     rows = [["image", "kind"], *([f"img/{name}.jpg", cells.guarded(word)] for name in "abc")]
-    writer = csv.writer(text := io.StringIO(), delimiter=delimiter)
+    writer = csv.writer(saved := io.StringIO(), delimiter=delimiter)
     writer.writerows(row if image_first else row[::-1] for row in rows)
-    source = read(folder, text.getvalue().encode(encoding), options=ReadOptions(choice="kind"))
+    source = read(folder, saved.getvalue().encode(encoding), options=ReadOptions(choice="kind"))
     assert told(source) == [(f"{name}.jpg", {"kind": word}) for name in "abc"]
 
 

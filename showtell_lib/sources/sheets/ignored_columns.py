@@ -1,18 +1,16 @@
-"""Telling the columns that describe the labelling from those that describe the photos."""
+"""The columns that are not taught: ids, notes, splits, scores and whatever else is no label."""
 
 import re
 from collections import Counter
 
-from showtell_lib.sources.image_files import names_image
-from showtell_lib.sources.labels import SURENESS
-from showtell_lib.sources.reading import Column
-from showtell_lib.sources.values import answers, number
+from showtell_lib.sources.labels import SURENESS, tidy
+from showtell_lib.sources.photo_files.walking import names_image
+from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets import tags
+from showtell_lib.sources.sheets.cells import Column, spaced
+from showtell_lib.sources.sheets.list_cells import NotWords
+from showtell_lib.sources.special_values import SPLITS, TRAINING, answers, number
 
-_TRAINING = frozenset({"train", "training", "trainval"})
-SPLITS = _TRAINING | {
-    *("val", "valid", "validate", "validation", "dev", "eval", "evaluation"),
-    *("test", "testing", "holdout", "unassigned"),
-}
 _SPLIT = "|".join(sorted(SPLITS))
 
 _IDS = re.compile(
@@ -46,8 +44,52 @@ _ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)+")
 _MOMENT = re.compile(r"\d{4}[-/:]\d\d[-/:]\d\d[t ]\d\d:\d\d.*")
 
 
-def spaced(name: str) -> str:
-    return " ".join(re.split(r"[ _.:-]+", name)).strip()
+def to_teach(columns: dict[str, Column], reading: Reading) -> dict[str, Column]:
+    """The columns that hold labels. Each of the others is named in a warning."""
+    if wanted := set(map(tidy, reading.options.columns)):
+        return {name: c for name, c in columns.items() if tidy(name) in wanted or c.kind}
+    answer_count = sum(answers(column.values) is not None for column in columns.values())
+    scores = [name for name, column in columns.items() if _holds_fractions(column)]
+    kept, reasons = {}, {}
+    for name, column in columns.items():
+        among = answer_count > 2 and answers(column.values) is not None
+        reason = None
+        if column.kind is None and name not in reading.known:
+            reason = why_bookkeeping(column, among_answers=among, alone=len(columns) == 1)
+            if len(scores) > 1 and name in scores:
+                reason = "which holds scores and not words"
+            reason = reason or _why_not_words(column, reading)
+        if reason is None:
+            kept[name] = column
+        elif name != SURENESS:
+            reasons[name] = reason
+    if reasons:
+        named = "; ".join(f"{name!r}, {reason}" for name, reason in reasons.items())
+        reading.warn(
+            f"left out the column{'s' * (len(reasons) > 1)} {named}. "
+            "--column NAME teaches a column all the same."
+        )
+    return kept
+
+
+def _why_not_words(column: Column, reading: Reading) -> str | None:
+    try:
+        lists = tags.listed_parts(column)
+    except NotWords:
+        return "which holds nested data and not words"
+    if lists is not None:
+        items = Counter(item for parts in lists.values() for item in parts)
+        if any(re.fullmatch(r"-?\d+\.\d*[1-9].*", item) for item in items) and len(items) > len(
+            lists
+        ):
+            return "which holds lists of measurements"
+        return None
+    known = {word for words in reading.known_words.values() for word in words}
+    several = tags.named_for_tags(column.name) or tags.named_in_plural(column.name)
+    named = several or column.name in ("label", "class", "category")
+    if not named and not column.values <= known and _mostly_unique(column):
+        return "as most of its values occur only once, like ids or notes"
+    return None
 
 
 def why_bookkeeping(column: Column, *, among_answers: bool, alone: bool) -> str | None:
@@ -80,7 +122,7 @@ def why_bookkeeping(column: Column, *, among_answers: bool, alone: bool) -> str 
     if not alone and (
         (_MEASURES.fullmatch(name) and is_numeric)
         or (name in ("width", "height") and pixels)
-        or (name in ("score", "weight") and holds_fractions(column))
+        or (name in ("score", "weight") and _holds_fractions(column))
     ):
         return "which measures the file or the label"
     if all(map(names_image, values)):
@@ -93,7 +135,7 @@ def _says_split(values: set[str], name: str) -> bool:
     stems = {re.sub(r"^(public|private) ?|[ _-]?(set|\d+)$", "", cell) for cell in values}
     if _FOLDS.fullmatch(name) and values <= {"tr", "trn", "va", "vl", "te", "ts", "tst", *SPLITS}:
         return True
-    return stems <= SPLITS and bool(named or (len(stems) > 1 and stems & _TRAINING))
+    return stems <= SPLITS and bool(named or (len(stems) > 1 and stems & TRAINING))
 
 
 def _says_fold(column: Column, may_be_word: bool) -> bool:
@@ -102,11 +144,11 @@ def _says_fold(column: Column, may_be_word: bool) -> bool:
     return all(re.fullmatch(r"(fold|split|cv)?[ _-]?-?\d+(\.0)?|[a-j]", c) for c in column.values)
 
 
-def holds_fractions(column: Column) -> bool:
+def _holds_fractions(column: Column) -> bool:
     numbers = set(map(number, column.values))
     return all(n is not None and 0 <= n <= 1 for n in numbers) and not numbers <= {0, 1}
 
 
-def mostly_unique(column: Column) -> bool:
+def _mostly_unique(column: Column) -> bool:
     once = sum(count == 1 for count in Counter(column.cells.values()).values())
     return once > max(len(column.cells) / 2, 2) and answers(column.values) is None

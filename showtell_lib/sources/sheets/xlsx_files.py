@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from core.errors import ShowtellError, first_line
-from showtell_lib.sources.cells import Row, filled, not_a_sheet, too_large
+from showtell_lib.sources.sheets.cells import Row, filled
+from showtell_lib.sources.text import not_a_sheet, too_large
 
 MOST_UNPACKED_MEGABYTES = 250
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell [^>]*ref="([A-Z]+\d+:[A-Z]+\d+)"')

@@ -1,6 +1,5 @@
 """Labels as other tools write them."""
 
-import csv
 import json
 import tempfile
 from pathlib import Path
@@ -12,21 +11,9 @@ from hypothesis import strategies as st
 
 from core import ShowtellError
 from showtell_lib.sources import NONE, ReadOptions, read_source
+from tests.showtell_lib.sources.arranging import as_csv, touch
 
 PHOTOS = 12
-
-
-def touch(root, names):
-    for name in names:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).touch()
-    return root
-
-
-def as_csv(root, rows, delimiter=",", encoding="utf-8"):
-    with (path := root / "labels.csv").open("w", encoding=encoding, newline="") as file:
-        csv.writer(file, delimiter=delimiter).writerows(rows)
-    return path
 
 
 def as_xlsx(root, rows):
@@ -88,7 +75,7 @@ def family_layouts(root, said):
     yield as_json(
         root, [{"data": {"image": p[0]}, "annotations": [{"result": r}]} for p, r in tasks]
     )
-    yield touch(root / "label", (f"{word}/p {n}.jpg" for n, word in enumerate(said)))
+    yield touch(root / "label", *(f"{word}/p {n}.jpg" for n, word in enumerate(said)))
 
 
 def tag_layouts(root, said):
@@ -130,7 +117,7 @@ WORDS = st.lists(
 def test_one_family_in_every_layout_gives_the_same_labels(words, data):
     said = data.draw(st.permutations(words * 3 + data.draw(st.lists(st.sampled_from(words)))[:3]))
     with tempfile.TemporaryDirectory() as folder:
-        root = touch(Path(folder), (f"img/p {n}.jpg" for n in range(len(said))))
+        root = touch(Path(folder), *(f"img/p {n}.jpg" for n in range(len(said))))
         for path in family_layouts(root, said):
             source = read_source(path)
             assert source.kinds == {"label": "choice"}
@@ -144,7 +131,7 @@ def test_one_set_of_tags_in_every_layout_gives_the_same_labels(words, data):
     said = data.draw(st.permutations([words, [], *data.draw(st.lists(some, max_size=6))]))
     expected = {f"p {n}": {w: w if w in t else NONE for w in words} for n, t in enumerate(said)}
     with tempfile.TemporaryDirectory() as folder:
-        root = touch(Path(folder), (f"img/p {n}.jpg" for n in range(len(said))))
+        root = touch(Path(folder), *(f"img/p {n}.jpg" for n in range(len(said))))
         for path, options in tag_layouts(root, said):
             assert told(read_source(path, options=ReadOptions(**options))) == expected
 
@@ -152,7 +139,7 @@ def test_one_set_of_tags_in_every_layout_gives_the_same_labels(words, data):
 @pytest.fixture
 def read(tmp_path):
     """Reads a sheet whose rows take the given cells in turn."""
-    touch(tmp_path, (f"{n}.jpg" for n in range(PHOTOS)))
+    touch(tmp_path, *(f"{n}.jpg" for n in range(PHOTOS)))
 
     def read(header, *cells, **options):
         rows = (f"{n}.jpg,{cells[n % len(cells)]}\n" for n in range(PHOTOS))
@@ -251,35 +238,12 @@ def test_two_possible_readings_are_asked_about(read, header, cells, message):
 
 def test_two_peoples_views_of_a_photo_stay_apart(tmp_path):
     rows = [("image", "annotator", "tags"), ("a.jpg", "ann", "red"), ("a.jpg", "bob", "old")]
-    source = read_source(as_csv(touch(tmp_path, ["a.jpg"]), rows))
+    source = read_source(as_csv(touch(tmp_path, "a.jpg"), rows))
     assert [photo.labels["red"] for photo in source.photos] == ["red", NONE]
 
 
-def test_photos_in_two_folders_are_asked_about_and_images_chooses(tmp_path):
-    touch(tmp_path, ["small/a.jpg", "small/b.jpg", "large/a.jpg", "large/b.jpg"])
-    path = as_csv(tmp_path, [("id", "kind"), ("a", "red"), ("b", "red")])
-    with pytest.raises(ShowtellError, match=r"more than one folder.*--images"):
-        read_source(path)
-    source = read_source(path, options=ReadOptions(images=tmp_path / "large"))
-    assert source.photos[0].image == tmp_path / "large/a.jpg"
-
-
-@pytest.mark.parametrize(
-    ("cells", "reason"),
-    [
-        (["twin", "a"], "it could be"),
-        (["/data/upload/1/0a1b2c3d-a.jpg", "/data/upload/1/9f8e7d6c-a.jpg"], "another row"),
-        (["s3://bucket/gone.jpg", "a.jpg"], "download the photos"),
-    ],
-)
-def test_a_name_that_fits_no_one_photo_is_skipped_with_the_reason(tmp_path, cells, reason):
-    touch(tmp_path, ["a.jpg", "twin.jpg", "twin.png"])
-    source = read_source(as_csv(tmp_path, [("image", "kind"), *((cell, "red") for cell in cells)]))
-    assert reason in source.photos[0].image.reason
-
-
 def test_a_markdown_table_is_read_past_its_rule(tmp_path):
-    (path := touch(tmp_path, ["a.jpg"]) / "a.md").write_text("|image|kind|\n|---|:-:|\n|a.jpg|red|")
+    (path := touch(tmp_path, "a.jpg") / "a.md").write_text("|image|kind|\n|---|:-:|\n|a.jpg|red|")
     assert told(read_source(path)) == {"a": {"kind": "red"}}
 
 
@@ -292,7 +256,7 @@ def test_a_slip_of_punctuation_joins_the_usual_spelling_and_says_so(read, slip):
     assert slip.lower() in read("kind", *cells, choice="kind").words("kind")
 
 
-def test_one_tag_of_two_words_is_read_as_release_1_read_it(read):
+def test_a_lone_tag_of_two_words_stays_whole_with_a_warning(read):
     source = read("tags", "sale", "big sale", "outdoor")
     assert list(source.kinds) == ["big sale", "outdoor", "sale"]
     assert "--separator space" in source.warnings[0]

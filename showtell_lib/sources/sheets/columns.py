@@ -1,22 +1,20 @@
-"""From a table's rows to its columns, and which of them are to be taught."""
+"""From a table's rows to its columns."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
 from functools import cache
 
 import attrs
 
 from core.errors import UsageError, unknown_name
-from showtell_lib.sources import tags
-from showtell_lib.sources.bookkeeping import holds_fractions, mostly_unique, why_bookkeeping
-from showtell_lib.sources.cells import Row
-from showtell_lib.sources.image_files import names_image
-from showtell_lib.sources.labels import SURENESS, Kind, tidy
-from showtell_lib.sources.layout import Table
-from showtell_lib.sources.lists import NotWords
-from showtell_lib.sources.reading import Column, Reading
-from showtell_lib.sources.values import MISSING, answers, number
+from showtell_lib.sources.labels import Kind, tidy
+from showtell_lib.sources.photo_files.walking import names_image
+from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets import tags
+from showtell_lib.sources.sheets.cells import Column, Row
+from showtell_lib.sources.sheets.header import Table
+from showtell_lib.sources.sheets.ignored_columns import why_bookkeeping
+from showtell_lib.sources.special_values import MISSING, number
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count|average|mean):?")
 
@@ -106,54 +104,6 @@ def read_columns(
         elif not why_bookkeeping(column, among_answers=False, alone=False):
             raise reading.error(table.header.number, f"two columns are named {name!r}. Rename one.")
     return columns
-
-
-def to_teach(columns: dict[str, Column], reading: Reading) -> dict[str, Column]:
-    """The columns that hold labels. Each of the others is named in a warning."""
-    if wanted := set(map(tidy, reading.options.columns)):
-        return {name: c for name, c in columns.items() if tidy(name) in wanted or c.kind}
-    answer_count = sum(answers(column.values) is not None for column in columns.values())
-    scores = [name for name, column in columns.items() if holds_fractions(column)]
-    kept, reasons = {}, {}
-    for name, column in columns.items():
-        among = answer_count > 2 and answers(column.values) is not None
-        reason = None
-        if column.kind is None and name not in reading.known:
-            reason = why_bookkeeping(column, among_answers=among, alone=len(columns) == 1)
-            if len(scores) > 1 and name in scores:
-                reason = "which holds scores and not words"
-            reason = reason or _why_not_words(column, reading)
-        if reason is None:
-            kept[name] = column
-        elif name != SURENESS:
-            reasons[name] = reason
-    if reasons:
-        named = "; ".join(f"{name!r}, {reason}" for name, reason in reasons.items())
-        reading.warn(
-            f"left out the column{'s' * (len(reasons) > 1)} {named}. "
-            "--column NAME teaches a column all the same."
-        )
-    return kept
-
-
-def _why_not_words(column: Column, reading: Reading) -> str | None:
-    try:
-        lists = tags.listed_parts(column)
-    except NotWords:
-        return "which holds nested data and not words"
-    if lists is not None:
-        items = Counter(item for parts in lists.values() for item in parts)
-        if any(re.fullmatch(r"-?\d+\.\d*[1-9].*", item) for item in items) and len(items) > len(
-            lists
-        ):
-            return "which holds lists of measurements"
-        return None
-    known = {word for words in reading.known_words.values() for word in words}
-    several = tags.named_for_tags(column.name) or tags.named_in_plural(column.name)
-    named = several or column.name in ("label", "class", "category")
-    if not named and not column.values <= known and mostly_unique(column):
-        return "as most of its values occur only once, like ids or notes"
-    return None
 
 
 def for_family(columns: dict[str, Column], family: str | None) -> dict[str, Column]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.parse import unquote
 
-from showtell_lib.sources.image_files import is_visible, names_image
+from showtell_lib.sources.photo_files.walking import is_visible, names_image
 
 UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}((-[0-9a-f]{4}){3}-[0-9a-f]{12})?-(?=.)")
 """What labelling tools put before the name of a file that they are given."""

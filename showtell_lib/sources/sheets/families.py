@@ -7,12 +7,13 @@ from collections.abc import Hashable, Mapping
 
 import attrs
 
-from showtell_lib.sources import tags
 from showtell_lib.sources.labels import NONE, SAYS_NONE, Kind, as_word, tidy
-from showtell_lib.sources.lists import NotWords
-from showtell_lib.sources.reading import Cells, Column, Reading
-from showtell_lib.sources.tags import Parts
-from showtell_lib.sources.values import answers, number, plain_numbers
+from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets import tags
+from showtell_lib.sources.sheets.cells import Cells, Column
+from showtell_lib.sources.sheets.list_cells import NotWords
+from showtell_lib.sources.sheets.tags import Parts
+from showtell_lib.sources.special_values import answers, number, plain_numbers
 
 MOST_DISAGREEMENT = 0.2
 """Past this share of photos with two words in a column, it may be a row for each label."""

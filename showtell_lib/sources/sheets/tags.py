@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import TypeAlias
 
-from showtell_lib.sources.bookkeeping import spaced
 from showtell_lib.sources.labels import tidy
-from showtell_lib.sources.lists import is_certain, parse_list
-from showtell_lib.sources.reading import Column, Reading
-from showtell_lib.sources.values import number
+from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets.cells import Column, spaced
+from showtell_lib.sources.sheets.list_cells import is_certain, parse_list
+from showtell_lib.sources.special_values import number
 
 Parts: TypeAlias = dict[int, list[str]]
 """By row number, the words in a cell."""

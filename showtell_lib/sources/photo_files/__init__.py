@@ -1,0 +1,1 @@
+"""Photos on disk: those under a folder, and the one that a sheet or a box file names."""
