@@ -15,7 +15,7 @@ from tests.pictures import picture
 from tests.tiny_models import tiny_siglip
 
 WEB = Path(__file__).with_name("web")
-STORED = Path(__file__).parents[1] / "release1" / "stored"
+STORED = Path(__file__).parents[1] / "releases" / "release1" / "stored"
 WORDS = ["rød", 'say "grün"', "青"]
 
 pytestmark = pytest.mark.skipif(

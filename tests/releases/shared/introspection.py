@@ -8,18 +8,17 @@ import typing
 from unittest import mock
 
 import attrs
-from harness import command, report
+from harness import command
 
 from core import Registry
 
-MODULES = ("core", "core.testing", "benchmarks", "exports", "showtell")
 OURS = ("core", "benchmarks", "exports", "showtell", "showtell_lib")
 PROGRAMS = ("showtell", "benchmarks", "exports", "exports.score")
 PROTOCOL = ("__call__", "__enter__", "__exit__", "__getitem__", "__iter__", "__len__")
 
 
-def names():
-    modules = map(importlib.import_module, MODULES)
+def public_names(*modules):
+    modules = map(importlib.import_module, modules)
     return {m.__name__: {name: value(getattr(m, name)) for name in m.__all__} for m in modules}
 
 
@@ -33,13 +32,17 @@ def value(thing):
     members = {name for base in thing.__mro__ if ours(base) for name in vars(base)}
     members |= set(attrs.fields_dict(thing)) if attrs.has(thing) else set()
     described = {
-        name: signature(member) if inspect.isroutine(member := getattr(thing, name, None)) else {}
+        name: signature(member) if is_method(member := getattr(thing, name, None)) else {}
         for name in sorted(members)
         if not name.startswith("_") or name in PROTOCOL
     }
     if not getattr(thing, "_is_protocol", False):
         described["()"] = signature(thing)
     return {**described, "required": sorted(getattr(thing, "__abstractmethods__", ()))}
+
+
+def is_method(member):
+    return inspect.isroutine(member) and callable(member)  # A cached property is not callable.
 
 
 def ours(cls):
@@ -137,7 +140,3 @@ def pairs():
         if row["fit"] != "n/a" and "own-" not in row["task"] + row["learner"]:
             fitting.setdefault(row["task"], {})[row["learner"]] = True
     return fitting
-
-
-if __name__ == "__main__":
-    report(names, flags, plugins, pairs)

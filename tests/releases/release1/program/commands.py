@@ -8,8 +8,8 @@ import shlex
 from pathlib import Path
 
 import numpy as np
-from harness import command, json_lines, report
-from surface import parser_of
+from harness import command, json_lines, report, written
+from introspection import parser_of
 
 ENGINE = "--device cpu --set perceiver.gain=1"
 RED, BLUE = "pictures/red-1.jpg", "pictures/blue-1.jpg"
@@ -25,10 +25,6 @@ TOO_SLOW_TO_RUN = (
     "imagine a.words 'red cone' 'blue cube' --output a.png --beside ridge --device cpu",
     "edit a.words a.png --minus red --plus blue -o b.png --beside ridge --device cpu",
 )
-
-
-def written(*names):
-    return {name: Path(name).stat().st_size > 0 for name in names}
 
 
 def own_words():
@@ -47,9 +43,11 @@ def own_words():
     checked = json.loads(command(f"{check} --json --html check.html"))
     command(f"showtell review a.words pictures --output review.xlsx --top 2 {ENGINE}")
     command(f"showtell embed a.words {RED} {BLUE} -o features.npz {ENGINE}")
-    command("showtell export a.words -o a.onnx --input images --words red,blue")
+    command(
+        "showtell export a.words -o a.onnx --input images --words red,blue --set perceiver.gain=1"
+    )
     command("exports a.words --output b.onnx --input images --set perceiver.gain=1")
-    scored = json_lines(f"showtell score a.onnx {RED} --format jsonl --device cpu")
+    scored = json_lines(f"showtell score a.onnx {RED} --format jsonl --device cpu --float16")
     scored += json_lines(f"exports.score b.onnx {BLUE} --format jsonl --float16")
     command(f"showtell label a.words {RED} green {ENGINE}")
     command("showtell undo a.words")
@@ -81,11 +79,12 @@ def benchmarks():
     command("showtell sweep plan.toml --out out")
     command("benchmarks report out --output report.html")
     command("benchmarks data own-cards data --profile quick")
-    matrix = json.loads(command("benchmarks matrix --perceiver own-tints --json"))
+    json.loads(command("benchmarks list --json"))
+    matrix = json.loads(command("benchmarks matrix --perceiver own-tints --profile quick --json"))
     return {
         "result": {key: json.loads(result)[key] for key in ("format", "counts", "metrics")},
         "results": sorted(path.name for path in Path("out").glob("*.json")),
-        "settings": "gain" in command("benchmarks list own-means"),
+        "settings": "gain" in command("benchmarks list own-means --profile quick"),
         "fit": [r["fit"] for r in matrix if (r["learner"], r["task"]) == ("own-means", "photos")],
         "files": written("a.words", "a.onnx", "report.html", "data/colours.txt"),
     }

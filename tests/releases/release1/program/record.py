@@ -1,23 +1,20 @@
 """Makes ../stored and ../answers. It is for release 1 alone: never record a later commit.
 
 git worktree add ../release1 f33955b && make -C ../release1 install
-../release1/.venv/bin/python tests/release1/program/record.py [--answers-only]
+export PYTHONPATH=$PWD/tests/releases/shared
+../release1/.venv/bin/python tests/releases/release1/program/record.py [--answers-only]
 """
 
-import contextlib
 import csv
 import importlib.util
-import json
 import shutil
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import STORED, command
+from harness import command
+from recording import record, write_sheet
 
-SCRIPTS = ("surface", "library", "commands", "stored_files")
 KEPT = ("cards.words", "cards.onnx", "tints.words", "tints.onnx", "run.words", "features.npy")
 
 
@@ -27,13 +24,6 @@ def by_colour(sheet, count):
     return {
         c: [row for row in rows if row["colour"] == c][:count] for c in ("red", "green", "blue")
     }
-
-
-def write_sheet(sheet, rows):
-    with Path(sheet).open("w", newline="") as file:
-        writer = csv.DictWriter(file, rows[0], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
 
 
 def choose_pictures():
@@ -77,29 +67,9 @@ def store():
     ):
         command(f"showtell {line}")
     np.save("features.npy", np.load("features.npz")["features"])
-    shutil.rmtree(STORED, ignore_errors=True)
-    for folder in ("pictures", "result"):
-        shutil.copytree(folder, STORED / folder)
-    for name in KEPT:
-        shutil.copy(name, STORED)
-
-
-def record(script):
-    program = [sys.executable, Path(__file__).with_name(f"{script}.py")]
-    printed = subprocess.run(program, stdout=subprocess.PIPE, check=True).stdout
-    answers = json.loads(printed, parse_float=lambda text: float(f"{float(text):.6g}"))
-    if failures := [answer for answer in answers.values() if isinstance(answer, str)]:
-        sys.exit("\n".join(failures))
-    lines = [f"{json.dumps(part)}: {json.dumps(answer)}" for part, answer in answers.items()]
-    (STORED.parent / "answers").mkdir(exist_ok=True)
-    (STORED.parent / "answers" / f"{script}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
     if not importlib.util.find_spec("showtell.first_space"):
         sys.exit("This is not release 1. The top of this file says how to run it.")
-    if "--answers-only" not in sys.argv:
-        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-            store()
-    for script in SCRIPTS:
-        record(script)
+    record(store, ["pictures", "result", *KEPT])

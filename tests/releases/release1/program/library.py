@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 import onnxruntime
 import own_plugins as own
-from harness import report
+from harness import raised, report
 from PIL import Image
 
 import benchmarks
@@ -24,14 +24,6 @@ VARYING = {"versions", "seconds", "finished", "job"}
 
 def cards(colour):
     return sorted(Path("pictures").glob(f"{colour}-*.jpg"))
-
-
-def raised(kind, action):
-    try:
-        action()
-    except kind:
-        return True
-    return False
 
 
 class Listener(core.Progress):
