@@ -1,10 +1,15 @@
-"""What every test shares: a cache of its own, and seeded property tests."""
+"""What every test shares: a cache of its own, seeded property tests, and a working Ctrl-C."""
+
+import signal
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+
+# A shell's background job ignores SIGINT, and so would every process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True, scope="session")

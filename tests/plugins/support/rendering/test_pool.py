@@ -65,8 +65,6 @@ def test_ctrl_c_in_a_script_without_a_main_guard_keeps_whole_files_and_is_quiet(
         stderr=subprocess.STDOUT,
         text=True,
         start_new_session=True,
-        # A shell's background job ignores SIGINT, and its children inherit that.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as script:
         while script.poll() is None and not any(tmp_path.glob("[!.]*.png")):
             time.sleep(0.02)
