@@ -83,10 +83,12 @@ def test_a_point_must_be_between_the_walls_in_every_dimension():
 
 def test_a_definition_alone_teaches_a_novel_combination(start):
     learner, context = taught(start, epochs=40)
-    novel = combinations(HELD_OUT)
-    learner.learn(Definitions(novel), context)
+    novel = dict(zip(("wug", "dax"), HELD_OUT, strict=True))  # The names give nothing away.
+    told = {word: f"{word} is the combination of {c}o and {s}o." for word, (c, s) in novel.items()}
+    learner.learn(Definitions(told), context)
     yes, no = learner.answer(asked(novel)[0], context).T
-    assert [KINDS[row.argmax()] for row in (yes - no).reshape(2, -1)] == HELD_OUT
+    pairs = itertools.product(novel, KINDS)
+    assert list(itertools.compress(pairs, yes > no)) == list(novel.items())
 
 
 def test_a_novel_concept_hangs_from_its_parents_and_moves_no_other(start):

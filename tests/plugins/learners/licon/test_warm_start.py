@@ -131,8 +131,8 @@ def test_nothing_of_the_task_reaches_it(start, cache):
     assert path.read_bytes() == first
 
 
-@pytest.mark.parametrize("gnn", [True, False])
-def test_a_grandparents_rule_reaches_a_child_only_through_the_graph(start, gnn):
+@pytest.mark.parametrize(("gnn", "shares"), [(True, (1 / 2, 1 / 4)), (False, (0, 0))])
+def test_a_grandparents_rule_reaches_a_child_only_through_the_graph(start, gnn, shares):
     _, learner, context = answers(start, geometry=False, gnn=gnn)
     told = {}
     for colour in ("red", "blue"):
@@ -144,9 +144,11 @@ def test_a_grandparents_rule_reaches_a_child_only_through_the_graph(start, gnn):
     learner.learn(Definitions(told), context)
     arrays = learner.artifacts(context)
     centres = dict(zip(json.loads(arrays["names"].tobytes()), arrays["centres"], strict=True))
-    grandparents, children = (centres[f"red{n}"] - centres[f"blue{n}"] for n in (1, 3))
-    assert np.abs(grandparents).max() > 0.05
-    assert children == pytest.approx(grandparents * gnn / 4, abs=0.003)  # Halved twice.
+    grandparents, *heirs = (centres[f"red{n}"] - centres[f"blue{n}"] for n in (1, 2, 3))
+    whole = np.linalg.norm(grandparents)
+    assert whole > 0.05
+    for heir, share in zip(heirs, shares, strict=True):
+        assert np.linalg.norm(heir - share * grandparents) <= 0.025 * share * whole + 1e-6
 
 
 def test_a_checkpoint_is_loaded_once_however_often_a_network_is_built(start, monkeypatch, tmp_path):

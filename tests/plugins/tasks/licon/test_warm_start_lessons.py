@@ -2,6 +2,7 @@
 
 import pytest
 
+from plugins.support.concept_generator.attribute_concepts import KINDS, MEASURES, TRAITS
 from plugins.support.concept_generator.warm_start import EASIER_LESSONS, lesson
 from tests.plugins.tasks.licon.test_synthetic import (
     CONDITION,
@@ -14,6 +15,8 @@ from tests.plugins.tasks.licon.test_synthetic import (
 )
 
 LESSONS = [lesson(number) for number in range(0, 3 * EASIER_LESSONS, 20)]
+OF_TASKS = {one.name for one in MEASURES + KINDS + TRAITS} | {"size", "color", "shape", "material"}
+"""Every attribute that a task may draw, whatever its seed."""
 
 
 def attributes_in(word, sentences):
@@ -33,21 +36,29 @@ def test_every_answer_about_an_object_follows_from_the_sentences():
     assert sum(truths) == len(truths) / 2
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, None], ids=["a0", "a1", "a2", "i"])
-def test_no_name_rule_or_object_is_a_tasks(seed):
+@pytest.mark.parametrize("seed", [0, None], ids=["a", "i"])
+def test_a_task_has_only_those_attributes_and_no_name_that_ends_in_a(seed):
     stages = objects() if seed is None else birds(seed, definitions="both")
     told = sentences_of(stages)
     pieces = [piece for stage in stages for piece in (*stage.lessons, *stage.exams)]
     questions = [question for piece in pieces for question in getattr(piece, "questions", ())]
     shown = {a for q in questions if q.kind == "classify" for a in cells_of(q.subject)}
-    assert {a for text in told.values() for a, _, _ in CONDITION.findall(text)} <= shown
+    tested = {a for text in told.values() for a, _, _ in CONDITION.findall(text)}
+    assert set() < tested <= shown <= OF_TASKS
+    assert "a" not in {word[-1] for word in told}
+
+
+def test_no_name_rule_or_object_could_be_a_tasks():
+    found = set()
     for definitions, practice in LESSONS:
         sentences = definitions.sentences
-        # The endings differ, so this holds for every name that either could ever draw.
-        assert not {word[-1] for word in sentences} & {word[-1] for word in told}
-        assert all(attributes_in(word, sentences) - shown for word in sentences)
-        rows = [q.subject.row for q in practice.questions if q.kind == "classify"]
-        assert all(row.keys() - shown for row in rows)
+        assert {word[-1] for word in sentences} == {"a"}
+        rules = [attributes_in(word, sentences) - OF_TASKS for word in sentences]
+        rows = [q.subject.row.keys() - OF_TASKS for q in practice.questions if q.kind == "classify"]
+        assert rows
+        assert all(rules + rows)
+        found = found.union(*rules, *rows)
+    assert found == {"food", "home", "pattern", "voice"}  # So no misread sentence passed above.
 
 
 def test_a_lesson_depends_on_its_number_alone():

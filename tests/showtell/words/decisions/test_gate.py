@@ -37,12 +37,21 @@ def test_a_gate_of_release_1_has_its_radius_and_its_strangers():
 
 @pytest.mark.parametrize("count", [20, 300])
 def test_the_distance_is_mahalanobiss(count):
-    unit, new = unit_rows(subject(0, count, 0.5)), unit_rows(subject(1, 5, 0.5))
-    gaussian = Gaussian.fit(unit)
-    z, others = ((rows - unit.mean(axis=0)) * gaussian.scale for rows in (unit, new))
-    covariance = np.eye(DIM) + z.T @ z / (np.square(z).sum() / DIM)
-    expected = np.sqrt((others @ np.linalg.inv(covariance) * others).sum(axis=1))
-    np.testing.assert_allclose(gaussian.distance(InNumpy(), new)[:, 0], expected, rtol=1e-3)
+    """The features vary unequally and together, so that no plainer distance comes near it."""
+    random = np.random.default_rng(0)
+    mixing = random.normal(size=(4, DIM)) * np.geomspace(0.003, 0.3, DIM)
+    rows = subject(0, count + 20, 0.1) + random.normal(size=(count + 20, 4)) @ mixing
+    unit, new = np.split(unit_rows(np.float32(rows)), [count])
+
+    variance = unit.var(axis=0, dtype=float)
+    spread = np.sqrt(variance + variance.mean() * (0.03 + 2 / count))
+    z, others = ((own - unit.mean(axis=0)) / spread for own in (unit, new))
+    covariance = z.T @ z / count
+    sphere = np.trace(covariance) / DIM
+    inverse = np.linalg.inv(np.eye(DIM) + covariance / sphere) * variance.mean() / sphere
+    expected = np.sqrt((others @ inverse * others).sum(axis=1))
+    found = Gaussian.fit(unit).distance(InNumpy(), new)[:, 0]
+    np.testing.assert_allclose(found, expected, rtol=1e-3)
 
 
 @pytest.mark.parametrize("spread", [0.1, 0.5, 1])
