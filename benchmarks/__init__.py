@@ -1,6 +1,6 @@
 """Running learners on tasks. The names here are public; the submodules are not.
 
-It may import `exports`, `showtell_lib` and `core`, and reaches plugins only through the registry.
+It may import every other package, but reaches plugins only through the registry.
 """
 
 from typing import TYPE_CHECKING, Any

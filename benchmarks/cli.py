@@ -2,8 +2,17 @@
 
 from collections.abc import Sequence
 
-from benchmarks import speed
-from benchmarks.commands import data, draw, list_plugins, matrix, report, run, study, sweep
+from benchmarks.commands import (
+    data,
+    imagine_and_edit,
+    list_plugins,
+    matrix,
+    report,
+    run,
+    speed,
+    study,
+    sweep,
+)
 from showtell_lib.commandline import execute, program
 
 DECLARATIONS = (
@@ -14,7 +23,7 @@ DECLARATIONS = (
     matrix.declare,
     report.declare,
     speed.declare,
-    draw.declare,
+    imagine_and_edit.declare,
     data.declare,
 )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import attrs
 
@@ -23,7 +23,8 @@ from core import (
     match,
     unknown_name,
 )
-from core.settings import Choice, unstructure
+from core.settings import Choice, structure, unstructure
+from core.specs import Spec
 from core.types import Device, Json, Profile
 
 OWNERS = ("learner", "task", "perceiver", "bridge")
@@ -151,6 +152,12 @@ def resolve(job: Job, registry: Registry, progress: Progress, stored: bool = Fal
         learner=outer,
         settings=settings,
     )
+
+
+def full_settings(spec: Spec[Any], profile: Profile, changes: Json) -> Json:
+    """Every setting of a plugin, which is not made."""
+    values = {**spec.profiles.get(profile, {}), **changes}
+    return unstructure(structure(spec.load().settings_class(), values, spec.name))
 
 
 def check_data(path: Path) -> None:

@@ -43,12 +43,12 @@ class Grid:
 
 
 def read_plan(path: Path, profile: Profile | None = None) -> list[Cell]:
-    """The plan's cells, in order. A `profile` takes the place of the plan's own."""
+    """The plan's cells, in order. Given a `profile`, the grids that name another are left out."""
     top = _parse(path)
     tables = top.pop("grid", [{}])
     tables = [tables] if isinstance(tables, Mapping) else tables
     cells: list[Cell] = []
-    overrides = {"profile": profile} if profile else {}
+    top |= {"profile": profile} if profile else {}
     try:
         if (
             not isinstance(tables, list)
@@ -58,10 +58,11 @@ def read_plan(path: Path, profile: Profile | None = None) -> list[Cell]:
             raise UsageError("Write each grid as a [[grid]] table.")
         for table in tables:
             settings = {**_settings_of(top), **_settings_of(table)}
-            keys = {**top, **table, "settings": settings, **overrides}
+            keys = {**top, **table, "settings": settings}
             keys |= {key: tidy(str(keys[key])) for key in ("profile", "device") if key in keys}
             grid = structure(Grid, keys, "plan")
-            cells += (Cell(job, grid.keep_words) for job in _jobs(grid, path.parent))
+            if profile in (None, grid.profile):
+                cells += (Cell(job, grid.keep_words) for job in _jobs(grid, path.parent))
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
     return cells
@@ -89,15 +90,16 @@ def _settings_of(table: Json) -> dict[str, Any]:
     settings = table.get("settings", {})
     if not isinstance(settings, Mapping):
         raise UsageError("Write settings as a table, as in settings.learner.alpha = [10, 100].")
-    return dict(_dotted(settings))
+    return dotted(settings)
 
 
-def _dotted(table: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def dotted(table: Json, prefix: str = "") -> dict[str, Any]:
+    """Nested tables as one, with names such as `learner.alpha`."""
+    flat: dict[str, Any] = {}
     for key, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _dotted(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+        name = f"{prefix}{key}"
+        flat |= dotted(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
 
 
 def _jobs(grid: Grid, folder: Path) -> Iterator[Job]:

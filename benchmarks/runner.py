@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import metrics, provenance
-from benchmarks.evaluation import Evaluation, evaluate
+from benchmarks.exams import Evaluation, evaluate
 from benchmarks.job import Job, ResolvedJob, resolve
 from benchmarks.results import Result
 from benchmarks.task_data import Percepts, TaskData, load_task_data

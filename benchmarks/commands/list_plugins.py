@@ -4,9 +4,9 @@ import argparse
 import json
 
 from benchmarks.commands.flags import add_profile_flag, installed_plugins
+from benchmarks.job import full_settings
 from core import Registry, unknown_name
 from core.progress import ConsoleProgress
-from core.settings import structure, unstructure
 from core.types import Json, Profile
 from showtell_lib.commandline import Commands, add_command
 
@@ -47,7 +47,5 @@ def _settings(registry: Registry, name: str, profile: Profile) -> Json:
     return {
         f"{spec.kind}.{key}": value
         for spec in named
-        for key, value in unstructure(
-            structure(spec.load().settings_class(), spec.profiles.get(profile, {}), name)
-        ).items()
+        for key, value in full_settings(spec, profile, {}).items()
     }

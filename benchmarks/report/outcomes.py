@@ -1,18 +1,18 @@
 """Reading how each run ended: with a result, or as a sweep's failed or n/a cell."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from benchmarks.job import Job
+from benchmarks.job import Job, full_settings
+from benchmarks.plan import dotted
 from benchmarks.results import Result, load_results
 from benchmarks.sweep import UNFINISHED
 from core import Progress, Registry, ShowtellError, TaskContext
-from core.settings import structure, unstructure
 from core.specs import Spec
 from core.types import Json
 
@@ -64,10 +64,10 @@ def _finished(result: Result) -> Outcome:
         profile=str(result.profile),
         seed=int(result.seed),
         bridge=result.bridge,
-        method=_flat({"learner": result.settings.get("learner", {}), "bridge": bridge}),
+        method=dotted({"learner": result.settings.get("learner", {}), "bridge": bridge}),
         conditions={
             **_conditions(result.perceiver, result.settings, result.data),
-            **_flat({"space": result.space}),
+            **dotted({"space": result.space}),
             "data.fingerprint": result.data.get("draws_from") or result.data.get("fingerprint"),
         },
         result=attrs.evolve(
@@ -87,8 +87,7 @@ def _unfinished(record: dict[str, Any]) -> Outcome:
     data: Json = {}
 
     def completed(spec: Spec[Any]) -> Json:
-        values = {**spec.profiles.get(job.profile, {}), **settings.get(spec.kind, {})}
-        return unstructure(structure(spec.load().settings_class(), values, spec.name))
+        return full_settings(spec, job.profile, settings.get(spec.kind, {}))
 
     with suppress(ShowtellError):
         settings["learner"] = completed(registry.learners[job.learner])
@@ -104,7 +103,7 @@ def _unfinished(record: dict[str, Any]) -> Outcome:
         task=str(job.task),
         profile=str(job.profile),
         seed=int(job.seed),
-        method=_flat({owner: settings.get(owner, {}) for owner in ("learner", "bridge")}),
+        method=dotted({owner: settings.get(owner, {}) for owner in ("learner", "bridge")}),
         conditions=_conditions(perceiver, settings, data),
         status=status,
         why=why.removeprefix(f"{job.learner} cannot take {job.task}: "),
@@ -115,16 +114,5 @@ def _conditions(perceiver: str | None, settings: Mapping[str, Json], data: Json)
     return {
         **({"perceiver": perceiver} if perceiver else {}),
         **{f"data.{name}": data.get(name) for name in ("source", "version") if data},
-        **_flat({owner: settings.get(owner, {}) for owner in ("task", "perceiver")}),
+        **dotted({owner: settings.get(owner, {}) for owner in ("task", "perceiver")}),
     }
-
-
-def _flat(table: Json) -> dict[str, Any]:
-    def entries(prefix: str, inner: Json) -> Iterator[tuple[str, Any]]:
-        for name, value in inner.items():
-            if isinstance(value, Mapping):
-                yield from entries(f"{prefix}{name}.", value)
-            else:
-                yield f"{prefix}{name}", value
-
-    return dict(entries("", table))

@@ -1,8 +1,1 @@
-"""`speed`: each kind of work, timed beside what people would use instead.
-
-To add rows, write a function that yields `Race`s, and name it in `command.GROUPS`.
-"""
-
-from benchmarks.speed.command import declare
-
-__all__ = ["declare"]
+"""What `speed` measures: work beside what people would use instead, and at ten times its size."""

@@ -6,7 +6,7 @@ import pytest
 from benchmarks import Result
 from benchmarks.plan import read_plan
 from benchmarks.studies import licon
-from benchmarks.studies.licon import data_statistics, differences, geometry
+from benchmarks.studies.licon import box_figures, data_statistics, differences
 from benchmarks.sweep import sweep
 from core import Progress
 from tests import tiny_models
@@ -94,7 +94,7 @@ def test_containment_is_measured_on_held_out_children_alone():
         "edges": np.array([[0, 0, 0], [1, 2, 3]]),
         "practised": np.array([True, True, False, False]),
     }
-    assert geometry.inside(result(artifacts=arrays)).tolist() == [[True, True], [True, False]]
+    assert box_figures.inside(result(artifacts=arrays)).tolist() == [[True, True], [True, False]]
 
 
 def studied(text, folder):

@@ -6,7 +6,7 @@ import attrs
 import pytest
 
 from benchmarks.speed.processes import python
-from benchmarks.speed.race import Race, time_race
+from benchmarks.speed.timing import Race, time_race
 from core import ShowtellError
 
 ROOT = Path(__file__).parents[2]
@@ -43,9 +43,9 @@ def hoard_elsewhere(megabytes, folder):
 def test_growth_reports_each_sizes_own_peak_memory(prepare):
     # A process's peak starts from its parent's, so the tests' own must not be that parent.
     script = (
-        "from benchmarks.speed.growth import *; "
-        f"g = measure(Workload('w', 60, 'tests.benchmarks.test_speed:{prepare}'), Progress()); "
-        "print(*g.sizes, g.megabytes[1] - g.megabytes[0])"
+        "from benchmarks.speed.growth import *; from tests.benchmarks.test_speed import *; "
+        f"g = measure('w', 60, {prepare}, Progress()); "
+        "print(*g['sizes'], g['megabytes'][1] - g['megabytes'][0])"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT)
     assert [float(word) for word in printed.split()] == [60, 600, pytest.approx(540, abs=70)]

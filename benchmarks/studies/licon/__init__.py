@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.studies.licon import (
+    box_figures,
     data_statistics,
     few_shot,
-    geometry,
     learning_curves,
     score_tables,
     worked_examples,
 )
-from benchmarks.studies.licon.runs import SYNTHETIC, Runs
+from benchmarks.studies.licon.experiments import SYNTHETIC, Runs
 from benchmarks.sweep import Sweep
 from core import Progress
 
@@ -37,5 +37,5 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
         yield from score_tables.ablations(runs.ablations(task))
     yield from score_tables.negation(runs.varying("negation", "licon-a"))
     yield from few_shot.section(runs, folder)
-    yield from geometry.section(runs, folder)
+    yield from box_figures.section(runs, folder)
     yield from worked_examples.cases(runs, ("enc", *score_tables.RIVALS))

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.results import Result
 from benchmarks.studies.charts import chart
-from benchmarks.studies.licon.runs import NAMES, Runs, sentences_of
+from benchmarks.studies.licon.experiments import NAMES, Runs, sentences_of
 from benchmarks.studies.tables import grid
 from core import ChoiceExam, Definitions, Practice, Question, Stage
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.results import Result
 from benchmarks.studies.charts import chart
-from benchmarks.studies.licon.runs import SYNTHETIC, Runs, checkpoint_of, name_of, place_of
+from benchmarks.studies.licon.experiments import SYNTHETIC, Runs, checkpoint_of, name_of, place_of
 from benchmarks.studies.tables import grid
 
 

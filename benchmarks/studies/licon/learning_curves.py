@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.results import Result
 from benchmarks.studies.charts import chart
-from benchmarks.studies.licon.runs import SIZE, name_of, place_of
+from benchmarks.studies.licon.experiments import SIZE, name_of, place_of
 from benchmarks.studies.tables import Column, bar, cell, grid
 
 METRICS = ("paired", "all")

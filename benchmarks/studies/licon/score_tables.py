@@ -7,8 +7,8 @@ import attrs
 
 from benchmarks.results import Result
 from benchmarks.studies.licon import differences
-from benchmarks.studies.licon.geometry import containment
-from benchmarks.studies.licon.runs import checkpoint_of, is_warm, name_of, place_of
+from benchmarks.studies.licon.box_figures import containment
+from benchmarks.studies.licon.experiments import checkpoint_of, is_warm, name_of, place_of
 from benchmarks.studies.tables import Column, Table, grid
 
 LANGUAGES = {"en": "English", "zh": "Chinese"}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from benchmarks.studies.licon.runs import Runs, sentences_of
+from benchmarks.studies.licon.experiments import Runs, sentences_of
 from benchmarks.studies.tables import grid
 from core.types import Json
 

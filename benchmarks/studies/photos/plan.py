@@ -1,8 +1,8 @@
 """Which trials each of `--measures` comes to."""
 
-import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import combinations, product
 from pathlib import Path
 
 from benchmarks.studies.photos import baselines, measures
@@ -31,40 +31,32 @@ def _trials(name: str, request: Request, cache: FeatureCache) -> Iterator[Trial]
     able = partial(_able, request.learners, cache.perceiver.embeds_text)
     first = request.learners[0]
 
-    def each(
-        methods: Mapping[str, Measure], size: Json, drawn_as: Json | None = None
-    ) -> Iterator[Trial]:
-        for data, seed in _draws(request, drawn_as or size):
-            yield from (trial(*method, [data], size, seed) for method in methods.items())
+    def each(method: str, measure: Measure, size: Json, drawn: Json | None = None) -> list[Trial]:
+        draws = _draws(request, drawn or size)
+        return [trial(method, measure, [data], size, seed) for data, seed in draws]
 
     match name:
         case "accuracy":
             for size in request.sizes:
-                yield from each(baselines.methods(cache, _photos(size)), size)
-                yield from each(dict.fromkeys(able(_photos(size)), measures.accuracy), size)
+                learners = dict.fromkeys(able(_photos(size)), measures.accuracy)
+                for method, measure in (baselines.methods(cache, _photos(size)) | learners).items():
+                    yield from each(method, measure, size)
         case "names":
-            for learner, how, size in itertools.product(
-                able(0), ("nonsense", "swapped"), (FIVE, ALL)
-            ):
-                yield from each(
-                    {f"{learner}, {how} names": partial(measures.renamed, learner, how)}, size
-                )
+            for learner, how, size in product(able(0), ("nonsense", "swapped"), (FIVE, ALL)):
+                measure = partial(measures.renamed, learner, how)
+                yield from each(f"{learner}, {how} names", measure, size)
         case "together":
-            for three in itertools.combinations(request.subjects, 3):
-                if all(request.are_strangers(*two) for two in itertools.combinations(three, 2)):
-                    yield from (
-                        trial(first, measures.together, three, FIVE, seed) for seed in request.seeds
-                    )
+            for three, seed in product(combinations(request.subjects, 3), request.seeds):
+                if all(request.are_strangers(*two) for two in combinations(three, 2)):
+                    yield trial(first, measures.together, three, FIVE, seed)
         case "recall":
-            yield from each({first: measures.recall}, TWENTY, drawn_as=ALL)
+            yield from each(first, measures.recall, TWENTY, drawn=ALL)
         case "review" if able(0):
-            orders = {"by review": True, "by a random order": False}
-            yield from each(
-                {how: partial(measures.reviewed, use) for how, use in orders.items()}, POOL
-            )
+            yield from each("by review", partial(measures.reviewed, True), POOL)
+            yield from each("by a random order", partial(measures.reviewed, False), POOL)
         case "export" | "export-images":
             measure = partial(measures.exported, "features" if name == "export" else "images")
-            for data, size in itertools.product(request.subjects, request.sizes):
+            for data, size in product(request.subjects, request.sizes):
                 for learner in able(_photos(size))[:1]:
                     yield trial(learner, measure, [data], size, request.seeds[0])
         case _ if name not in MEASURES:
@@ -78,7 +70,7 @@ def _photos(size: Json) -> int | None:
 
 def _draws(request: Request, size: Json) -> Iterator[tuple[Path, int]]:
     """With a fixed split, there is only one way to teach no photos, or all."""
-    for data, seed in itertools.product(request.subjects, request.seeds):
+    for data, seed in product(request.subjects, request.seeds):
         if _photos(size) or seed == request.seeds[0] or not (data / "test.csv").is_file():
             yield data, seed
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from benchmarks.drawing.visualiser import Edit, Visualiser
 from benchmarks.results import Result
 from benchmarks.studies.tables import Column, Table
 from benchmarks.sweep import Sweep, words_path
-from benchmarks.visualisation import Edit, Visualiser
 from core import Progress
 from showtell.words.storage.learners import open_words
 

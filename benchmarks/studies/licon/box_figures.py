@@ -9,7 +9,7 @@ from matplotlib.patches import Rectangle
 
 from benchmarks.results import Result
 from benchmarks.studies.charts import chart
-from benchmarks.studies.licon.runs import NAMES, SYNTHETIC, Runs, box_embeddings
+from benchmarks.studies.licon.experiments import NAMES, SYNTHETIC, Runs, box_embeddings
 from benchmarks.studies.tables import grid
 from core import Floats
 from core.types import Arrays, Flags, Ints

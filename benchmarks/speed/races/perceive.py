@@ -10,8 +10,8 @@ import torch
 import transformers
 from PIL import Image
 
-from benchmarks.speed.race import Race, Track
-from benchmarks.speed.stock import write_photos
+from benchmarks.speed.inputs import write_photos
+from benchmarks.speed.timing import Race, Track
 from core import Floats, Registry
 from core.types import Json
 
@@ -82,8 +82,6 @@ def _products(precision: str, count: float) -> Callable[[], object]:
 
 
 def _transformers(folder: Path) -> Callable[[Sequence[Path]], Floats]:
-    transformers.utils.logging.set_verbosity_error()
-    transformers.utils.logging.disable_progress_bar()
     processor = transformers.AutoImageProcessor.from_pretrained(folder)
     model = transformers.SiglipVisionModel.from_pretrained(folder, dtype=torch.float32)
 

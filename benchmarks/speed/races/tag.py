@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.speed.inputs import make_new, write_photos
 from benchmarks.speed.processes import python
-from benchmarks.speed.race import Race, Track
-from benchmarks.speed.stock import make_new, write_photos
+from benchmarks.speed.timing import Race, Track
 from core import Registry
 
 PHOTOS = 100
-SCRIPT = Path(__file__).with_name("tagging_script.py")
+SCRIPT = Path(__file__).with_name("tag_baseline.py")
 
 
 def cold_races(track: Track) -> Iterator[Race]:

@@ -7,7 +7,7 @@ timed work would not run a network, but for the one new photo of each `label`.
 import io
 import itertools
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -15,8 +15,7 @@ from unittest import mock
 import numpy as np
 from PIL import Image
 
-from benchmarks.speed.processes import python
-from benchmarks.speed.race import Race, Track
+from benchmarks.speed.timing import Race, Track
 from core import Floats, Perceiver, Progress
 from core.types import Object, Space
 from showtell import Vocabulary
@@ -61,7 +60,7 @@ def write_library(folder: Path, numbers: range) -> list[Path]:
 def find_races(track: Track) -> Iterator[Race]:
     with mock.patch.dict(os.environ, SHOWTELL_CACHE=str(track.folder / "cache")):
         track.progress.note(f"Making {SEARCHED:,} photos, and searching them a first time.")
-        words, photos = _searchable(track.folder, SEARCHED)
+        words, photos = searchable(track.folder, SEARCHED)
         if (searched := _opened(words).find(WORDS[0], photos).searched) != SEARCHED:
             raise AssertionError(f"`find` searched {searched} of {SEARCHED} photos")
         yield Race(
@@ -112,15 +111,7 @@ def label_races(track: Track) -> Iterator[Race]:
         )
 
 
-def cached_photos(size: int, folder: Path) -> Callable[[], object]:
-    """A `growth.Prepare`: `showtell find` over photos that it has seen before."""
-    words, photos = _searchable(folder, size)
-    command = partial(python, "-m", "showtell", "find", words, WORDS[0], photos)
-    command()
-    return command
-
-
-def _searchable(folder: Path, count: int) -> tuple[Path, Path]:
+def searchable(folder: Path, count: int) -> tuple[Path, Path]:
     """A file of a few taught photos, and `count` others, of which a tenth have each word."""
     for start in range(FEW_TAUGHT, FEW_TAUGHT + count, TAUGHT):  # Their paths would fill memory.
         write_library(folder / "photos", range(start, min(start + TAUGHT, FEW_TAUGHT + count)))

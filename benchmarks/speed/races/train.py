@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from benchmarks.speed.race import Race, Track
-from benchmarks.speed.stock import examples, learn
+from benchmarks.speed.inputs import examples, learn
+from benchmarks.speed.timing import Race, Track
 from core import Examples
 
 WORDS, ROWS, STEPS = 23, 5094, 100

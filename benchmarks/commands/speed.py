@@ -1,4 +1,4 @@
-"""The `speed` command."""
+"""`speed`: work timed beside its baselines, or at ten times its size."""
 
 import argparse
 import json
@@ -10,23 +10,24 @@ from pathlib import Path
 
 import attrs
 
-from benchmarks.speed.growth import WORKLOADS, Growth, measure
-from benchmarks.speed.race import INSTRUCTIONS, Timing, Track, time_race
+from benchmarks.speed.growth import WORKLOADS, measure
+from benchmarks.speed.timing import INSTRUCTIONS, Timing, Track, time_race
 from core import UsageError
 from core.progress import ConsoleProgress
+from core.types import Json
 from showtell_lib.commandline import Commands, add_command
 
 GROUPS = {
-    "perceive": "benchmarks.speed.perceiving:races",
-    "engines": "benchmarks.speed.perceiving:engine_races",
-    "start": "benchmarks.speed.tagging:cold_races",
-    "tag": "benchmarks.speed.tagging:races",
-    "detect": "benchmarks.speed.detecting:races",
-    "find": "benchmarks.speed.library:find_races",
-    "label": "benchmarks.speed.library:label_races",
-    "train": "benchmarks.speed.training:races",
-    "export": "benchmarks.speed.exported:races",
-    "licon": "benchmarks.speed.practising:races",
+    "perceive": "benchmarks.speed.races.perceive:races",
+    "engines": "benchmarks.speed.races.perceive:engine_races",
+    "start": "benchmarks.speed.races.tag:cold_races",
+    "tag": "benchmarks.speed.races.tag:races",
+    "detect": "benchmarks.speed.races.detect:races",
+    "find": "benchmarks.speed.races.find_and_label:find_races",
+    "label": "benchmarks.speed.races.find_and_label:label_races",
+    "train": "benchmarks.speed.races.train:races",
+    "export": "benchmarks.speed.races.export:races",
+    "licon": "benchmarks.speed.races.licon:races",
 }
 """Functions from a `Track` to `Race`s. They are named, so that `--help` imports none of them."""
 
@@ -54,18 +55,20 @@ def _speed(options: argparse.Namespace) -> None:
         if os.name == "nt":
             raise UsageError("--growth cannot measure memory on Windows. Leave it out.")
         names = dict.fromkeys(options.growth or WORKLOADS)
-        grown = [measure(WORKLOADS[name], ConsoleProgress()) for name in names]
-        records = list(map(attrs.asdict, grown))
-        print(json.dumps(records, indent=1) if options.json else _growth_table(grown))
+        grown = [measure(*WORKLOADS[name], ConsoleProgress()) for name in names]
+        print(json.dumps(grown, indent=1) if options.json else _growth_table(grown))
     else:
         _race(options)
 
 
 def _race(options: argparse.Namespace) -> None:
     import torch
+    import transformers
 
     from exports import usable_cores
 
+    transformers.utils.logging.set_verbosity_error()
+    transformers.utils.logging.disable_progress_bar()
     threads, abilities = min(torch.get_num_threads(), usable_cores()), torch.cpu.get_capabilities()
     torch.set_num_threads(threads)
     os.environ["OMP_NUM_THREADS"] = str(threads)  # Our engines and other processes follow it.
@@ -106,18 +109,17 @@ def _table(timings: Sequence[Timing]) -> str:
         for timing in timings
     ]
     alignment = ["left", "left", *["right"] * 4, "left"]
-    table: str = tabulate(rows, columns, disable_numparse=True, colalign=alignment)
-    return table
+    return str(tabulate(rows, columns, disable_numparse=True, colalign=alignment))
 
 
-def _growth_table(grown: Sequence[Growth]) -> str:
+def _growth_table(grown: Sequence[Json]) -> str:
     from tabulate import tabulate
 
     def change(pair: tuple[float, float], digits: int) -> str:
         return f"{pair[0]:,.{digits}f} to {pair[1]:,.{digits}f} ({pair[1] / pair[0]:.1f}×)"
 
     rows = [
-        [g.work, change(g.sizes, 0), change(g.seconds, 1), change(g.megabytes, 0)] for g in grown
+        [g["work"], change(g["sizes"], 0), change(g["seconds"], 1), change(g["megabytes"], 0)]
+        for g in grown
     ]
-    table: str = tabulate(rows, ["work", "size", "seconds", "peak MB"], disable_numparse=True)
-    return table
+    return str(tabulate(rows, ["work", "size", "seconds", "peak MB"], disable_numparse=True))

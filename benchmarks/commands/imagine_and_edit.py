@@ -27,8 +27,8 @@ def declare(commands: Commands) -> None:
 
 
 def _draw(options: argparse.Namespace) -> None:
-    from benchmarks.image_grid import check_destination
-    from benchmarks.visualisation import TEXT_BASELINES, Edit, Visualiser
+    from benchmarks.drawing.image_grid import check_destination
+    from benchmarks.drawing.visualiser import TEXT_BASELINES, Edit, Visualiser
 
     check_destination(options.output)
     beside = TEXT_BASELINES if options.beside is None else options.beside.replace(",", " ").split()

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 import transformers
 
-from benchmarks.speed.race import Race, Track
-from benchmarks.speed.stock import learn
+from benchmarks.speed.inputs import learn
+from benchmarks.speed.timing import Race, Track
 from core import Definitions, Practice, Registry, TaskContext
 
 BATCH = 16
@@ -37,7 +37,6 @@ def races(track: Track) -> Iterator[Race]:
 
 def padded_loop(name: str, sentences: Mapping[str, str], practice: Practice) -> None:
     """One sequence for each question, with an output for each option. Neither side has dropout."""
-    transformers.utils.logging.set_verbosity_error()
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         name, num_labels=3

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from core import ConceptLearner, Context, Examples, Memory, Registry, label_table
 from core.lessons import Lesson
@@ -42,6 +41,8 @@ def learn(name: str, settings: Json, *lessons: Lesson) -> Memory:
 
 def write_photos(folder: Path, count: int, seed: int = 0, side: int = 640) -> list[Path]:
     """JPEGs, `side` pixels wide and three quarters as high."""
+    from PIL import Image
+
     folder.mkdir(parents=True, exist_ok=True)
     random = np.random.default_rng(seed)
     paths = [folder / f"{number}.jpg" for number in range(count)]

@@ -11,8 +11,8 @@ import transformers
 from PIL import Image
 from torchvision.ops import box_convert, nms
 
-from benchmarks.speed.race import Race, Track
-from benchmarks.speed.stock import make_new, write_photos
+from benchmarks.speed.inputs import make_new, write_photos
+from benchmarks.speed.timing import Race, Track
 from core import Progress, Registry
 from core.boxes import SAME_OBJECT
 from showtell import Vocabulary
@@ -42,8 +42,6 @@ def races(track: Track) -> Iterator[Race]:
 
 
 def _transformers(folder: Path) -> Callable[[Sequence[Path]], object]:
-    transformers.utils.logging.set_verbosity_error()
-    transformers.utils.logging.disable_progress_bar()
     processor = transformers.AutoImageProcessor.from_pretrained(folder)
     model = transformers.OwlViTForObjectDetection.from_pretrained(folder, dtype=torch.float32)
     queries = torch.ones(1, len(WORDS), model.config.projection_dim)

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from benchmarks.image_grid import ImageGrid
+from benchmarks.drawing.image_grid import ImageGrid
 from benchmarks.job import Job, resolve
 from benchmarks.runner import ORIGIN
 from core import (

@@ -1,0 +1,1 @@
+"""The pictures of `imagine` and `edit`, which `study sola` also draws."""
