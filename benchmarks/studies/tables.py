@@ -103,8 +103,13 @@ def cell(runs: Sequence[Result], column: Column, interval: bool) -> str:
     ]
     if within:
         return f"{np.mean(values):.1f} ± {np.mean(within):.1f}"
-    spread = f" ± {np.std(values, ddof=1):.1f}" if len(values) > 1 else ""
-    return f"{np.mean(values):.1f}{spread}"
+    return spread(values)
+
+
+def spread(values: Sequence[float]) -> str:
+    """The mean ± the deviation, as far as there are values to give them."""
+    deviation = f" ± {np.std(values, ddof=1):.1f}" if len(values) > 1 else ""
+    return f"{np.mean(values):.1f}{deviation}" if values else ""
 
 
 def bar(runs: Sequence[Result], column: Column) -> Sequence[float]:

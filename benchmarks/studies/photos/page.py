@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.results import Result, load_results
 from benchmarks.studies.charts import chart
 from benchmarks.studies.photos.baselines import LOGISTIC, LOGISTIC_ALL, ZERO_SHOT
-from benchmarks.studies.tables import grid
+from benchmarks.studies.tables import grid, spread
 from benchmarks.sweep import Sweep
 from core import Progress
 
@@ -79,15 +79,11 @@ def _mean(cells: dict[str, list[float]], subjects: Sequence[str]) -> float:
 
 
 def _markdown(table: Table) -> str:
-    def cell(draws: Sequence[float]) -> str:
-        spread = f" ± {np.std(draws, ddof=1):.1f}" if len(draws) > 1 else ""
-        return f"{np.mean(draws):.1f}{spread}" if draws else ""
-
     subjects, perceivers = _subjects(table), list(dict.fromkeys(row.perceiver for row in table))
     lines = []
     for row in sorted(table, key=lambda row: (perceivers.index(row.perceiver), _order(row.size))):
         mean = _mean(table[row], subjects)
-        cells = [cell(table[row].get(subject, [])) for subject in subjects]
+        cells = [spread(table[row].get(subject, [])) for subject in subjects]
         lines.append([*row, *cells, "" if np.isnan(mean) else f"{mean:.1f}"])
     return grid(["perceiver", "method", "photos", *subjects, "mean"], lines)
 
