@@ -26,6 +26,8 @@ def read_json(text: str, path: Path) -> list[Row]:
         values = list(enumerate(_records(values[0][1]), 1))
     elif any("annotations" in value for _, value in values if isinstance(value, Mapping)):
         values = list(enumerate(_records([value for _, value in values]), 1))
+    elif len(dict(values)) < len(values):  # Rows are known by number, so two cannot share a line's.
+        values = list(enumerate((value for _, value in values), 1))
     records = []
     for number, value in values:
         if not isinstance(value, Mapping):

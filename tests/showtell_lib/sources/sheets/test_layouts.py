@@ -260,3 +260,11 @@ def test_a_lone_tag_of_two_words_stays_whole_with_a_warning(read):
     source = read("tags", "sale", "big sale", "outdoor")
     assert list(source.kinds) == ["big sale", "outdoor", "sale"]
     assert "--separator space" in source.warnings[0]
+
+
+@pytest.mark.parametrize("between", ["\n", "\r", " "])
+def test_json_records_keep_their_own_labels_whatever_parts_them(tmp_path, between):
+    records = [{"image": "a.jpg", "kind": "red"}, {"image": "b.jpg", "kind": "old"}]
+    path = touch(tmp_path, "a.jpg", "b.jpg") / "labels.jsonl"
+    path.write_bytes(between.join(map(json.dumps, records)).encode())
+    assert told(read_source(path)) == {"a": {"kind": "red"}, "b": {"kind": "old"}}
