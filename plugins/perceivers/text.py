@@ -16,6 +16,12 @@ from core import Floats, Perceiver, PerceiverSpec, UnreadableObject
 from core.types import Object, Space
 from plugins.support.devices import torch_device
 from plugins.support.hub import WEIGHTS, ModelFiles, loading, weights_digest
+from plugins.support.transformers_loading import (
+    MULTILINGUAL,
+    is_foreign,
+    load_model,
+    load_tokenizer,
+)
 
 TEXT = PerceiverSpec(
     name="text",
@@ -24,10 +30,6 @@ TEXT = PerceiverSpec(
     takes="text",
     embeds_text=True,
 )
-
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-MOST_UNKNOWN = 0.2
-"""The share of unknown tokens beyond which a model evidently cannot read the language."""
 
 
 @attrs.frozen
@@ -93,8 +95,7 @@ class Text(Perceiver):
             return_overflowing_tokens=True,
         )
         windows = encoded["input_ids"]
-        unknown = sum(window.count(tokenizer.unk_token_id) for window in windows)
-        if unknown > MOST_UNKNOWN * sum(map(len, windows)) and not self._warned:
+        if is_foreign(windows, tokenizer) and not self._warned:
             self._warned = True
             self.progress.warn(
                 f"{self.settings.model} doesn't know many of these texts' tokens. For languages "
@@ -116,11 +117,4 @@ class Text(Perceiver):
     def _loaded(self) -> tuple[Any, Any]:
         folder, device = self._folder, torch_device(self.device)
         with loading(self.settings.model):
-            import transformers
-
-            transformers.utils.logging.disable_progress_bar()
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            model = transformers.AutoModel.from_pretrained(
-                folder, dtype="float32", trust_remote_code=False
-            )
-            return tokenizer, model.to(device).eval()
+            return load_tokenizer(folder), load_model("AutoModel", folder).to(device)

@@ -15,8 +15,9 @@ from typing import Any
 import attrs
 
 from core import Progress, ShowtellError, first_line
-from core.files import cache_folder, file_digest, write_whole, writing
+from core.files import cache_folder, write_whole, writing
 from core.types import Json, Space
+from plugins.support.cache import remembered_digest
 
 # The hub's client reads this once, when it is imported, and transformers and timm ask it.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -165,7 +166,10 @@ class ModelFiles:
         return usual
 
     def _snapshot(self, revision: str) -> Path | None:
-        """Where the hub's cache keeps that revision, or None if it has never looked it up."""
+        """Where the hub's cache keeps that revision, or None if it has never looked it up.
+
+        The client's own lookup is in a module whose import would slow the start of every command.
+        """
         if not COMMIT.fullmatch(revision):
             try:
                 revision = (self._cache / "refs" / revision).read_text().strip()
@@ -244,23 +248,6 @@ def weights_digest(folder: Path, names: Sequence[str] = WEIGHTS) -> str:
     if shards := _shards(path):
         return hashlib.sha256(" ".join(map(remembered_digest, shards)).encode()).hexdigest()
     return remembered_digest(path)
-
-
-def remembered_digest(path: Path) -> str:
-    """A file's SHA-256. A large file is read once, and again only when it has been touched."""
-    status = path.stat()
-    if status.st_size < 2**24:
-        return file_digest(path)
-    stamp = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    note = cache_folder("digests", hashlib.sha256(repr(stamp).encode()).hexdigest()[:32])
-    with suppress(OSError, ValueError):
-        digest, again = note.read_text().split()
-        if digest == again:  # It is written twice, so that damage shows.
-            return digest
-    digest = file_digest(path)
-    with suppress(ShowtellError):  # A cache that cannot be written only costs time here.
-        write_whole(note, f"{digest} {digest}".encode())
-    return digest
 
 
 def read_config(path: Path) -> Json:

@@ -21,20 +21,6 @@ class Group:
     decay: float = 0.0
 
 
-def descend(
-    parameters: Iterable[Tensor | Group],
-    losses: Iterable[Tensor],
-    rate: Callable[[int], float],
-    advance: Callable[[int], object],
-) -> Floats:
-    """Take one Adam step on each of `losses`, which is evaluated lazily. Returns them all.
-
-    A loss may be a vector with an entry for each word. Adam treats every parameter apart, so
-    words that share no parameter then train just as they would alone.
-    """
-    return descend_with(adam(parameters), losses, rate, advance)
-
-
 def adam(parameters: Iterable[Tensor | Group]) -> torch.optim.Optimizer:
     given = list(parameters)
     groups = [own for own in given if isinstance(own, Group)]
@@ -45,13 +31,17 @@ def adam(parameters: Iterable[Tensor | Group]) -> torch.optim.Optimizer:
     )
 
 
-def descend_with(
+def descend(
     optimiser: torch.optim.Optimizer,
     losses: Iterable[Tensor],
     rate: Callable[[int], float],
     advance: Callable[[int], object],
 ) -> Floats:
-    """`descend`, for a caller that keeps the optimiser's state."""
+    """Take one step on each of `losses`, which is evaluated lazily. Returns them all.
+
+    A loss may be a vector with an entry for each word. Adam treats every parameter apart, so
+    words that share no parameter then train just as they would alone.
+    """
     history = []
     for step, loss in enumerate(losses):
         for group in optimiser.param_groups:

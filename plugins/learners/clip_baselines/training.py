@@ -37,7 +37,7 @@ def fit(
     import torch
 
     from plugins.support.devices import torch_device
-    from plugins.support.training import array, constant, descend, minibatches, trainable
+    from plugins.support.training import adam, array, constant, descend, minibatches, trainable
 
     device = torch_device(context.device)
     weights = {name: trainable(values, device) for name, values in start.items()}
@@ -47,7 +47,7 @@ def fit(
     losses = (loss(weights, percepts[rows], labels[rows]) for rows in batches)
     steps = settings.epochs * math.ceil(len(lesson) / settings.batch)
     with context.progress.bar(f"Learning {len(words)} words", steps, "steps") as advance:
-        descend(weights.values(), losses, constant(settings.rate), advance)
+        descend(adam(weights.values()), losses, constant(settings.rate), advance)
     return {name: array(values) for name, values in weights.items()}
 
 

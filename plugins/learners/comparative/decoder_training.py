@@ -18,7 +18,7 @@ from plugins.learners.comparative.pairs import Pairs, family_members
 from plugins.learners.comparative.settings import ModuleSettings
 from plugins.support.devices import torch_device
 from plugins.support.layers import fresh_layer
-from plugins.support.training import array, constant, descend, trainable
+from plugins.support.training import adam, array, constant, descend, trainable
 
 DROPOUT = 0.2
 PAIRS_FOR_THE_TARGET = 8192
@@ -60,7 +60,7 @@ def train_decoders(
             yield 2 * (decoded - wanted[:, None]).square().mean(dim=(1, 2))
 
     with context.progress.bar("Training decoders", settings.decoder_steps, "steps") as advance:
-        descend(itertools.chain(*trained), losses(), constant(settings.decoder_rate), advance)
+        descend(adam(itertools.chain(*trained)), losses(), constant(settings.decoder_rate), advance)
     named = dict(zip(itertools.chain(*LAYERS), map(array, itertools.chain(*trained)), strict=True))
     mean_percept = lesson.percepts.mean(axis=0)
     return [

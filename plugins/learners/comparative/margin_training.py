@@ -16,7 +16,7 @@ from plugins.learners.comparative.settings import DIRECTION, MarginSettings
 from plugins.learners.comparative.torch_network import TorchNetwork, distances, gather
 from plugins.support.devices import torch_device
 from plugins.support.standardisation import Standardiser
-from plugins.support.training import Group, annealed, array, descend
+from plugins.support.training import Group, adam, annealed, array, descend
 
 SAMPLE = 1024
 """How many of a word's pairs give its centroid and its replay model."""
@@ -61,10 +61,9 @@ def train_words(
 
     # Decay would only shrink the filter, which editing needs as a mask.
     weights = dict(model.parameters)
-    mask = weights.pop("filter")
+    optimiser = adam([weights.pop("filter"), Group(weights.values(), decay=settings.decay)])
     with context.progress.bar(f"Learning {len(modules)} words", settings.steps, "steps") as advance:
-        rate = annealed(settings.rate, settings.steps)
-        descend([mask, Group(weights.values(), decay=settings.decay)], losses(), rate, advance)
+        descend(optimiser, losses(), annealed(settings.rate, settings.steps), advance)
     trained = model.network().for_raw(standardiser)
     return [
         _finished(

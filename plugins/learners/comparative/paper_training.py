@@ -14,7 +14,7 @@ from plugins.learners.comparative.pairs import Pairs
 from plugins.learners.comparative.settings import ComparativeSettings
 from plugins.learners.comparative.torch_network import TorchNetwork, distances, gather
 from plugins.support.devices import has_bfloat16, torch_device
-from plugins.support.training import constant, descend
+from plugins.support.training import adam, constant, descend
 
 
 def comparative_loss(similar: Tensor, different: Tensor, old: Tensor, known: Tensor) -> Tensor:
@@ -89,7 +89,7 @@ def _train_block(
             similar, different = model.encode(gather(features, step, buffer)).chunk(2, dim=1)
             yield comparative_loss(similar, different, old, known)
 
-    history = descend(model.parameters.values(), losses(), constant(settings.rate), advance)
+    history = descend(adam(model.parameters.values()), losses(), constant(settings.rate), advance)
     trained = model.network()
     for index, state in enumerate(states):
         state.module = trained.module(index)

@@ -7,9 +7,14 @@ from typing import Any
 
 import attrs
 
-from core import Progress, ShowtellError
-from plugins.perceivers.text import MOST_UNKNOWN, MULTILINGUAL
+from core import Progress
 from plugins.support.hub import ANY_WEIGHTS, TOKENIZER, ModelFiles, loading, weights_digest
+from plugins.support.transformers_loading import (
+    MULTILINGUAL,
+    is_foreign,
+    load_model,
+    load_tokenizer,
+)
 
 MOST_TOKENS = 4096
 """In a batch, padding included."""
@@ -37,16 +42,9 @@ class Checkpoint:
         with loading(name):
             import transformers
 
-            transformers.utils.logging.disable_progress_bar()
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-            model, report = getattr(transformers, loader(config)).from_pretrained(
-                folder, dtype=dtype, output_loading_info=True, trust_remote_code=False
-            )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        # transformers would leave these random. A bare encoder's pooler is never used here.
-        if missing := sorted(k for k in report["missing_keys"] if not k.startswith("pooler.")):
-            raise ShowtellError(f"{name} has no weights for {missing[0]}. Choose another model.")
-        return cls(name, folder, tokenizer, model.eval())
+            model = load_model(loader(config), folder, dtype)
+            return cls(name, folder, load_tokenizer(folder), model)
 
     @classmethod
     def copy_of(cls, name: str, loader: Callable[[Any], str], progress: Progress) -> "Checkpoint":
@@ -74,8 +72,7 @@ class Checkpoint:
         )
 
     def warn_if_foreign(self, sequences: Sequence[Sequence[int]], progress: Progress) -> None:
-        unknown = sum(tokens.count(self.tokenizer.unk_token_id) for tokens in sequences)
-        if unknown > MOST_UNKNOWN * sum(map(len, sequences)):
+        if is_foreign(sequences, self.tokenizer):
             progress.warn(
                 f"{self.name} doesn't know many of these questions' tokens. Set learner.model to "
                 f"a model of their language. Among encoders, {MULTILINGUAL} reads fifty."

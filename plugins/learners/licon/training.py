@@ -14,7 +14,7 @@ from core.types import Flags, Ints
 from plugins.learners.licon.network import Network
 from plugins.learners.licon.settings import TrainingSettings
 from plugins.learners.licon.text_inputs import Problem, cases_of, option_scores
-from plugins.support.training import Group, annealed, descend
+from plugins.support.training import Group, adam, annealed, descend
 
 MOST_VALIDATION = 256
 """Questions. A larger validation set is sampled, so that it doesn't cost more than training."""
@@ -58,7 +58,7 @@ def train_network(
                     best = right, network.to_entry()
 
     with context.progress.bar("Practising", len(batches), "steps") as advance:
-        descend(_groups(network, settings), losses(), annealed(1, len(batches)), advance)
+        descend(adam(_groups(network, settings)), losses(), annealed(1, len(batches)), advance)
     return best[1]
 
 

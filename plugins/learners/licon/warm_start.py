@@ -4,7 +4,6 @@ The paper begins from a large model that was trained on entailment. This stands 
 the same for every task and seed, so it is done once and kept in the cache.
 """
 
-import hashlib
 import json
 import math
 from collections.abc import Callable, Iterator
@@ -26,9 +25,10 @@ from plugins.learners.licon.network import Network
 from plugins.learners.licon.settings import TrainingSettings
 from plugins.learners.licon.text_inputs import Problem, cases_of, to_problem
 from plugins.learners.licon.training import cross_entropy
+from plugins.support.cache import json_digest
 from plugins.support.concept_generator import warm_start as generated
 from plugins.support.devices import torch_device
-from plugins.support.training import adam, annealed, array, descend_with
+from plugins.support.training import adam, annealed, array, descend
 
 # Any change to how it trains needs a new version, as warm starts are cached by it.
 VERSION = 2
@@ -54,7 +54,7 @@ def warm_start(build: Callable[[], Network], settings: TrainingSettings, context
             "lessons": generated.VERSION,
             "version": VERSION,
         }
-        key = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+        key = json_digest(recipe)[:16]
         path = cache_folder("warm-starts", f"{context.learner.name}-{key}.safetensors")
         steps = math.ceil(settings.warm_concepts / generated.CONCEPTS)
         entry = _read(path)
@@ -107,7 +107,7 @@ def _train(network: Network, steps: int, rate: float, path: Path, context: Conte
     with context.progress.bar("Warm start", steps - done, "steps") as advance:
         while done < steps:
             numbers = range(done, min(steps, done + SAVE_EVERY))
-            descend_with(optimiser, losses(numbers), rate_after, advance)
+            descend(optimiser, losses(numbers), rate_after, advance)
             done, entry = numbers.stop, network.to_entry()
             moments = _moments(optimiser) if done < steps else {}
             saved = Entry({**entry.manifest, "steps": done}, {**entry.arrays, **moments})

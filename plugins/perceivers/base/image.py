@@ -26,6 +26,10 @@ if TYPE_CHECKING:
 RUNTIMES = {"int8": ("onnxruntime", "openvino"), "bfloat16": ("torch", "openvino")}
 """The precisions that only some engines offer."""
 
+OPENAI_MEAN = (0.48145466, 0.4578275, 0.40821073)
+OPENAI_STD = (0.26862954, 0.26130258, 0.27577711)
+"""CLIP's normalisation, which many later models kept."""
+
 PIXELS_A_CALL = 8 * 112**2
 """How much goes through a network at once on a CPU. More spills out of its caches."""
 PHOTOS_A_CORE = 16

@@ -5,36 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from torch import Tensor, nn
 
-from core import Floats, ShowtellError
+from core import Floats
 from core.types import Device
 from plugins.perceivers.base.dual_encoder import Embed
 from plugins.support.devices import torch_device
-
-
-def load_model(kind: Any, folder: Path) -> Any:
-    """The model in `folder` as an instance of `kind`, without a pooler that it never trained."""
-    transformers.utils.logging.disable_progress_bar()
-    model, report = kind.from_pretrained(
-        folder,
-        dtype=torch.float32,
-        output_loading_info=True,
-        trust_remote_code=False,
-        # It exports to the fewest nodes, and a config.json could name a kernel to download.
-        attn_implementation="eager",
-    )
-    missing = sorted(report["missing_keys"])
-    if any(key.startswith("pooler.") for key in missing):  # As in a classifier's checkpoint.
-        model.pooler = None
-    # transformers would fill the gaps with random weights, and only warn.
-    if missing := [key for key in missing if not key.startswith("pooler.")]:
-        raise ShowtellError(
-            f"The checkpoint in {folder} lacks {len(missing)} of {type(model).__name__}'s "
-            f"weights, such as {missing[0]}. Choose a complete model."
-        )
-    return model.eval()
+from plugins.support.transformers_loading import load_model, load_tokenizer
 
 
 class ImageTower(nn.Module):
@@ -45,7 +22,7 @@ class ImageTower(nn.Module):
 
     def __init__(self, folder: Path, *, resized: bool, bgr: bool) -> None:
         super().__init__()
-        self.model, self.bgr = load_model(transformers.AutoModel, folder), bgr
+        self.model, self.bgr = load_model("AutoModel", folder, vision=True), bgr
         self.method = "get_image_features" if has_text_tower(self.model) else "forward"
         takes = inspect.signature(getattr(self.model, self.method)).parameters
         self.options: dict[str, object] = {}
@@ -78,8 +55,8 @@ def has_text_tower(model: object) -> bool:
 
 def text_tower(folder: Path, device: Device) -> Embed:
     place = torch_device(device)
-    model = load_model(transformers.AutoModel, folder).to(place)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    model = load_model("AutoModel", folder, vision=True).to(place)
+    tokenizer = load_tokenizer(folder)
     length = min(model.config.text_config.max_position_embeddings, tokenizer.model_max_length)
     # SigLIP was trained on texts padded to full length, unmasked, and pools the last position.
     siglip = model.config.model_type == "siglip"

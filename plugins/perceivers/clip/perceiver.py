@@ -1,7 +1,5 @@
 """CLIP (Radford et al., 2021) and its kin, from open_clip. Features are unnormalised embeddings."""
 
-import hashlib
-import json
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,19 +11,18 @@ import numpy as np
 from core import Floats, UsageError
 from core.types import Json
 from plugins.perceivers.base.dual_encoder import DualEncoder, Embed
-from plugins.perceivers.base.image import Checkpoint, ImageSettings, check_patches
-from plugins.perceivers.clip.sources import (
+from plugins.perceivers.base.image import (
     OPENAI_MEAN,
     OPENAI_STD,
-    BuiltIn,
-    Fetched,
-    Repository,
-    find_source,
-    text_config,
+    Checkpoint,
+    ImageSettings,
+    check_patches,
 )
+from plugins.perceivers.clip.sources import BuiltIn, Fetched, Repository, find_source, text_config
 from plugins.perceivers.engines.framing import WHITE, Fit
+from plugins.support.cache import json_digest, remembered_digest
 from plugins.support.devices import torch_device
-from plugins.support.hub import absolute_if_local, loading, remembered_digest
+from plugins.support.hub import absolute_if_local, loading
 
 if TYPE_CHECKING:
     import torch
@@ -65,10 +62,10 @@ class Clip(DualEncoder):
             )
         preprocessing = fetched.preprocessing
         # The same weights fit several architectures, such as those with and without QuickGELU.
-        layout = hashlib.sha256(json.dumps(fetched.architecture, sort_keys=True).encode())
+        layout = json_digest(fetched.architecture)[:12]
         return Checkpoint(
             identity={
-                "model": f"open_clip {layout.hexdigest()[:12]}",
+                "model": f"open_clip {layout}",
                 "weights": remembered_digest(fetched.weights),
             },
             revision=fetched.revision,

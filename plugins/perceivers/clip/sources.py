@@ -3,15 +3,16 @@
 import json
 import subprocess
 import sys
-from contextlib import suppress
 from importlib import metadata, util
 from pathlib import Path
 
 import attrs
 
 from core import Progress, ShowtellError, UsageError, unknown_name
-from core.files import cache_folder, write_whole
+from core.files import cache_folder
 from core.types import Json, Space
+from plugins.perceivers.base.image import OPENAI_MEAN
+from plugins.support.cache import remembered
 from plugins.support.hub import TOKENIZER, ModelFiles, first_present, read_config
 
 CONFIG = "open_clip_config.json"
@@ -29,9 +30,6 @@ OTHER_WEIGHTS = (
     "model.pth",
 )
 """What open_clip takes next from a folder. On the hub, these names are transformers'."""
-
-OPENAI_MEAN = (0.48145466, 0.4578275, 0.40821073)
-OPENAI_STD = (0.26862954, 0.26130258, 0.27577711)
 
 LIST_TAGS = """
 import json, open_clip
@@ -198,14 +196,13 @@ def _architectures() -> dict[str, Path]:
 
 def _tags() -> Json:
     """open_clip's table of pretrained weights. Only its code holds that, so a child asks, once."""
-    path = cache_folder("open_clip", f"tags-{metadata.version('open-clip-torch')}.json")
-    with suppress(OSError, ShowtellError):
-        return read_config(path)
+    path = cache_folder("open_clip", f"tags-{metadata.version('open-clip-torch')}")
+    return dict(json.loads(remembered(path, _list_tags)))
+
+
+def _list_tags() -> bytes:
     child = subprocess.run([sys.executable, "-P", "-c", LIST_TAGS], capture_output=True, text=True)
     if child.returncode:
         cause = child.stderr.strip().rpartition("\n")[2]
         raise ShowtellError(f"open_clip cannot be imported ({cause}). Install it again.")
-    table = child.stdout.splitlines()[-1]
-    write_whole(path, table.encode())
-    tags: Json = json.loads(table)
-    return tags
+    return child.stdout.splitlines()[-1].encode()

@@ -1,7 +1,5 @@
 """Choosing the fastest engine that keeps a network's features on this processor."""
 
-import hashlib
-import json
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +13,7 @@ from core.types import Pixels
 from plugins.perceivers.engines import openvino_engine
 from plugins.perceivers.engines.onnx_engine import INT8_FORMAT, OnnxEngine
 from plugins.perceivers.engines.sample_photos import CHECKING, sample_squares
+from plugins.support.cache import json_digest
 
 LOWEST_COSINE = 0.995
 """To float32's features, on every sample photo."""
@@ -106,5 +105,5 @@ def _candidates(export: OnnxEngine, shrunk: bool) -> list[Engine]:
 
 def _note(export: OnnxEngine) -> Path:
     processor = openvino_engine.processor() if openvino_engine.suits() else []
-    key = json.dumps([processor, list(CHOICES), LOWEST_COSINE])
-    return export.folder / f"choice-{hashlib.sha256(key.encode()).hexdigest()[:16]}.txt"
+    key = json_digest([processor, list(CHOICES), LOWEST_COSINE])
+    return export.folder / f"choice-{key[:16]}.txt"

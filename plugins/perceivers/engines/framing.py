@@ -4,9 +4,7 @@ The live perceiver runs this same graph. Any other resizer differs from it by a 
 there, which is enough to change a word.
 """
 
-import hashlib
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -14,9 +12,10 @@ import attrs
 import numpy as np
 
 from core import Graph
-from core.files import cache_folder, file_digest, write_whole
+from core.files import cache_folder, file_digest
 from core.types import Ints, Pixels
 from exports import open_session
+from plugins.support.cache import remembered
 
 Fit: TypeAlias = Literal["squash", "pad", "crop"]
 Filter: TypeAlias = Literal["bicubic", "bilinear"]
@@ -62,24 +61,19 @@ class Framing:
 
     def start(self) -> Callable[[Pixels], Pixels]:
         """A function from one photo, uint8[height, width, 3], to uint8[3, size, size]."""
-        session = open_session(self._remembered(), threads=1)
-        return lambda photo: session.run(None, {"images": photo[None]})[0][0]
-
-    def _remembered(self) -> bytes:
-        """The graph alone. Importing onnx to build it would double the time to tag one photo."""
+        # The graph is cached: importing onnx to build it would double the time to tag one photo.
         recipe = file_digest(Path(__file__))[:12]
         path = cache_folder("framing", "-".join(map(str, (*attrs.astuple(self), recipe))))
-        with suppress(OSError):
-            stored = path.read_bytes()
-            if stored[:32] == hashlib.sha256(stored[32:]).digest():
-                return stored[32:]
+        session = open_session(remembered(path, self._model), threads=1)
+        return lambda photo: session.run(None, {"images": photo[None]})[0][0]
+
+    def _model(self) -> bytes:
         graph = Graph()
         graph.name(self.to_onnx(graph, "images"), "squares")
         content: bytes = graph.model(
             {"images": (np.uint8, ["n", "height", "width", 3])},
             {"squares": (np.uint8, ["n", 3, self.size, self.size])},
         ).SerializeToString()
-        write_whole(path, hashlib.sha256(content).digest() + content)
         return content
 
     def _pad(self, graph: Graph, planes: str, square: str) -> str:

@@ -1,8 +1,6 @@
 """Running an image network in onnxruntime, from an export that is kept in the cache."""
 
 import gc
-import hashlib
-import json
 import math
 import shutil
 from collections.abc import Callable
@@ -16,7 +14,8 @@ from core.files import cache_folder, write_whole, writing
 from core.types import Device, Pixels, Space
 from exports import ModelError, open_session
 from plugins.perceivers.engines.sample_photos import TUNING, sample_squares
-from plugins.support.hub import quiet_libraries, remembered_digest
+from plugins.support.cache import json_digest, remembered_digest
+from plugins.support.hub import quiet_libraries
 
 if TYPE_CHECKING:
     import onnx
@@ -106,8 +105,8 @@ class OnnxEngine:
     @property
     def _path(self) -> Path:
         quantised = self.quantised and INT8_FORMAT
-        key = json.dumps([FORMAT, dict(self.identity), quantised], sort_keys=True)
-        return cache_folder("engines", hashlib.sha256(key.encode()).hexdigest()[:24], "net.onnx")
+        key = json_digest([FORMAT, dict(self.identity), quantised])
+        return cache_folder("engines", key[:24], "net.onnx")
 
     @property
     def _seal(self) -> Path:

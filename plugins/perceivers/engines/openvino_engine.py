@@ -1,8 +1,6 @@
 """Running an exported image network in OpenVINO, in bfloat16 or int8."""
 
-import hashlib
 import io
-import json
 import os
 import platform
 import re
@@ -20,7 +18,7 @@ import numpy as np
 from core import Floats, ShowtellError, first_line
 from core.files import write_whole
 from core.types import Pixels
-from plugins.support.hub import remembered_digest
+from plugins.support.cache import json_digest, remembered_digest
 
 CONVERTER = "openvino.tools.ovc"
 SMALL_SIDE = 128
@@ -156,8 +154,8 @@ def _compiled(path: Path, shape: list[int], options: dict[str, object]) -> Path:
 
     OpenVINO's own cache would not notice damaged weights.
     """
-    key = json.dumps([processor(), options["INFERENCE_PRECISION_HINT"], shape])
-    compiled = path.with_name(f"openvino-{hashlib.sha256(key.encode()).hexdigest()[:16]}.blob")
+    key = json_digest([processor(), options["INFERENCE_PRECISION_HINT"], shape])
+    compiled = path.with_name(f"openvino-{key[:16]}.blob")
     seal = compiled.with_suffix(".txt")
     with suppress(OSError):
         if seal.read_bytes() == remembered_digest(compiled).encode():

@@ -1,8 +1,6 @@
 """`hf`: any image model from transformers, such as DINOv2, with the model's own preprocessing."""
 
-import hashlib
 import json
-from contextlib import suppress
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
@@ -10,12 +8,13 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from core import ShowtellError, UsageError, first_line
-from core.files import cache_folder, file_digest, write_whole
+from core import UsageError, first_line
+from core.files import cache_folder, file_digest
 from core.types import Json
 from plugins.perceivers.base.image import Checkpoint, ImageSettings, check_patches
 from plugins.perceivers.base.transformers_model import HfModel
-from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, read_config, weights_digest
+from plugins.support.cache import json_digest, remembered
+from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
 
 if TYPE_CHECKING:
     import torch
@@ -55,7 +54,7 @@ class Hf(HfModel):
         layout = {key: value for key, value in self.config.items() if key not in INCIDENTAL}
         return Checkpoint(
             identity={
-                "model": f"{self.config['model_type']} {_digest([layout, facts['bgr']])[:12]}",
+                "model": f"{self.config['model_type']} {json_digest([layout, facts['bgr']])[:12]}",
                 "weights": weights_digest(self.folder, ANY_WEIGHTS),
             },
             revision=self.files.commit(self.folder),
@@ -91,19 +90,14 @@ class Hf(HfModel):
     @cached_property
     def _facts(self) -> Json:
         """What only transformers can tell. It takes seconds to import, so it is asked once."""
+
+        def inspect() -> bytes:
+            with loading(self.settings.model):
+                from plugins.perceivers.hf.preprocessing import inspect_model
+
+                return json.dumps(inspect_model(self.folder, self.settings.model)).encode()
+
         recipe = file_digest(Path(__file__).with_name("preprocessing.py"))
-        key = _digest([self.config, self.preprocessor, metadata.version("transformers"), recipe])
-        path = cache_folder("transformers", f"{key[:32]}.json")
-        with suppress(OSError, ShowtellError, KeyError):
-            if (note := read_config(path))["digest"] == _digest(note["facts"]):
-                return dict(note["facts"])
-        with loading(self.settings.model):
-            from plugins.perceivers.hf.preprocessing import inspect_model
-
-            facts = inspect_model(self.folder, self.settings.model)
-        write_whole(path, json.dumps({"facts": facts, "digest": _digest(facts)}).encode())
-        return facts
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+        key = [self.config, self.preprocessor, metadata.version("transformers"), recipe]
+        path = cache_folder("transformers", json_digest(key)[:32])
+        return dict(json.loads(remembered(path, inspect)))

@@ -18,9 +18,14 @@ from more_itertools import chunked
 from core import Floats, Graph, Regions, UsageError, read_image
 from core.types import Json, Object
 from exports import usable_cores
-from plugins.perceivers.base.image import Checkpoint, ImageSettings, check_patches
+from plugins.perceivers.base.image import (
+    OPENAI_MEAN,
+    OPENAI_STD,
+    Checkpoint,
+    ImageSettings,
+    check_patches,
+)
 from plugins.perceivers.base.transformers_model import HfModel
-from plugins.perceivers.clip.sources import OPENAI_MEAN, OPENAI_STD
 from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
 
 if TYPE_CHECKING:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-import transformers
 from torch import Tensor, nn
 
-from plugins.perceivers.base.transformers_towers import load_model
+from plugins.support.transformers_loading import load_model
 
 SPREAD, LEAST_SPREAD = 1 / 8, 0.3
 """The deviation of the Gaussian that pools a box: as a share of its side, and in patches."""
@@ -24,7 +23,7 @@ class RegionTower(nn.Module):
 
     def __init__(self, folder: Path, *, resized: bool, layers: Sequence[int]) -> None:
         super().__init__()
-        self.model = load_model(transformers.OwlViTForObjectDetection, folder)
+        self.model = load_model("OwlViTForObjectDetection", folder, vision=True)
         self.resized, self.layers = resized, layers
 
     def forward(self, pixels: Tensor) -> Tensor:

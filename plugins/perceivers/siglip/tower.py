@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-import transformers
 from torch import Tensor, nn
 
-from plugins.perceivers.base.transformers_towers import load_model
+from plugins.support.transformers_loading import load_model
 
 
 class VisionTower(nn.Module):
@@ -15,7 +14,7 @@ class VisionTower(nn.Module):
 
     def __init__(self, folder: Path, size: int, layers: Sequence[int]) -> None:
         super().__init__()
-        model = load_model(transformers.SiglipVisionModel, folder)
+        model = load_model("SiglipVisionModel", folder, vision=True)
         self.parts = getattr(model, "vision_model", model)
         self.layers = layers
         embeddings = self.parts.embeddings

@@ -4,8 +4,6 @@ The learner does all the work, on the perceiver's own boxes. A folder with a tra
 test.csv has a fixed split, which is kept.
 """
 
-import hashlib
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,6 @@ import attrs
 import numpy as np
 
 from core import (
-    NO,
     UNLABELLED,
     YES,
     ShowtellError,
@@ -26,12 +23,11 @@ from core import (
 )
 from core.files import file_digest
 from core.types import Json
+from plugins.support.labelled_photos import draws_from, families_of, labels_of, read_sides
 from plugins.tasks.boxes.exam import BoxExam
 from plugins.tasks.boxes.lesson import BoxExamples
-from showtell_lib.sources import NONE, Photo, Source, read_source
+from showtell_lib.sources import Photo, Source
 
-FIXED_SPLIT = ("train.csv", "test.csv")
-TAUGHT: int | None = 10
 _COUNT = attrs.validators.optional(attrs.validators.ge(1))
 
 
@@ -41,7 +37,7 @@ class BoxesSettings:
         default=1 / 3, validator=[attrs.validators.gt(0), attrs.validators.lt(1)]
     )
     """The share of the photos that is kept for the exam, where the split is not fixed."""
-    taught: int | None = attrs.field(default=TAUGHT, validator=_COUNT)
+    taught: int | None = attrs.field(default=10, validator=_COUNT)
     examined: int | None = attrs.field(default=None, validator=_COUNT)
     """At most this many photos are drawn from each side."""
     background: int = attrs.field(default=200, validator=attrs.validators.ge(1))
@@ -52,7 +48,6 @@ class Boxes(Task):
     settings: BoxesSettings
 
     def provenance(self, context: TaskContext) -> Json:
-        """`draws_from` is the same for every seed, so a report averages their draws."""
         if context.data is None:
             return super().provenance(context)
         listing = [
@@ -62,8 +57,7 @@ class Boxes(Task):
             ]
             for side in _sources(context)
         ]
-        digest = hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
-        return {**super().provenance(context), "draws_from": digest}
+        return {**super().provenance(context), **draws_from(listing)}
 
     def stages(self, context: TaskContext) -> Iterator[Stage]:
         random, seen = np.random.default_rng(context.seed), set[str]()
@@ -106,14 +100,11 @@ class Boxes(Task):
 
 
 def _sources(context: TaskContext) -> list[Source]:
-    """The data, or the two sides of its fixed split."""
     if context.data is None:
         raise UsageError(
             "The boxes task needs your boxes. Give --data a sheet of them, or COCO, YOLO or VOC."
         )
-    sides = [context.data / name for name in FIXED_SPLIT]
-    paths = sides if all(side.is_file() for side in sides) else [context.data]
-    sources = list(map(read_source, paths))
+    sources = read_sides(context.data)
     if not all(source.has_boxes for source in sources):
         raise UsageError(f"{context.data} has no boxes. For whole photos, use --task photos.")
     return sources
@@ -138,30 +129,15 @@ def _photos(source: Source, seen: set[str], context: TaskContext) -> list[list[P
 
 
 def _families(rows: Sequence[Photo]) -> dict[str, list[str]]:
-    families: dict[str, list[str]] = {}
-    for name, word in sorted({pair for row in rows for pair in row.labels.items()}):
-        if word != NONE:
-            families.setdefault(name, []).append(word)
-    homes = Counter(word for members in families.values() for word in members)
-    if repeated := [word for word, count in homes.items() if count > 1]:
-        raise ShowtellError(f"{repeated[0]!r} is a word of two families. Rename it in one.")
-    return families
+    return families_of(rows, sorted({name for row in rows for name in row.labels}))
 
 
 def _rows(
     photos: Sequence[Sequence[Photo]], families: Mapping[str, Sequence[str]]
 ) -> tuple[Any, dict[str, Any]]:
     """The labels [rows, words], and each row's photo, its number and its box, or zeros."""
-
-    def label(row: Photo, family: str, word: str) -> int:
-        if family not in row.labels:
-            return UNLABELLED
-        return YES if row.labels[family] == word else NO
-
     rows = [(number, own[0].image, row) for number, own in enumerate(photos) for row in own]
-    columns = [(family, word) for family, members in families.items() for word in members]
-    table = np.array([[label(row, *column) for column in columns] for *_, row in rows], np.int8)
-    return table, {
+    return labels_of([row for *_, row in rows], families), {
         "objects": [image for _, image, _ in rows],
         "groups": np.array([number for number, *_ in rows]),
         "boxes": np.array([row.box or (0, 0, 0, 0) for *_, row in rows], np.float32),

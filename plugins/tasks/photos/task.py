@@ -5,7 +5,6 @@ the labels have too few combinations to hold any out, as with one family, photos
 A folder with a train.csv and a test.csv has a fixed split, which is kept.
 """
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core import (
-    NO,
     UNLABELLED,
     YES,
     Examples,
@@ -31,10 +29,10 @@ from core import (
 )
 from core.files import file_digest
 from core.types import Flags, Json
-from showtell_lib.sources import NONE, Photo, Source, read_source
+from plugins.support.labelled_photos import draws_from, families_of, labels_of, read_sides
+from showtell_lib.sources import Photo, Source
 
 FEWEST_TAUGHT = 3
-FIXED_SPLIT = ("train.csv", "test.csv")
 _COUNT = attrs.validators.optional(attrs.validators.ge(1))
 
 
@@ -99,15 +97,13 @@ class Photos(Task):
     settings: PhotosSettings
 
     def provenance(self, context: TaskContext) -> Json:
-        """`draws_from` is the same for every seed, so a report averages their draws."""
         if context.data is None:
             return super().provenance(context)
         listing = [
             [(_stamp(photo.image), sorted(photo.labels.items())) for photo in source.photos]
             for source in self._sources(context)
         ]
-        digest = hashlib.sha256(repr(listing).encode()).hexdigest()[:16]
-        return {**super().provenance(context), "draws_from": digest}
+        return {**super().provenance(context), **draws_from(listing)}
 
     def stages(self, context: TaskContext) -> Iterator[Stage]:
         source, *fixed = self._sources(context)
@@ -130,7 +126,7 @@ class Photos(Task):
         named = np.flatnonzero(~held) if shots == 0 else taught
         families = _families(source, [photos[row] for row in named])
         words = [word for members in families.values() for word in members]
-        table = _table(photos, families)
+        table = labels_of(photos, families)
         labelled = table != UNLABELLED
         for members in families.values():
             if len(members) > 1:  # A best word is no answer for a photo that has none of them.
@@ -177,15 +173,12 @@ class Photos(Task):
         return groups, held
 
     def _sources(self, context: TaskContext) -> list[Source]:
-        """The data, or the two sides of its fixed split."""
         if context.data is None:
             raise UsageError(
                 "The photos task needs your photos. Give --data a sheet, or a folder of folders "
                 "(`showtell samples DIR` draws some)."
             )
-        sides = [context.data / name for name in FIXED_SPLIT]
-        paths = sides if all(side.is_file() for side in sides) else [context.data]
-        sources = [read_source(path, self.settings.family) for path in paths]
+        sources = read_sides(context.data, self.settings.family)
         if any(source.has_boxes for source in sources):
             raise UsageError(f"{context.data} labels objects, not whole photos. Use --task boxes.")
         return sources
@@ -256,22 +249,5 @@ def _draw_shots(
 
 def _families(source: Source, taught: Sequence[Photo]) -> dict[str, list[str]]:
     """The words that the lesson can teach."""
-    families: dict[str, list[str]] = {}
-    for name in source.kinds:
-        shown = {photo.labels[name] for photo in taught if name in photo.labels}
-        if len(shown) > 1:
-            families[name] = sorted(shown - {NONE})
-    homes = Counter(word for members in families.values() for word in members)
-    if repeated := [word for word, count in homes.items() if count > 1]:
-        raise ShowtellError(f"{repeated[0]!r} is a word of two families. Rename it in one.")
-    return families
-
-
-def _table(photos: Sequence[Photo], families: dict[str, list[str]]) -> NDArray[np.int8]:
-    def label(photo: Photo, family: str, word: str) -> int:
-        if family not in photo.labels:
-            return UNLABELLED
-        return YES if photo.labels[family] == word else NO
-
-    columns = [(family, word) for family, members in families.items() for word in members]
-    return np.array([[label(photo, *column) for column in columns] for photo in photos], np.int8)
+    shown = Counter(name for name, _ in {pair for photo in taught for pair in photo.labels.items()})
+    return families_of(taught, [name for name in source.kinds if shown[name] > 1])

@@ -12,22 +12,21 @@ import hashlib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import torch
 from PIL import Image
-from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from core import Floats, Progress, read_image
-from core.files import cache_folder, write_whole
+from core.files import cache_folder
 from core.types import Device, Pixels
+from plugins.support.cache import remembered
 from plugins.support.devices import torch_device
 from plugins.support.standardisation import Standardiser
-from plugins.support.training import annealed, array, descend
+from plugins.support.training import adam, annealed, array, descend
 from plugins.tasks.sola.catalog import LIGHTS, VIEWS, Item
 
 VERSION = 1
@@ -59,15 +58,13 @@ def _generator(
     digest = hashlib.sha256(repr((VERSION, STEPS, list(images))).encode() + seen.tobytes())
     path = cache_folder("generators", f"{digest.hexdigest()[:24]}.bin")
     network = _network(seen.shape[1])
-    with suppress(OSError, SafetensorError, RuntimeError):
-        content = path.read_bytes()
-        if hashlib.sha256(content[32:]).digest() == content[:32]:
-            network.load_state_dict(load(content[32:]))
-            return network
-    progress.note("Training the image generator. It takes a few minutes, once for each space.")
-    _train(network.to(device), images, torch.tensor(seen, device=device), progress)
-    weights = save({name: value.contiguous() for name, value in network.state_dict().items()})
-    write_whole(path, hashlib.sha256(weights).digest() + weights)
+
+    def trained() -> bytes:
+        progress.note("Training the image generator. It takes a few minutes, once for each space.")
+        _train(network.to(device), images, torch.tensor(seen, device=device), progress)
+        return save({name: value.contiguous() for name, value in network.state_dict().items()})
+
+    network.load_state_dict(load(remembered(path, trained)))
     return network
 
 
@@ -106,7 +103,7 @@ def _train(
             yield (drawn - targets[target_of[rows]]).square().mean()
 
     with progress.bar("Training the image generator", STEPS, "steps") as advance:
-        descend(network.parameters(), losses(), annealed(RATE, STEPS), advance)
+        descend(adam(network.parameters()), losses(), annealed(RATE, STEPS), advance)
 
 
 def _targets(images: Mapping[Item, Path]) -> dict[tuple[str, ...], Pixels]:

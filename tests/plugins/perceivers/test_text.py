@@ -1,7 +1,9 @@
+import shutil
+
 import numpy as np
 import pytest
 
-from core import UnreadableObject
+from core import ShowtellError, UnreadableObject
 from plugins.perceivers.text import TEXT
 from tests.listening import Listener
 
@@ -54,6 +56,15 @@ def test_a_language_that_the_model_cannot_read_gets_one_warning(model):
     perceiver.perceive(["蓝色圆锥"])
     assert len(said) == 1
     assert "multilingual" in said[0]
+
+
+def test_a_checkpoint_that_lacks_weights_is_not_filled_in_at_random(model, tmp_path):
+    network, settings = model
+    folder = shutil.copytree(settings["model"], tmp_path / "lacking")
+    weights = {k: v for k, v in network.state_dict().items() if "word_embeddings" not in k}
+    network.save_pretrained(folder, state_dict=weights)
+    with pytest.raises(ShowtellError, match="lacks 1 of BertModel's weights"):
+        TEXT.create({"model": str(folder)}).perceive(["a red cube"])
 
 
 def test_what_is_not_a_text_is_refused():

@@ -9,7 +9,7 @@ from huggingface_hub import constants
 
 from core import ShowtellError
 from plugins.support import hub
-from plugins.support.hub import ModelFiles, remembered_digest, weights_digest
+from plugins.support.hub import ModelFiles, weights_digest
 
 TOKENIZER = ("tokenizer.json", "tokenizer_config.json", "vocab.txt")
 FIRST, SECOND = "c" * 40, "d" * 40
@@ -173,19 +173,3 @@ def test_a_wrong_folder_is_never_looked_for_on_the_hub(server, tmp_path):
     with pytest.raises(ShowtellError, match="is not a folder"):
         ModelFiles(str(tmp_path / "gone")).fetch()
     assert not server.requests
-
-
-def test_a_large_file_is_read_again_only_when_it_or_its_note_has_changed(
-    tmp_path, cache, monkeypatch
-):
-    path, reads = tmp_path / "weights", []
-    path.write_bytes(content := bytes(2**24))
-    digest = hub.file_digest
-    monkeypatch.setattr(hub, "file_digest", lambda path: reads.append(path) or digest(path))
-    expected = hashlib.sha256(content).hexdigest()
-    assert (remembered_digest(path), remembered_digest(path), len(reads)) == (expected, expected, 1)
-    (note,) = (cache / "digests").iterdir()
-    note.write_text("x" + note.read_text()[1:])
-    assert remembered_digest(path) == expected
-    path.write_bytes(content := b"1" + content[1:])
-    assert remembered_digest(path) == hashlib.sha256(content).hexdigest()

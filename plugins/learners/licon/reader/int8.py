@@ -10,8 +10,10 @@ import math
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 
+from core import Graph
 from exports import open_session
 
 BLOCK = 64
@@ -66,17 +68,10 @@ def _hadamard(size: int) -> torch.Tensor:
 @cache
 def _product() -> Any:
     """(rows − 128) @ weights. torch's own integer product is slow without VNNI."""
-    from onnx import TensorProto, helper
-
-    graph = helper.make_graph(
-        [helper.make_node("MatMulInteger", ["rows", "weights", "zero"], ["product"])],
-        "product",
-        [
-            helper.make_tensor_value_info("rows", TensorProto.UINT8, [None, None]),
-            helper.make_tensor_value_info("weights", TensorProto.INT8, [None, None]),
-        ],
-        [helper.make_tensor_value_info("product", TensorProto.INT32, [None, None])],
-        [helper.make_tensor("zero", TensorProto.UINT8, [], [128])],
+    graph = Graph()
+    graph.name(graph.op("MatMulInteger", "rows", "weights", np.array(128, np.uint8)), "product")
+    model = graph.model(
+        {"rows": (np.uint8, ["n", "inputs"]), "weights": (np.int8, ["inputs", "outputs"])},
+        {"product": (np.int32, ["n", "outputs"])},
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
     return open_session(model.SerializeToString())
