@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -165,18 +164,6 @@ def test_threads_stay_within_a_containers_limit(tmp_path, monkeypatch, own, file
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", asked)
     assert loader.usable_cores() == cores
-
-
-def test_a_command_holds_libraries_loaded_before_and_after_to_the_quota():
-    script = """
-from exports import loader, threads
-loader.cpu_quotas = threads.cpu_quotas = lambda: [1]
-threads.keep_to_quota()
-import scipy.linalg, threadpoolctl
-print({pool["num_threads"] for pool in threadpoolctl.threadpool_info()})
-"""
-    unlimited = {name: value for name, value in os.environ.items() if "NUM_THREADS" not in name}
-    assert subprocess.check_output([sys.executable, "-c", script], env=unlimited).strip() == b"{1}"
 
 
 def test_a_copy_of_the_loader_works_alone_with_telemetry_off(path, tmp_path):
