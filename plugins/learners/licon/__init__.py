@@ -21,25 +21,25 @@ ENC = _spec(
 ROBERTA_C = _spec(
     name="roberta-c",
     summary="a text encoder, fine-tuned on the definition and the question joined",
-    target="plugins.learners.licon.baselines:RobertaC",
+    target="plugins.learners.licon.baselines.learners:RobertaC",
     profiles={"quick": _QUICK, "paper": {**_PAPER, "model": PAPER_ENCODER}},
 )
 ROBERTA_D = _spec(
     name="roberta-d",
     summary="a text encoder, fine-tuned on the product of the definition and the question",
-    target="plugins.learners.licon.baselines:RobertaD",
+    target="plugins.learners.licon.baselines.learners:RobertaD",
     profiles={"quick": _QUICK, "paper": {**_PAPER, "model": PAPER_ENCODER}},
 )
 ROBERTA_MNLI = _spec(
     name="roberta-mnli",
     summary="roberta-c, starting from a model that was trained on entailment",
-    target="plugins.learners.licon.baselines:RobertaMnli",
+    target="plugins.learners.licon.baselines.learners:RobertaMnli",
     profiles={"quick": _QUICK, "paper": {**_PAPER, "model": PAPER_ENTAILMENT, "frozen": False}},
 )
 CNN_LSTM = _spec(
     name="cnn-lstm",
     summary="an LSTM trained from nothing on the text, beside the image's features",
-    target="plugins.learners.licon.baselines:CnnLstm",
+    target="plugins.learners.licon.baselines.learners:CnnLstm",
     modalities=("image",),
     profiles={"quick": _QUICK, "paper": {"epochs": 20, "steps": None, "checkpoints": 20}},
 )

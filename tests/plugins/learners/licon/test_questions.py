@@ -4,9 +4,9 @@ import torch
 import transformers
 
 from core import Definitions, Practice, Progress, Question, ShowtellError, Thing
-from plugins.learners.licon.baselines import MnliSettings
+from plugins.learners.licon.baselines.entailment import load_entailment
+from plugins.learners.licon.baselines.learners import MnliSettings
 from plugins.learners.licon.encoder_networks import CrossEncoder
-from plugins.learners.licon.entailment import load_entailment
 from plugins.learners.licon.pretrained import length_batches
 from plugins.learners.licon.text_inputs import Case
 from plugins.support.negation import without_negation

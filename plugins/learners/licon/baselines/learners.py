@@ -57,8 +57,8 @@ class RobertaMnli(TrainedLearner):
     settings: MnliSettings
 
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
+        from plugins.learners.licon.baselines.entailment import load_entailment
         from plugins.learners.licon.encoder_networks import CrossEncoder
-        from plugins.learners.licon.entailment import load_entailment
 
         encoder, head = load_entailment(self.settings, context.progress)
         return CrossEncoder(encoder, dim, head)
@@ -73,6 +73,6 @@ class CnnLstm(TrainedLearner):
     settings: LstmSettings
 
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
-        from plugins.learners.licon.lstm import Lstm
+        from plugins.learners.licon.baselines.lstm import Lstm
 
         return Lstm(dim, self.settings.hidden)
