@@ -28,6 +28,7 @@ from plugins.tasks.boxes.exam import BoxExam
 from plugins.tasks.boxes.lesson import BoxExamples
 from showtell_lib.sources import Photo, Source
 
+TAUGHT: int | None = 10
 _COUNT = attrs.validators.optional(attrs.validators.ge(1))
 
 
@@ -37,7 +38,7 @@ class BoxesSettings:
         default=1 / 3, validator=[attrs.validators.gt(0), attrs.validators.lt(1)]
     )
     """The share of the photos that is kept for the exam, where the split is not fixed."""
-    taught: int | None = attrs.field(default=10, validator=_COUNT)
+    taught: int | None = attrs.field(default=TAUGHT, validator=_COUNT)
     examined: int | None = attrs.field(default=None, validator=_COUNT)
     """At most this many photos are drawn from each side."""
     background: int = attrs.field(default=200, validator=attrs.validators.ge(1))
