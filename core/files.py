@@ -5,6 +5,7 @@ import hashlib
 import os
 import secrets
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,11 @@ import platformdirs
 from core.errors import ShowtellError
 
 __all__ = ["cache_folder", "database_failure", "file_digest", "is_damage", "write_whole", "writing"]
+
+SECOND = 10**9
+TICKS = (SECOND // 50, 3 * SECOND)
+"""In nanoseconds. A write so soon after another may leave a file's times as they were: on a disk
+with fine times, and on one that keeps whole seconds."""
 
 
 def cache_folder(*parts: str) -> Path:
@@ -90,6 +96,21 @@ def check_writable(path: Path) -> None:
         raise write_failure(path, f"{folder} is not a folder")
     if not os.access(folder, os.W_OK):
         raise write_failure(path, f"{folder} is read-only")
+
+
+def file_version(path: Path | bytes) -> tuple[int, ...] | None:
+    """Numbers that any write to the file will change, and none if it is not there.
+
+    None if it was written so lately that the next write might go unseen.
+    """
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
+        return ()
+    changed = status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+    if abs(time.time_ns() - changed) <= TICKS[changed % SECOND == 0]:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
 def file_digest(path: Path) -> str:

@@ -73,6 +73,10 @@ class Memory(Configurable, ABC):
     def transaction(self) -> AbstractContextManager[None]:
         """A block whose writes all happen or, if it raises, none does. Blocks nest."""
 
+    def manifests(self, namespace: str) -> dict[str, Json]:
+        """A namespace's entries without their arrays. A memory may have a quicker way to them."""
+        return {name: entry.manifest for name, entry in self.shelf(namespace).items()}
+
     def reading(self) -> AbstractContextManager[None]:
         """A block that sees one state, whatever other processes write."""
         return nullcontext()

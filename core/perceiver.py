@@ -10,7 +10,7 @@ import numpy as np
 
 from core.progress import Progress
 from core.settings import Configurable
-from core.types import Device, Floats, Object, Space
+from core.types import Device, Floats, Json, Object, Space
 
 
 class Perceiver(Configurable, ABC):
@@ -18,8 +18,12 @@ class Perceiver(Configurable, ABC):
 
     batch_size = 32
     """How many objects a host hands to `perceive` at once."""
-    keeps_own_framing = False
-    """Whether a first `teach` leaves the setting `fit` as the model has it."""
+    folder_settings: Sequence[str] = ("model",)
+    """The settings that may name a folder. A words file stores such a path in full."""
+    teaching_settings: Json = MappingProxyType({})
+    """What suits a new words file. Each is used if the user left it open and the model takes it."""
+    oblong_settings: Json = MappingProxyType({})
+    """Another way to see photos that are not square. A first `teach` takes it if it does better."""
     stored_space: Space = MappingProxyType({})
     """The space of the words that it was restored for, which says what revision to load."""
 

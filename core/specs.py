@@ -135,6 +135,10 @@ class LearnerSpec(Spec[ConceptLearner]):
     """Whether it uses `context.text`, the perceiver's text tower."""
     reads_text: bool = False
     """Whether it learns from words' texts where there is a tower, and so needs no example."""
+    with_text: str | None = None
+    """This learner with `reads_text`, by name. A family changes to it when a word is told."""
+    object_settings: Json = attrs.field(factory=dict)
+    """The settings that differ where its examples are objects in photos."""
     wraps: Wraps | None = None
     """Set on a bridge, whose settings then include `base` (a name) and `base_settings`."""
 

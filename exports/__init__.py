@@ -1,6 +1,7 @@
 """ONNX models of learned words: writing them, and running them.
 
-`Model` needs only onnxruntime and NumPy, so each name is imported when it is first used.
+`Model` needs only onnxruntime and NumPy, so each name is imported when it is first used. What
+puts words into a graph is the product's, and is reached by name.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,6 @@ from showtell_lib.startup import NEEDED, public_name
 
 if TYPE_CHECKING:
     from exports.loader import Model, ModelError, gpu_present, open_session, usable_cores
-    from exports.selection import require_exportable
-    from exports.writer import Report, export_words
 
 __all__ = [
     "Model",
@@ -24,9 +23,9 @@ __all__ = [
 ]
 
 _HOMES = dict.fromkeys(__all__, "exports.loader") | {
-    "Report": "exports.writer",
-    "export_words": "exports.writer",
-    "require_exportable": "exports.selection",
+    "Report": "showtell.words.outputs.onnx.export",
+    "export_words": "showtell.words.outputs.onnx.export",
+    "require_exportable": "showtell.words.outputs.onnx.selection",
 }
 
 

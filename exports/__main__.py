@@ -1,3 +1,3 @@
 from showtell_lib.startup import launch
 
-raise SystemExit(launch("exports.cli:export_main"))
+raise SystemExit(launch("showtell.commands.export:export_main"))

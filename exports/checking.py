@@ -1,12 +1,13 @@
 """Comparing a model's answers with the live ones."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
 from core import Floats, ShowtellError
 from core.types import Flags
-from exports.loader import Outputs
+from exports.loader import ModelError, Outputs
 
 TOLERANCE = 1e-4
 """For raw scores and features, as a share of the largest of them, or of 1 if that is more."""
@@ -57,6 +58,16 @@ def settled_rows(answer: Callable[[Floats], Outputs], features: Floats, live: Ou
 def joined(parts: Iterable[Outputs]) -> Outputs:
     batches = list(parts)
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
+@contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Report a model that onnxruntime refuses as one that does not match `what`."""
+    try:
+        yield
+    except ModelError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise mismatch(what, f"onnxruntime cannot run it ({cause[-200:]})") from error
 
 
 def mismatch(what: str, how: str) -> ShowtellError:

@@ -306,9 +306,9 @@ def _if_right(create: Callable[..., Any], session: Any) -> tuple[Any, str | None
     probe: NDArray[Any] = random.standard_normal(shape, np.float32)
     if pixels:  # Waves, since noise would shrink to the same grey under a faulty resizer.
         probe = (127.5 + 127 * np.sin(np.indices(shape).sum(axis=0) / 9 + probe / 9)).astype("u1")
-    names = probed or [output.name for output in session.get_outputs()]
-    if not pixels:
-        names = list(dict.fromkeys([*names, *(output.name for output in session.get_outputs())]))
+    # Decisions are left out, since rounding alone may turn a near tie.
+    numbers = [output.name for output in session.get_outputs() if "bool" not in output.type]
+    names = probed if probed and pixels else list(dict.fromkeys([*probed, *numbers]))
     on_gpu = create(*ON_CUDA, showing=probed) if probed else session
     answers = (
         each.run(names, {given.name: probe}) for each in (on_gpu, create(CPU, showing=probed))

@@ -3,4 +3,4 @@
 from showtell_lib.startup import launch
 
 if __name__ == "__main__":
-    raise SystemExit(launch("exports.cli:score_main", needs=["core"]))
+    raise SystemExit(launch("showtell.commands.export:score_main", needs=["core"]))

@@ -1,98 +1,20 @@
-"""Writing a memory's words as one ONNX file, which is checked before it is put in place."""
+"""Writing a graph as one ONNX file, with its metadata and a checksum."""
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Literal, Protocol, Self, runtime_checkable
 
-import attrs
-import numpy as np
-
-from core import (
-    Floats,
-    Graph,
-    Memory,
-    Perceiver,
-    Progress,
-    RegionPerceiver,
-    Registry,
-    ShowtellError,
-    UsageError,
-)
-from core.errors import unknown_name
-from core.files import check_writable, replacing
-from core.graph import ExportablePerceiver, Signature
-from core.types import Json, Pixels
-from exports import objects
-from exports.checking import joined, largest_difference, mismatch, settled_rows
-from exports.loader import SEAL, Model, ModelError, Outputs, open_session
-from exports.probes import feature_width, probe_features, probe_photos
-from exports.selection import Selection
-from showtell.words.storage.learners import restore_perceiver
-
-Input = Literal["features", "images"]
-Precision = Literal["float32", "int8"]
+from core import Graph, ShowtellError, UsageError
+from core.files import check_writable
+from core.graph import Signature
+from core.types import Json
+from exports.loader import SEAL
 
 FORMAT = 1
 SIZE_LIMIT = 2**31 - 2**24
 """Protobuf's limit on one message, less room for the nodes."""
-IMAGES: Signature = {"images": (np.uint8, ["n", "height", "width", 3])}
-LOWEST_COSINE = 0.99
-"""Of an int8 perceiver's features to float32's, on any sample photo."""
-PROBED_PRODUCTS = 8
-
-
-@runtime_checkable
-class HasEngines(Protocol):
-    """A perceiver whose usual engine rounds otherwise than its graph, and which offers int8."""
-
-    def for_export(self, precision: str | None) -> Self: ...
-
-    def cosine_to_float32(self) -> float | None: ...
-
-
-@attrs.frozen(kw_only=True)
-class Report:
-    """What was written. `str` gives it as sentences."""
-
-    path: Path
-    words: list[str]
-    input: Input
-    calibrated: bool
-    """Whether the scores are probabilities, beside `present` and `unfamiliar`."""
-    nodes: int
-    size: int
-    """In bytes."""
-    difference: float
-    """The largest seen between the model's scores and the live ones."""
-    cosine: float | None = None
-    """Where the perceiver is in int8, its features' lowest cosine to float32's on sample photos."""
-    objects: bool = False
-    """Whether it finds objects."""
-
-    def __str__(self) -> str:
-        count = f"{len(self.words):,} word{'s' * (len(self.words) != 1)}"
-        scores = (
-            "Its scores are probabilities. It holds the features of the taught photos."
-            if self.calibrated
-            else "Its scores are raw: higher is better, but they are not calibrated."
-        )
-        if self.objects:
-            scores = (
-                "It gives boxes, each with its words' probabilities. `found` marks the objects."
-            )
-        if self.cosine is not None:
-            scores = (
-                f"Its perceiver is in int8, at a cosine of {self.cosine:.4f} or more to float32 on "
-                f"sample photos.\n{scores}"
-            )
-        return (
-            f"Wrote {self.path}: {count} from {self.input}, {self.size / 1e6:,.2f} MB.\n"
-            f"Its largest difference from the live scores is {self.difference:.1e}.\n{scores}"
-        )
 
 
 def check_destination(path: Path, words_file: Path | None) -> None:
@@ -104,169 +26,16 @@ def check_destination(path: Path, words_file: Path | None) -> None:
         raise UsageError(f"{path} exists, and is not an .onnx file. Give the model another name.")
 
 
-def export_words(
-    memory: Memory,
-    path: Path,
-    *,
-    input: Input = "features",
-    words: Sequence[str] | None = None,
-    progress: Progress | None = None,
-    perceiver_settings: Json | None = None,
-    precision: Precision | None = None,
-) -> Report:
-    """Write `words` (by default, all) to `path`, with a taught vocabulary's decisions if any.
-
-    `precision` is an included perceiver's: float32, unless its own setting is int8 or, for
-    objects, `detect` runs in int8 here.
-    `perceiver_settings` may say where its weights are, but may not change its space.
-    """
-    if input not in ("features", "images"):
-        raise unknown_name("input", input, ("features", "images"))
-    if precision not in (None, "float32", "int8"):
-        raise unknown_name("precision", precision, ("float32", "int8"))
-    check_destination(path, memory.path)
-    selection, cosine = Selection.of(memory, words), None
-    if (finds_objects := selection.snapshot.space.objects) and input != "images":
-        input = "images"
-        (progress or Progress()).note("These words are of objects, so the model takes images.")
-    if (perceiver_settings or precision == "int8") and input != "images":
-        raise UsageError("The perceiver is included only with --input images. Add that.")
-    with replacing(path) as scratch:
-        # Even under an image model, the words are checked on features: only those pass a gate.
-        nodes, difference = _write_for_features(selection, scratch)
-        if input == "images":
-            perceiver = _perceiver(selection, progress, perceiver_settings, precision)
-            cosine = _check_precision(perceiver)
-            write = _write_for_objects if finds_objects else _write_for_images
-            nodes, from_pixels = write(selection, perceiver, scratch)
-            difference = max(difference, from_pixels)
-    return Report(
-        path=path,
-        words=selection.words,
-        input=input,
-        calibrated=selection.head is not None,
-        nodes=nodes,
-        size=path.stat().st_size,
-        difference=difference,
-        cosine=cosine,
-        objects=finds_objects,
-    )
-
-
-def _write_for_features(selection: Selection, path: Path) -> tuple[int, float]:
-    graph = Graph()
-    selection.to_onnx(graph, "features")
-    width = feature_width(selection, graph)
-    inputs: Signature = {"features": (np.float32, ["n", width or "dim"])}
-    products = [node.output[0] for node in graph.nodes if node.op_type in ("MatMul", "Gemm")]
-    nodes = _write(graph, inputs, selection.outputs, selection, products[:PROBED_PRODUCTS], path)
-    del graph
-    features = probe_features(selection, width)
-    return nodes, _check(selection, path, [features[:1], features[1:]], features)
-
-
-def _write_for_images(selection: Selection, perceiver: Perceiver, path: Path) -> tuple[int, float]:
-    assert isinstance(perceiver, ExportablePerceiver)
-    graph, photos = Graph(), probe_photos()
-    percepts = perceiver.to_onnx(graph, "images")
-    live = perceiver.perceive([photo for batch in photos for photo in batch])
-    if selection.head is not None:  # Its gates would hide a faulty perceiver behind zeros.
-        _check_perceiver(graph, percepts, photos, live)
-    selection.to_onnx(graph, percepts)
-    nodes = _write(graph, IMAGES, selection.outputs, selection, [percepts], path)
-    del graph
-    return nodes, _check(selection, path, photos, live)
-
-
-def _write_for_objects(selection: Selection, perceiver: Perceiver, path: Path) -> tuple[int, float]:
-    assert isinstance(perceiver, RegionPerceiver)
-    boxes, features = perceiver.regions_to_onnx(graph := Graph(), "images")
-    objects.to_onnx(selection, graph, "images", boxes, features)
-    nodes = _write(graph, IMAGES, objects.signature(selection), selection, [features], path)
-    del graph
-    what, difference = f"the live {selection.first.perceiver.name}", 0.0
-    with _blaming(what):
-        model = Model(path, "cpu")
-        for batch in probe_photos():
-            outputs = model.run(batch)
-            for at, regions in enumerate(perceiver.perceive_regions(list(batch))):
-                given = {name: values[at] for name, values in outputs.items()}
-                difference = max(difference, objects.compare(selection, regions, given, what))
-    return nodes, difference
-
-
-def _perceiver(
-    selection: Selection, progress: Progress | None, settings: Json | None, precision: str | None
-) -> Perceiver:
-    """The words' perceiver, computing as the graph will, so that like is compared with like."""
-    word = selection.first
-    spec = Registry.installed().perceivers[word.perceiver.name]
-    able = RegionPerceiver if selection.snapshot.space.objects else ExportablePerceiver
-    if spec.takes != "image" or not issubclass(spec.load(), able):
-        reason = "has no `to_onnx` method" if spec.takes == "image" else "does not take images"
-        raise UsageError(
-            f"These words' perceiver, {spec.name}, {reason}. Export them with --input features."
-        )
-    perceiver = restore_perceiver(word, "cpu", progress, settings)
-    if precision is None and selection.snapshot.space.objects and isinstance(perceiver, HasEngines):
-        # Many boxes lie near the threshold, so another precision would find slightly other ones.
-        live = restore_perceiver(word, "auto", progress, settings).engine
-        precision = "int8" if "int8" in live.split() else None
-    if isinstance(perceiver, HasEngines):
-        return perceiver.for_export(precision)
-    if precision == "int8":
-        raise UsageError(
-            f"These words' perceiver, {spec.name}, has no int8. Leave out --precision."
-        )
-    return perceiver
-
-
-def _check_precision(perceiver: Perceiver) -> float | None:
-    cosine = perceiver.cosine_to_float32() if isinstance(perceiver, HasEngines) else None
-    if cosine is not None and not cosine >= LOWEST_COSINE:
-        raise ShowtellError(
-            f"The model was not written, because int8 changes this perceiver's features too much: "
-            f"their cosine to float32's falls to {cosine:.3f}, and {LOWEST_COSINE} is needed. "
-            "Export with --precision float32."
-        )
-    return cosine
-
-
-def _check_perceiver(graph: Graph, percepts: str, photos: Sequence[Pixels], live: Floats) -> None:
-    _check_size(graph)
-    with _blaming("the live perceiver"):
-        content = graph.model(IMAGES, {percepts: (np.float32, ["n", "dim"])}).SerializeToString()
-        session = open_session(content)
-    given = np.concatenate([session.run(None, {"images": batch})[0] for batch in photos])
-    largest_difference({"features": given}, {"features": live}, "the live perceiver")
-
-
-def _check(
-    selection: Selection, path: Path, batches: Sequence[Floats | Pixels], features: Floats
-) -> float:
-    """Load the file as a user would, and compare it on `batches`, whose percepts are `features`."""
-    what = f"the live {' and '.join(_learner_names(selection))}"
-    live: Outputs = selection.answer(features)
-    with _blaming(what):
-        model = Model(path, "cpu")
-        given = joined(map(model.run, batches))
-    if model.input == "images":
-        what += f" behind {selection.first.perceiver.name}"
-    return largest_difference(given, live, what, settled_rows(selection.answer, features, live))
-
-
-def _write(
-    graph: Graph,
-    inputs: Signature,
-    outputs: Signature,
-    selection: Selection,
-    probed: list[str],
-    path: Path,
+def write_model(
+    graph: Graph, inputs: Signature, outputs: Signature, facts: Json, path: Path
 ) -> int:
-    """Write the graph, and return its number of nodes. The loader checks a GPU on `probed`."""
-    _check_size(graph)
-    model = graph.model(inputs, outputs)
-    for key, value in {**_metadata(selection), "probed": probed}.items():
+    """Write the graph with `facts` as its metadata, and return its number of nodes."""
+    check_size(graph)
+    model, versions = graph.model(inputs, outputs), {"format": str(FORMAT)}
+    for package in ("showtell", "numpy", "onnx", "onnxruntime", "onnxruntime-gpu"):
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    for key, value in {**facts, "versions": versions}.items():
         model.metadata_props.add(key=key, value=json.dumps(value))
     content = model.SerializeToString()
     with path.open("wb") as file:
@@ -275,7 +44,7 @@ def _write(
     return len(graph.nodes)
 
 
-def _check_size(graph: Graph) -> None:
+def check_size(graph: Graph) -> None:
     size = sum(constant.nbytes for constant in graph.constants.values())
     if size > SIZE_LIMIT:
         raise ShowtellError(
@@ -283,32 +52,3 @@ def _check_size(graph: Graph) -> None:
             f"{SIZE_LIMIT / 1e9:.2f} GB. Split the words between files with --words, or leave out "
             "the perceiver with --input features."
         )
-
-
-def _metadata(selection: Selection) -> Json:
-    word, versions = selection.first, {"format": str(FORMAT)}
-    for package in ("showtell", "numpy", "onnx", "onnxruntime", "onnxruntime-gpu"):
-        with suppress(metadata.PackageNotFoundError):
-            versions[package] = metadata.version(package)
-    return {
-        "words": selection.words,
-        "families": selection.families,
-        "scores": "raw" if selection.head is None else "probabilities",
-        "learners": _learner_names(selection),
-        "perceiver": word.perceiver.name,
-        "space": dict(word.space),
-        "versions": versions,
-    }
-
-
-def _learner_names(selection: Selection) -> list[str]:
-    return list(dict.fromkeys(part.context.learner.name for part in selection.learners))
-
-
-@contextmanager
-def _blaming(what: str) -> Iterator[None]:
-    try:
-        yield
-    except ModelError as error:
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise mismatch(what, f"onnxruntime cannot run it ({cause[-200:]})") from error

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Any, Self
 
-import attrs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -17,16 +16,25 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from core import NO, YES, Context, Examples, Floats, Memory, Registry, UnreadableObject, UsageError
+from core import Context, Floats, Registry, UnreadableObject, UsageError
 from core.settings import Choice
-from core.types import Device, Ints, Json
-from showtell.words.decisions.calibration import Calibration
+from core.types import Device, Json
 from showtell.words.decisions.operators import InNumpy
 from showtell.words.storage.learners import score_words
+from showtell.words.storage.records import Example, Family
 from showtell.words.storage.words_file import in_ram
-from showtell_lib.features.extractor import FeatureExtractor, Perceived, stacked
+from showtell.words.training.draft import DEFAULT_LEARNER
+from showtell.words.training.fit import cross_validate, learn
+from showtell_lib.features.extractor import DEFAULT_PERCEIVER, FeatureExtractor
+from showtell_lib.features.photos import PhotoRef
 
-FOLDS = 5
+
+class _Classes(Family):
+    """Unlike a word, a class cannot wait for more examples."""
+
+    @property
+    def fewest_photos(self) -> int:
+        return 1
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -34,15 +42,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     `X` is a matrix of features, or photos: paths, PIL images or uint8 pixels. Photos go through
     `perceiver`, whose features are cached, so each is perceived once however often it is fitted.
+    Classes that are text are then also read as names.
     Every sample gets a class: unlike a `Vocabulary`, this never calls one unfamiliar.
     """
 
     def __init__(
         self,
-        learner: str = "lda",
+        learner: str = DEFAULT_LEARNER.name,
         *,
         learner_settings: Json | None = None,
-        perceiver: str = "siglip",
+        perceiver: str = DEFAULT_PERCEIVER,
         perceiver_settings: Json | None = None,
         device: Device = "auto",
     ) -> None:
@@ -58,7 +67,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise UsageError(f"{spec.name} does not learn from examples. Choose lda or ridge.")
         if (photos := _photos(X)) is None:
             features, y = validate_data(self, X, y, dtype=np.float32)
-            self._space = None
+            self._space, has_text = None, False
             context = Context(
                 memory=in_ram(), perceiver=Choice("features"), space={}, device=self.device
             )
@@ -69,14 +78,31 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             features = self._perceived(photos)
             self.__dict__.pop("feature_names_in_", None)
             self.n_features_in_ = features.shape[1]
-            context = extractor.context(self._space, in_ram(), text=spec.needs_text)
+            has_text = extractor.embeds_text(self._space)
+            context = extractor.context(self._space, in_ram(), text=True)
         check_classification_targets(y)
         classes, truth = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("y has only one class. Give examples of two or more.")
-        self._words = [str(label) for label in classes]
-        self._calibration = self._calibrated(features, truth, context)
-        self._memory = self._learned(features, truth, context)
+        # The prefix keeps an empty name from meaning "none of the words".
+        self._words = [f"class:{label}" for label in classes]
+        labels = [{"class": self._words[place]} for place in truth]
+        family = _Classes(
+            name="class",
+            kind="choice",
+            order=0,
+            learner=Choice(self.learner, self.learner_settings or {}),
+            strictness=0,
+            counts=dict(zip(self._words, np.bincount(truth).tolist(), strict=True)),
+            reads_text=spec.reads_text and has_text and isinstance(classes[0], str),
+        )
+        examples = [
+            Example(hash=str(row), features=features[row], labels=own)
+            for row, own in enumerate(labels)
+        ]
+        self._order = family.words
+        self._calibration = cross_validate(family, examples, context).calibration
+        self._memory, _ = learn([family], examples, context)
         self.classes_ = classes
         return self
 
@@ -87,9 +113,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             features = validate_data(self, X, dtype=np.float32, reset=False)
         else:
             features = self._perceived(photos)
-        raw = score_words(self._memory, features, self._words)
-        chances = self._calibration.probabilities(InNumpy(), raw, list(range(len(self._words))))
-        return np.asarray(chances[:, :-1])
+        raw = score_words(self._memory, features, self._order)
+        chances = self._calibration.probabilities(InNumpy(), raw, list(range(len(self._order))))
+        return np.asarray(chances[:, [self._order.index(word) for word in self._words]])
 
     def predict(self, X: Any) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)
@@ -102,39 +128,19 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _new_extractor(self) -> FeatureExtractor:
         return FeatureExtractor(self.perceiver, self.perceiver_settings or {}, self.device)
 
-    def _perceived(self, photos: list[Any]) -> Floats:
+    def _perceived(self, photos: list[PhotoRef]) -> Floats:
         if self._space is None:
             raise ValueError("This classifier was fitted on features, so it cannot take photos.")
         self._extractor = self._extractor or self._new_extractor()
-        outcomes = self._extractor.extract(photos, self._space)
-        for outcome in outcomes:
+        rows = []
+        for outcome in self._extractor.extract(photos, self._space):
             if isinstance(outcome, UnreadableObject):  # To skip it would shift the later answers.
                 raise outcome
-        return stacked([outcome for outcome in outcomes if isinstance(outcome, Perceived)])
-
-    def _learned(self, features: Floats, truth: Ints, context: Context) -> Memory:
-        labels = np.where(truth[:, None] == np.arange(len(self._words)), YES, NO)
-        lesson = Examples(
-            words=self._words, labels=labels, families={"class": self._words}, percepts=features
-        )
-        empty = attrs.evolve(context, memory=in_ram())
-        learner, own = empty.start_learner(self.learner, self.learner_settings)
-        learner.learn(lesson, own)
-        return own.memory
-
-    def _calibrated(self, features: Floats, truth: Ints, context: Context) -> Calibration:
-        """A class's only example is never left out, so it is scored by a fit that has seen it."""
-        folds = np.argsort(np.argsort(truth, kind="stable")) % FOLDS
-        shared = np.bincount(truth)[truth] > 1
-        raw = np.empty((len(truth), len(self._words)), np.float32)
-        for fold in np.unique(folds):
-            kept = (folds != fold) | ~shared
-            memory = self._learned(features[kept], truth[kept], context)
-            raw[folds == fold] = score_words(memory, features[folds == fold], self._words)
-        return Calibration.fit(raw, truth, balanced=True)
+            rows.append(outcome.pooled)
+        return np.array(rows)
 
 
-def _photos(samples: Any) -> list[Any] | None:
+def _photos(samples: Any) -> list[PhotoRef] | None:
     """None unless the samples are photos, which the first of them tells."""
     if getattr(samples, "ndim", 1) not in (1, 4) or isinstance(samples, str):
         return None
@@ -145,4 +151,4 @@ def _photos(samples: Any) -> list[Any] | None:
     pixels = isinstance(first, np.ndarray) and first.ndim == 3 and first.dtype == np.uint8
     if not (pixels or isinstance(first, str | os.PathLike | Image.Image)):
         return None
-    return [Path(one) if isinstance(one, str | os.PathLike) else one for one in samples]
+    return [PhotoRef(Path(one) if isinstance(one, str | os.PathLike) else one) for one in samples]

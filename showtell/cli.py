@@ -14,8 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _execute(arguments: Sequence[str] | None) -> int:
     # Imported here, so that `launch` hears a Ctrl-C while they load.
-    from exports import cli as exports_cli
-    from showtell.commands import cache, detect, edit, query, serve, studio, tag
+    from showtell.commands import cache, edit, export, query, serve, studio, tag
     from showtell_lib.commandline import execute, program
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -25,12 +24,11 @@ def _execute(arguments: Sequence[str] | None) -> int:
     declarations = (
         edit.declare,
         tag.declare,
-        detect.declare,
         query.declare,
         studio.declare,
         serve.declare,
         cache.declare,
-        exports_cli.declare,
+        export.declare,
         *pkgutil.resolve_name("benchmarks.cli:DECLARATIONS"),
     )
     return execute(program("showtell", summary, declarations), arguments)

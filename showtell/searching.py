@@ -1,27 +1,22 @@
 """`search`, which needs no words file."""
 
-from typing import Any
-
-import attrs
-
 from core import Progress, UsageError
 from core.progress import ConsoleProgress
 from core.types import Device, Json
 from showtell.vocabulary import Place, Vocabulary
-from showtell.words.inference import search as ranking
-from showtell.words.inference.detection import of_whole_photos
-from showtell.words.inference.tagging import check_top
+from showtell.words.inference.queries import Filter, check_top
+from showtell.words.inference.search import by_photos, by_text, rank
 from showtell.words.results import Found
 from showtell.words.training.perceiver_selection import default_space
 from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.features.inputs import each_photo
+from showtell_lib.features.photos import Photos, each_photo
 
 
 def search(
     text: str | None,
-    photos: Any,
+    photos: Photos,
     *,
-    like: Any = None,
+    like: Photos | None = None,
     top: int | None = None,
     words: Place | None = None,
     where: str | None = None,
@@ -41,17 +36,13 @@ def search(
         raise UsageError("--where asks about taught words. Name their file with --words.")
     progress = progress or ConsoleProgress()
     extractor = FeatureExtractor(perceiver, perceiver_settings or {}, device, progress)
-    snapshot = None if words is None else of_whole_photos(Vocabulary(words).snapshot(), "search")
+    snapshot = None if words is None else Vocabulary(words).snapshot()
     space = snapshot.space if snapshot else default_space(extractor)
-    reading, narrowed = "", None
-    if snapshot and where is not None:
-        narrowed, reading = snapshot.with_query(where)
-        progress.note(f"Among the photos that are: {reading}")
-    if text is None:
-        query = ranking.photo_query(extractor, space, each_photo(like))
+    wanted = Filter.parse(snapshot, where) if snapshot and where is not None else None
+    if wanted:
+        progress.note(f"Among the photos that are: {wanted.reading}")
+    if like is None:
+        sought = by_text(extractor, space, text or "")
     else:
-        query = ranking.text_query(extractor, space, text)
-    space, found = attrs.evolve(space, dim=len(query)), each_photo(photos, progress.warn)
-    return attrs.evolve(
-        ranking.rank(query, found, space, extractor, top, narrowed), reading=reading
-    )
+        sought = by_photos(extractor, space, each_photo(like))
+    return rank(sought, each_photo(photos, progress.warn), space, extractor, top, wanted)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,20 +13,18 @@ from core import Progress, UnreadableObject, UsageError, unknown_name
 from core.files import check_writable
 from core.progress import ConsoleProgress
 from core.types import Device, Json
-from showtell.words.inference import average_precision, detection, evaluation, review, tagging
-from showtell.words.inference.detection import of_whole_photos
+from showtell.words.answers import Answer
+from showtell.words.inference import evaluation, queries, review
 from showtell.words.inference.snapshot import Snapshot
-from showtell.words.outputs import folders
+from showtell.words.outputs import folders, sheets
 from showtell.words.outputs.xmp import Sidecars
 from showtell.words.results import (
     Checked,
-    CheckedObjects,
     Embedded,
     Found,
     History,
     KnownWord,
     Reviewed,
-    Tagged,
     Taught,
     TaughtPhoto,
     Written,
@@ -34,10 +33,11 @@ from showtell.words.storage.history import Steps
 from showtell.words.storage.learners import open_words
 from showtell.words.storage.listing import known_words, taught_photos
 from showtell.words.storage.records import FOREIGN, Family, read_families, read_space
+from showtell.words.storage.reloading import Reloader
 from showtell.words.storage.words_file import WordsFile, no_words
-from showtell.words.training.boxes import as_box, check_kind
 from showtell.words.training.draft import Draft
-from showtell.words.training.labels import parse_labels, with_known_family
+from showtell.words.training.labels import labelled_source, read_beside
+from showtell.words.training.objects.boxes import check_kind
 from showtell.words.training.options import TeachOptions, targets_of
 from showtell.words.training.perceiver_selection import default_space
 from showtell.words.training.quality import OutOfFold
@@ -46,20 +46,10 @@ from showtell.words.training.teach import teach
 from showtell.words.training.tell import tell
 from showtell.words.training.words import define, forget, rename, unlabel
 from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.features.inputs import each_photo, name_of
+from showtell_lib.features.percepts import readable, stacked
+from showtell_lib.features.photos import PhotoRef, Photos, each_photo
 from showtell_lib.features.space import FeatureSpace
-from showtell_lib.objects import Detected
-from showtell_lib.sources import (
-    Kind,
-    Photo,
-    ReadOptions,
-    Source,
-    as_word,
-    check_sheet_path,
-    group_source,
-    read_source,
-    write_sheet,
-)
+from showtell_lib.sources import Photo, ReadOptions, Source, as_word, check_sheet_path, write_sheet
 
 Place = str | os.PathLike[str]
 
@@ -88,17 +78,11 @@ class Vocabulary:
             perceiver, perceiver_settings or {}, device, self._progress
         )
         self._file = WordsFile(self.path)
-        self._loaded: tuple[object, bool, Snapshot] | None = None
+        self._snapshots = [Reloader(self.path, partial(self._load, flag)) for flag in (False, True)]
 
     def snapshot(self, *, examples: bool = False) -> Snapshot:
         """The latest revision, which never changes. It is loaded again only if the file has."""
-        with open_words(self.path) as memory, memory.reading():
-            stat = self.path.stat()
-            version = (stat.st_ino, stat.st_mtime_ns, stat.st_size, Steps.read(memory).revision)
-            loaded = self._loaded
-            if not loaded or loaded[0] != version or (examples and not loaded[1]):
-                self._loaded = loaded = (version, examples, Snapshot.of(memory, examples=examples))
-        return loaded[2]
+        return self._snapshots[examples].current()
 
     def tell(self, *words: str, family: str | None = None, of: str | None = None) -> Taught:
         """Add words with no photos: "rose", or "rose: its description". `of` is their noun."""
@@ -106,10 +90,10 @@ class Vocabulary:
 
     def teach(
         self,
-        source: Place | Mapping[str, Any] | None = None,
+        source: Place | Mapping[str, Photos] | None = None,
         *,
         family: str | None = None,
-        none: Any = (),
+        none: Photos = (),
         learner: str | None = None,
         learner_settings: Json | None = None,
         strictness: float | None = None,
@@ -132,7 +116,7 @@ class Vocabulary:
         )
         families, others = self.families(), list(self._photos(none))
         if source is not None:
-            labels = self._read(source, family, families, read)
+            labels = self._read(source, family, read)
         elif not families:
             raise UsageError(f"{self.path} has no words yet, so name a sheet or folder to teach.")
         elif family is not None and (family := as_word(family, "The family")) not in families:
@@ -141,43 +125,21 @@ class Vocabulary:
             labels = Source({}, [])
         else:
             labels = Source({n: f.kind for n, f in families.items() if family in (None, n)}, [])
-        foreign = [Photo(one, dict.fromkeys(labels.kinds, FOREIGN)) for one in others]
+        foreign = [Photo(one.listed, dict.fromkeys(labels.kinds, FOREIGN)) for one in others]
         labels = attrs.evolve(labels, photos=[*labels.photos, *foreign])
         named = ", ".join([*labels.kinds] or [f"the threshold of {w}" for w in options.targets])
         named = os.fspath(source) if isinstance(source, str | os.PathLike) else named
         return teach(self._file, labels, options, self.extractor, f"teach {named}")
 
-    def label(self, photo: Any, *words: str, box: Any = None) -> Taught:
+    def label(self, photo: Photos | Mapping[str, Photos], *words: str, box: Any = None) -> Taught:
         """Teach or correct a photo: `red`, `not sale`, `none`, or a new word as `colour=teal`.
 
         In one step, `photo` may be a list, or with no `words`, `{word: photos}`. A `box` is one
         object in the photo: x0, y0, x1 and y1, in pixels. With no `words`, it may be `{box: word}`.
         """
-        groups = [(words, photo, box)]
-        if isinstance(photo, Mapping) and photo:
-            groups = [((word,), each, box) for word, each in photo.items()]
-        elif isinstance(box, Mapping) and box:
-            groups = [((w,) if isinstance(w, str) else w, photo, one) for one, w in box.items()]
-        families, photos = self.families(), []
-        kinds: dict[str, Kind] = {}
-        for texts, given, numbers in groups:
-            found = list(self._photos(given))
-            if not found or (len(found) > 1 and isinstance(given, str | os.PathLike)):
-                raise UsageError(
-                    f"`label` takes one photo, not {len(found)}. For more, use `teach`."
-                )
-            said = parse_labels(texts, families)
-            kinds |= {name: kind for name, (kind, _) in said.items()}
-            labels: dict[str, Any] = {name: label for name, (_, label) in said.items()}
-            corners = None if numbers is None else as_box(numbers)
-            photos += [Photo(one, labels, box=corners) for one in found]
-        several = f"{len(photos):,} {'photos' if box is None else 'boxes'}"
-        which = name_of(photos[0].image) if len(photos) == 1 else several
-        named = dict.fromkeys(text for texts, _, _ in groups for text in texts)
-        description = f"label {which} {' '.join(named)}"
+        source, said = labelled_source(photo, words, box, self.families(), self._progress)
         options = TeachOptions(must_learn=False, every_box=box is None, in_full=False)
-        source = Source(kinds, photos, has_boxes=box is not None)
-        return teach(self._file, source, options, self.extractor, description)
+        return teach(self._file, source, options, self.extractor, f"label {said}")
 
     def unlabel(self, *photos: Place) -> int:
         """Remove taught photos, named by id, file or folder, and say how many there were."""
@@ -216,55 +178,48 @@ class Vocabulary:
             steps = Steps.read(memory)
         return History(*([text for _, text in stack[::-1]] for stack in (steps.undo, steps.redo)))
 
-    def tag(self, photos: Any) -> Iterator[Tagged]:
+    def tag(self, photos: Photos) -> Iterator[Answer]:
         """One answer for each photo, in order, as it is ready. An unreadable one has an `error`."""
-        snapshot = of_whole_photos(self.snapshot(), "tag")
-        if snapshot.decisions is None:
+        if (snapshot := self.snapshot()).decisions is None:
             self._progress.warn(
                 f"{self.path} came from a benchmark run, so it has only raw scores. They are not "
                 "probabilities, and every photo gets each family's best word."
             )
-        return tagging.tag(snapshot, self._photos(photos), self.extractor)
+        return snapshot.answer(self._photos(photos), self.extractor)
 
-    def detect(self, photos: Any, *, threshold: float | None = None) -> Iterator[Detected]:
-        """Each photo's objects, as `tag` gives words. A lower `threshold` finds more."""
-        return detection.detect(self.snapshot(), self._photos(photos), threshold, self.extractor)
+    def detect(self, photos: Photos, *, threshold: float | None = None) -> Iterator[Answer]:
+        """As `tag`, for words of objects. A lower `threshold` finds more of them."""
+        return self.snapshot().detecting(threshold).answer(self._photos(photos), self.extractor)
 
-    def find(self, query: str, photos: Any, *, top: int | None = None) -> Found:
+    def find(self, query: str, photos: Photos, *, top: int | None = None) -> Found:
         """The photos that fit "red and not striped", or "at least three platelets", best first."""
-        find = detection.find if (snapshot := self.snapshot()).space.objects else tagging.find
-        return find(snapshot, query, self._photos(photos), top, self.extractor)
+        return queries.find(self.snapshot(), query, self._photos(photos), top, self.extractor)
 
     def sort(
-        self, photos: Any, folder: Place, *, family: str | None = None, link: bool = False
+        self, photos: Photos, folder: Place, *, family: str | None = None, link: bool = False
     ) -> Written:
         """Copy or link each photo into a folder for each of its words, or into `none`."""
-        snapshot, root = of_whole_photos(self.snapshot(), "sort"), Path(folder)
-        keywords = snapshot.keywords(family)
+        snapshot, root = self.snapshot(), Path(folder)
+        names = folders.folder_names(snapshot.keywords(family), one_family=bool(family))
         check_writable(root / folders.NO_WORD / "photo")
-        names = {
-            word: levels[-1] if family or word == levels[-1] else "{1} ({0})".format(*levels)
-            for word, levels in keywords.items()
-        }
         files = folders.unsorted(self._files(photos), names.values(), root, self._progress)
-        answers = tagging.tag(snapshot, files, self.extractor)
+        answers = snapshot.answer(files, self.extractor)
         return folders.sort(answers, names, root, link, self._progress)
 
-    def write_xmp(self, photos: Any) -> Written:
+    def write_xmp(self, photos: Photos) -> Written:
         """Add each photo's words, as keywords, to its XMP sidecar file."""
-        snapshot = of_whole_photos(self.snapshot(), "write_xmp")
-        sidecars = Sidecars(snapshot.keywords(), self._progress)
-        for tagged in tagging.tag(snapshot, self._files(photos), self.extractor):
-            sidecars.add(tagged)
+        sidecars = Sidecars((snapshot := self.snapshot()).keywords(), self._progress)
+        for answer in snapshot.answer(self._files(photos), self.extractor):
+            sidecars.add(answer)
         return sidecars.written
 
     def review(
-        self, photos: Any, sheet: Place | None = None, *, top: int | None = None
+        self, photos: Photos, sheet: Place | None = None, *, top: int | None = None
     ) -> Reviewed:
         """The guesses, the most useful to check first. `sheet` is a CSV, TSV or XLSX to write."""
         if sheet is not None:
             check_sheet_path(Path(sheet))
-        snapshot = of_whole_photos(self.snapshot(examples=True), "review")
+        snapshot = self.snapshot(examples=True)
         reviewed = review.review(snapshot, self._photos(photos), top, self.extractor)
         if sheet is not None and reviewed.rows:
             write_sheet(reviewed.header, reviewed.rows, Path(sheet), self._progress)
@@ -272,17 +227,14 @@ class Vocabulary:
 
     def check(
         self,
-        source: Place | Mapping[str, Any],
+        source: Place | Mapping[str, Photos],
         *,
         family: str | None = None,
         read: ReadOptions | None = None,
-    ) -> Checked | CheckedObjects:
+    ) -> Checked:
         """Precision, recall and more on labelled photos, which are not learned from."""
-        snapshot = self.snapshot(examples=True)
-        labels = self._read(source, family, snapshot.families, read)
+        snapshot, labels = self.snapshot(), self._read(source, family, read)
         check_kind(labels, snapshot.space)
-        if snapshot.space.objects:
-            return average_precision.check(snapshot, labels, self.extractor)
         return evaluation.check(snapshot, labels, self.extractor)
 
     def cross_validate(self, family: str) -> OutOfFold:
@@ -300,15 +252,7 @@ class Vocabulary:
 
     def write_labels(self, sheet: Place) -> None:
         """Write the taught photos' labels, as a sheet that `teach` reads."""
-        names, photos = list(self.families()), self.photos()
-        rows = [[one.path, *(one.labels.get(name, "") for name in names)] for one in photos]
-        if any(one.box for one in photos):
-            names += ["x0", "y0", "x1", "y1"]
-            rows = [
-                [*row, *map(str, one.box)] if one.box else [one.path, *[""] * len(names)]
-                for row, one in zip(rows, photos, strict=True)
-            ]
-        write_sheet(["image", *names], rows, Path(sheet), self._progress)
+        sheets.write_labels(self.photos(), list(self.families()), Path(sheet), self._progress)
 
     def families(self) -> dict[str, Family]:
         """By name, whether learned or waiting for photos. A file that is not there has none."""
@@ -329,10 +273,13 @@ class Vocabulary:
             self._progress.note(f"Waiting for more photos: {', '.join(waiting)}.")
         return known
 
-    def embed(self, photos: Any) -> Embedded:
-        """The photos' features in the words' space."""
-        snapshot = of_whole_photos(self.snapshot(), "embed")
-        return tagging.embed(snapshot, list(self._photos(photos)), self.extractor)
+    def embed(self, photos: Photos) -> Embedded:
+        """The photos' features in the words' space. For objects, the mean of a photo's regions'."""
+        space, skipped = self.snapshot().space, list[str]()
+        outcomes = self.extractor.extract(list(self._photos(photos)), space)
+        pooled = [one if isinstance(one, UnreadableObject) else one.as_whole() for one in outcomes]
+        read = readable(pooled, skipped, self._progress)
+        return Embedded([one.photo.given for one in read], stacked(read, space.dim), skipped)
 
     def export(
         self,
@@ -342,8 +289,8 @@ class Vocabulary:
         words: list[str] | None = None,
         precision: Literal["float32", "int8"] | None = None,
     ) -> None:
-        """Write an ONNX model that gives the answers of `tag`. It holds taught photos' features."""
-        from exports import export_words
+        """Write an ONNX model that gives the guesses of `tag`. It holds taught photos' features."""
+        from showtell.words.outputs.onnx.export import export_words
 
         with open_words(self.path) as memory:
             export_words(
@@ -365,37 +312,21 @@ class Vocabulary:
         for warning in draft.warnings():
             self._progress.warn(warning)
 
-    def _photos(self, photos: Any) -> Iterator[Any]:
+    def _load(self, examples: bool) -> Snapshot:
+        with open_words(self.path) as memory:
+            return Snapshot.of(memory, examples=examples).learned()
+
+    def _photos(self, photos: Photos) -> Iterator[PhotoRef]:
         return each_photo(photos, self._progress.warn)
 
-    def _files(self, photos: Any) -> Iterator[Any]:
+    def _files(self, photos: Photos) -> Iterator[PhotoRef]:
         for photo in self._photos(photos):
-            if not isinstance(photo, Path | UnreadableObject):
-                raise UsageError(f"This needs photos that are files, and got {name_of(photo)}.")
+            if not isinstance(photo.content, Path):
+                raise UsageError(f"This needs photos that are files, and got {photo}.")
             yield photo
 
     def _read(
-        self,
-        source: Place | Mapping[str, Any],
-        family: str | None,
-        families: Mapping[str, Family],
-        options: ReadOptions | None,
+        self, source: Place | Mapping[str, Photos], family: str | None, options: ReadOptions | None
     ) -> Source:
-        if isinstance(source, Mapping):
-            groups = {word: list(self._photos(photos)) for word, photos in source.items()}
-            if not any(groups.values()):
-                raise UsageError("There are no photos to learn from. Give each word some.")
-            name = " or ".join(sorted(groups))[:100] if family is None else family
-            read = group_source(groups, as_word(name, "The family's name"))
-        else:
-            kinds = {name: known.kind for name, known in families.items()}
-            words = {name: [*map(known.plain, known.named)] for name, known in families.items()}
-            read = read_source(Path(source), family, kinds, known_words=words, options=options)
-        if family is None:
-            headed = not isinstance(source, Mapping) and Path(source).is_file()
-            read = with_known_family(read, families, headed=headed)
-        for note in read.notes:
-            self._progress.note(note)
-        for warning in read.warnings:
-            self._progress.warn(warning)
-        return read
+        given = source if isinstance(source, Mapping) else Path(source)
+        return read_beside(given, family, self.families(), options, self._progress)

@@ -40,6 +40,10 @@ class Parser(argparse.ArgumentParser):
             raise unknown_name(action.dest, str(value), map(str, action.choices))
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def add_command(commands: Commands, name: str, summary: str, handler: Handler) -> Parser:
     """A subcommand whose `handler` returns its exit code, or None for 0."""
     parser = commands.add_parser(name, help=summary, description=summary)

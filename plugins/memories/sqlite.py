@@ -5,6 +5,7 @@ namespace has a checksum of its names, so a lost one is noticed too. Format 1 ha
 the content. It is read as it is, and the first write upgrades it, in that write's transaction.
 """
 
+import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,8 +13,11 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from more_itertools import sliced
+
 from core import Entry, Memory, ShowtellError, UsageError
 from core.files import database_failure, is_damage, writing
+from core.types import Json
 
 APPLICATION_ID = int.from_bytes(b"shtl")
 FORMAT = 2
@@ -36,6 +40,8 @@ INSERT INTO namespaces VALUES (?, ?)
 ON CONFLICT (namespace) DO UPDATE SET checksum = checksum + excluded.checksum
 """
 ONE_ENTRY = "WHERE namespace = ? AND name = ?"
+CONTENTS = "SELECT name, checksum, CAST(manifest AS BLOB), CAST(arrays AS BLOB) FROM entries"
+READ_AT_ONCE = 500
 
 
 class SqliteMemory(Memory):
@@ -98,6 +104,16 @@ class SqliteMemory(Memory):
                     raise self._damaged(f"the names in {namespace!r} fail their checksum")
         return names
 
+    def manifests(self, namespace: str) -> dict[str, Json]:
+        found: dict[str, Json] = {}
+        with self.reading():
+            for names in sliced(self.names(namespace), READ_AT_ONCE):
+                query = f"{CONTENTS} WHERE namespace = ? AND name IN ({','.join('?' * len(names))})"
+                if len(rows := self._run(query, (namespace, *names))) != len(names):
+                    raise self._damaged(f"one of its {namespace} is lost")
+                found |= {row[0]: json.loads(self._verified(namespace, *row)[0]) for row in rows}
+        return found
+
     def namespaces(self) -> list[str]:
         with self.reading():
             found = set(self._run("SELECT DISTINCT namespace FROM entries"))
@@ -134,15 +150,19 @@ class SqliteMemory(Memory):
             raise
 
     def _content(self, namespace: str, name: str) -> tuple[bytes, bytes] | None:
-        query = "SELECT checksum, CAST(manifest AS BLOB), CAST(arrays AS BLOB) FROM entries"
-        for checksum, manifest, arrays in self._run(f"{query} {ONE_ENTRY}", (namespace, name)):
-            if None not in (manifest, arrays) and (
-                checksum == _checksum(manifest, arrays, _of_names(namespace, [name]))
-                or (self._format() == 1 and checksum == _checksum(manifest, arrays, 0))
-            ):
-                return manifest, arrays
-            raise self._damaged(f"the entry {name!r} fails its checksum")
+        for _, *row in self._run(f"{CONTENTS} {ONE_ENTRY}", (namespace, name)):
+            return self._verified(namespace, name, *row)
         return None
+
+    def _verified(
+        self, namespace: str, name: str, checksum: int, manifest: bytes, arrays: bytes
+    ) -> tuple[bytes, bytes]:
+        if None not in (manifest, arrays) and (
+            checksum == _checksum(manifest, arrays, _of_names(namespace, [name]))
+            or (self._format() == 1 and checksum == _checksum(manifest, arrays, 0))
+        ):
+            return manifest, arrays
+        raise self._damaged(f"the entry {name!r} fails its checksum")
 
     def _upgrade(self) -> None:
         if self._format() == FORMAT:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from core import Registry, ShowtellError, UsageError
 from core.settings import parse_assignments
 from showtell.commands.flags import saving, words_command
-from showtell.commands.printing import count, note, one_line, print_taught
+from showtell.commands.printing import note, one_line, print_taught
 from showtell.commands.source_flags import add_source_flags, read_options
-from showtell_lib.commandline import Commands, add_command
+from showtell_lib.commandline import Commands, add_command, count
 
 if TYPE_CHECKING:
     from showtell.vocabulary import Vocabulary
@@ -154,7 +154,9 @@ def _shares(flag: str, assignments: list[str]) -> dict[str, float | None]:
 
 @saving
 def _unlabel(words: "Vocabulary", options: argparse.Namespace) -> None:
-    noun = "object" if any(one.objects for one in words.families().values()) else "photo"
+    from showtell.words.storage.records import unit_of
+
+    noun = unit_of(words.families()).name
     print(f"Removed {count(words.unlabel(*options.photos), f'taught {noun}')}.")
 
 
@@ -194,7 +196,7 @@ def _redo(words: "Vocabulary", _options: argparse.Namespace) -> None:
 
 
 def _samples(options: argparse.Namespace) -> None:
-    from showtell.samples import write_samples
+    from showtell.commands.sample_cards import write_samples
 
     drawn = write_samples(options.folder)
     note(f"Drew {count(drawn, 'picture')}. Teach from labels.csv, and try the words on new/.")

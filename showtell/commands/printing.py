@@ -15,10 +15,6 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def one_line(text: str) -> str:
     """A file's name cannot then forge a line, or drive the terminal."""
     return re.sub("[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
@@ -46,12 +42,12 @@ def quality_cells(quality: "Quality | None") -> list[str]:
     return [f"{quality.examples:,}", *("-" if r is None else f"{r:.2f}" for r in ratios)]
 
 
-def shown_words(words: Sequence["KnownWord"], objects: bool = False) -> str:
+def shown_words(words: Sequence["KnownWord"], unit: str) -> str:
     rows = [[known.family or "", known.word, *quality_cells(known.quality)] for known in words]
     for row, known in zip(rows, words, strict=True):
         row[2] = "told" if known.kind == "told" else row[2]
     lines = [line for known in words for line in _threshold_lines(known)]
-    header = ["family", "word", "objects" if objects else "photos", *QUALITY_HEADER[1:]]
+    header = ["family", "word", f"{unit}s", *QUALITY_HEADER[1:]]
     return "\n".join([table(header, rows), *[""][: len(lines)], *lines])
 
 
@@ -80,12 +76,8 @@ def print_taught(taught: "Taught") -> None:
         note("Nothing changed: the file already had all of this.")
     shown = any(known.quality for known in taught.words)
     if taught.words:
-        what = (
-            "Naming the taught boxes, cross-validated"
-            if taught.objects
-            else "Cross-validated on the taught photos"
-        )
-        print(f"{what}:\n" * shown + shown_words(taught.words, taught.objects))
+        heading = f"Cross-validated on the taught {taught.unit}s:\n" * shown
+        print(heading + shown_words(taught.words, taught.unit))
     if taught.finding:
         _, precision, recall, _ = quality_cells(taught.finding)
         print(
@@ -95,6 +87,6 @@ def print_taught(taught: "Taught") -> None:
         rows = [[s.photo, s.label, f"{s.likelier} ({s.probability:.2f})"] for s in taught.suspects]
         print(f"\nMost likely mislabelled:\n{table(['photo', 'labelled', 'looks like'], rows)}")
     elif shown and not taught.updated:
-        print(f"\nNo {'box' if taught.objects else 'photo'} looks mislabelled.")
+        print(f"\nNo {taught.unit} looks mislabelled.")
     if taught.updated:
         print("\nThese checks are from the last full fit. `teach` with no source makes them anew.")

@@ -9,7 +9,6 @@ import attrs
 from core import UsageError
 from core.settings import parse_assignments
 from showtell.commands import printing
-from showtell.commands.detect import print_checked
 from showtell.commands.flags import (
     PAGES,
     add_html_flag,
@@ -19,9 +18,9 @@ from showtell.commands.flags import (
     vocabulary,
     words_command,
 )
-from showtell.commands.printing import as_json, count, note, one_line, table
+from showtell.commands.printing import as_json, note, one_line, table
 from showtell.commands.source_flags import add_source_flags, read_options
-from showtell_lib.commandline import Commands, add_command, add_device_flag, add_set_flag
+from showtell_lib.commandline import Commands, add_command, add_device_flag, add_set_flag, count
 
 if TYPE_CHECKING:
     from showtell.words.results import Found
@@ -113,7 +112,7 @@ def _search(options: argparse.Namespace) -> int:
 
 
 def _print_found(found: "Found", title: str, measure: str, options: argparse.Namespace) -> int:
-    from showtell.page import Page
+    from showtell.words.outputs.page import Page
 
     if not found.searched and not found.skipped:
         raise no_photos(options)
@@ -121,46 +120,50 @@ def _print_found(found: "Found", title: str, measure: str, options: argparse.Nam
     summary += ", the most that --top allows" * (len(found.matches) == options.top)
     if options.html:
         page = Page(title)
-        for score, tagged in found.matches:
-            page.add(tagged, f"{measure} {score:.2f}")
+        for score, answer in found.matches:
+            page.add(answer, f"{measure} {score:.2f}")
         reading = f" Read as: {found.reading}" if found.reading else ""
         page.write(options.html, f"{summary}, best first.{reading}")
-    for _, tagged in found.matches:
-        print(one_line(str(tagged.photo)))
+    for _, answer in found.matches:
+        print(one_line(str(answer.photo)))
     note(f"Found {summary}.")
     return int(bool(found.skipped))
 
 
 def _check(options: argparse.Namespace) -> int:
-    from showtell.page import Page
-    from showtell.words.results import CheckedObjects
+    from showtell.words.outputs.page import Page
 
     check_output(options.html, options.file, *PAGES)
     checked = vocabulary(options).check(
         options.source, family=options.family, read=read_options(options)
     )
-    if isinstance(checked, CheckedObjects):
-        return print_checked(checked, options)
-    summary = (
-        f"{count(checked.photos, 'photo')}: {checked.all:.1%} with every word right, "
-        f"{checked.unfamiliar:.1%} unfamiliar, calibration error {checked.calibration_error:.3f}"
-    )
+    header = ["word", *printing.QUALITY_HEADER]
+    rows = [[word, *printing.quality_cells(one)] for word, one in checked.words.items()]
+    summary = f"{count(checked.photos, 'photo')}: "
+    if averages := checked.average_precisions:
+        summary += f"mean average precision {checked.all:.3f}, at an overlap of 0.5"
+        header = ["word", "objects", *header[2:], "average precision"]
+        rows = [[*row, f"{averages[row[0]]:.3f}" if row[0] in averages else "-"] for row in rows]
+    else:
+        summary += (
+            f"{checked.all:.1%} with every word right, {checked.unfamiliar:.1%} unfamiliar, "
+            f"calibration error {checked.calibration_error:.3f}"
+        )
+    mistakes = list(zip(checked.mistakes, checked.faults, strict=True))
     if options.html:
         page = Page(f"Mistakes of {options.file.name}")
-        for missed, tagged in checked.mistakes:
-            page.add(tagged, f"labelled {', '.join(missed)}")
+        for (_, answer), fault in mistakes:
+            page.add(answer, fault)
         page.write(options.html, summary)
     if options.json:
-        mistakes = [
-            {"path": str(tagged.photo), "missed": missed, "words": tagged.words}
-            for missed, tagged in checked.mistakes
+        fields = attrs.asdict(attrs.evolve(checked, mistakes=())) | {"faults": None}
+        fields["mistakes"] = [
+            {"path": str(answer.photo), "missed": missed, "words": answer.words, "wrong": fault}
+            for (missed, answer), fault in mistakes
         ]
-        print(
-            as_json({**attrs.asdict(attrs.evolve(checked, mistakes=())), "mistakes": mistakes}, 2)
-        )
+        print(as_json({name: value for name, value in fields.items() if value is not None}, 2))
     else:
-        rows = [[word, *printing.quality_cells(one)] for word, one in checked.words.items()]
-        print(f"{summary}\n\n{table(['word', *printing.QUALITY_HEADER], rows)}")
+        print(f"{summary}\n\n{table(header, rows)}")
         if confusions := [attrs.astuple(confusion) for confusion in checked.confusions]:
             print(f"\nConfusions:\n{table(['family', 'labelled', 'answer', 'photos'], confusions)}")
     return int(bool(checked.skipped))
@@ -180,14 +183,16 @@ def _review(options: argparse.Namespace) -> int:
 
 
 def _words(options: argparse.Namespace) -> None:
+    from showtell.words.storage.records import unit_of
+
     words = (file := vocabulary(options)).words()
     if options.json:
         print(as_json([attrs.asdict(known) for known in words], 2))
     elif not words:
         note(f"{options.file} has no words.")
     else:
-        objects = any(family.objects for family in file.families().values())
-        print(printing.shown_words([known for known in words if known.kind != "defined"], objects))
+        shown = [known for known in words if known.kind != "defined"]
+        print(printing.shown_words(shown, unit_of(file.families()).name))
         if defined := [f"{known.word} = {known.reading}" for known in words if known.reading]:
             print("", *defined, sep="\n")
 

@@ -42,9 +42,10 @@ def add_port_flag(parser: Parser, usual: int) -> None:
 
 def _serve(options: argparse.Namespace) -> None:
     from core.progress import ConsoleProgress
-    from showtell.server import listening, taggers
+    from showtell.server import listening, served
     from showtell.server.access import is_loopback
     from showtell.server.app import MOST_FILES, Limits, create_app
+    from showtell.words.storage.reloading import Reloader
 
     token, exposed = options.token or os.environ.get(TOKEN), not is_loopback(options.host)
     if exposed and not token:
@@ -64,8 +65,7 @@ def _serve(options: argparse.Namespace) -> None:
     )
     words = vocabulary(options)
     with listening.listen(options.host, options.port, PORT) as listener:
-        reloader = taggers.Reloader(
-            options.file, lambda: taggers.load(words, options.device), ConsoleProgress()
-        )
+        reloader = Reloader(options.file, lambda: served.load(words), ConsoleProgress())
+        reloader.current()
         app = create_app(reloader, limits, token, any_host=exposed)
         listening.run(app, listener, listening.address_of(listener))

@@ -2,12 +2,11 @@
 
 import asyncio
 from importlib import metadata
-from pathlib import Path
 from typing import Any, Literal
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.concurrency import run_in_threadpool
 
 from core import ShowtellError
@@ -15,8 +14,11 @@ from core.images import MAX_PIXELS
 from core.types import Json
 from showtell.server.access import Access
 from showtell.server.batching import Batcher
-from showtell.server.taggers import Reloader
+from showtell.server.served import Served
 from showtell.server.uploads import IMAGES_BODY, uploads
+from showtell.words.answers import Answer, DetectedObject, line, line_fields
+from showtell.words.storage.reloading import Reloader
+from showtell_lib.features.photos import PhotoRef
 
 MOST_FILES = 64
 
@@ -33,7 +35,7 @@ class Health(BaseModel):
     status: Literal["ok"] = "ok"
     revision: int | None = Field(description="Of a words file. It grows with each change.")
     words: int
-    objects: bool = Field(description="Whether the words are for `/detect`, and not `/tag`.")
+    objects: bool = Field(description="Whether the words are of objects.")
     waiting: int = Field(description="Images in the queue.")
     problem: str | None = Field(description="Why the file on disk is not the one being served.")
     limits: Limits
@@ -47,34 +49,22 @@ class Word(BaseModel):
     family: str | None
 
 
-class Line(BaseModel):
-    """A line of `showtell tag --format jsonl`."""
-
-    model_config = ConfigDict(extra="allow")
-    path: str = Field(description="The file's name as it was sent, or `-` for a body.")
-    words: list[str] = Field([], description="At most one of each family.")
-    scores: dict[str, float] = Field({}, description="Each word's probability.")
-    guesses: dict[str, str] = Field({}, description="Each family's best word, applying or not.")
-    unfamiliar: bool = Field(False, description="Whether no family applies.")
-    error: str = Field("", description="Why the image was not read. It then has only a `path`.")
+def _line_model(name: str, kind: type, **others: Any) -> Any:
+    """For the schema: the fields that `kind` has in a line of JSON."""
+    fields = {
+        one.name: (one.type, Field(None, description=one.metadata["meaning"]))
+        for one in line_fields(kind)
+    }
+    return create_model(name, **{**fields, **others})
 
 
-class Object(BaseModel):
-    box: tuple[float, float, float, float] = Field(
-        description="x0, y0, x1 and y1, in pixels of the upright image."
-    )
-    words: list[str] = Field(description="At most one of each family.")
-    score: float
-    objectness: float = Field(description="The probability that it is an object.")
-    scores: dict[str, float]
-
-
-class Objects(BaseModel):
-    """A line of `showtell detect --format jsonl`."""
-
-    path: str = Field(description="The file's name as it was sent, or `-` for a body.")
-    objects: list[Object] = Field([], description="The best first.")
-    error: str = Field("", description="Why the image was not read. It then has only a `path`.")
+Object = _line_model("Object", DetectedObject)
+Line = _line_model(
+    "Line",
+    Answer,
+    path=(str, Field(description="The file's name as it was sent, or `-` for a body.")),
+    objects=(list[Object], Field([], description="Where the words are of objects.")),  # type: ignore[valid-type]
+)
 
 
 class Problem(BaseModel):
@@ -114,12 +104,15 @@ def new_app(title: str, summary: str, *, token: bool, lifespan: Any = None) -> F
 
 
 def create_app(
-    reloader: Reloader, limits: Limits, token: str | None = None, *, any_host: bool = False
+    reloader: Reloader[Served], limits: Limits, token: str | None = None, *, any_host: bool = False
 ) -> Access:
     app = new_app("showtell", "Give images the words that were taught.", token=bool(token))
-    batcher: Batcher[Path, Json] = Batcher(
-        lambda paths: reloader.current().tag(paths), limits.batch, limits.queue
-    )
+
+    def answer(photos: list[PhotoRef]) -> list[Json]:
+        served = reloader.last_good()
+        return [*map(line, served.predictor.answer(photos, served.extractor))]
+
+    batcher = Batcher(answer, limits.batch, limits.queue)
     busy = (503, "Too many images are waiting. Try again shortly.", {"Retry-After": "1"})
 
     @app.exception_handler(ShowtellError)
@@ -129,11 +122,11 @@ def create_app(
     @app.get("/health")
     def health() -> Health:
         """What is loaded, and the limits on a request."""
-        tagger = reloader.current(wait=False)
+        served = reloader.last_good(wait=False)
         return Health(
-            revision=tagger.revision,
-            words=len(tagger.words),
-            objects=tagger.objects,
+            revision=served.revision,
+            words=len(served.words),
+            objects=served.predictor.finds_objects,
             waiting=batcher.waiting,
             problem=reloader.problem,
             limits=limits,
@@ -142,38 +135,32 @@ def create_app(
     @app.get("/words", response_model=list[Word])
     def words() -> list[Json]:
         """The words, in the order of their scores."""
-        return reloader.current().words
+        return reloader.last_good().words
 
     refusals = problems(
-        _400="There is no image, the body is malformed, or the words are for the other route.",
+        _400="There is no image, the body is malformed, or `/detect` has no objects to find.",
         _413=f"Over {limits.bytes:,} bytes, or over {limits.files} images.",
         _503="The queue is full. Try again after `Retry-After` seconds.",
     )
 
-    @app.post("/tag", response_model=list[Line], openapi_extra=IMAGES_BODY, responses=refusals)
+    lines: Any = {"response_model": list[Line], "openapi_extra": IMAGES_BODY, "responses": refusals}  # type: ignore[valid-type]
+
+    @app.post("/tag", **lines)
     async def tag(request: Request) -> JSONResponse:
         """A line for each image, in order. One that cannot be read keeps its row, with `error`."""
-        return await answer(request, objects=False)
-
-    @app.post(
-        "/detect", response_model=list[Objects], openapi_extra=IMAGES_BODY, responses=refusals
-    )
-    async def detect(request: Request) -> JSONResponse:
-        """As `/tag`, where the words are of objects."""
-        return await answer(request, objects=True)
-
-    async def answer(request: Request, *, objects: bool) -> JSONResponse:
         if batcher.waiting >= limits.queue:
             raise HTTPException(*busy)
         async with uploads(request, limits.files) as images:
-            if (await run_in_threadpool(reloader.current, wait=False)).objects != objects:
-                kind, route = ("whole photos", "/tag") if objects else ("objects", "/detect")
-                raise HTTPException(400, f"These words are of {kind}. Send images to {route}.")
             try:
-                lines = await batcher.submit([image.path for image in images])
+                return JSONResponse(await batcher.submit(images))
             except asyncio.QueueFull:
                 raise HTTPException(*busy) from None
-        named = zip(images, lines, strict=True)
-        return JSONResponse([{**line, "path": image.name} for image, line in named])
+
+    @app.post("/detect", **lines)
+    async def detect(request: Request) -> JSONResponse:
+        """As `/tag`, but refused unless the words are of objects."""
+        if not (await run_in_threadpool(reloader.last_good, wait=False)).predictor.finds_objects:
+            raise HTTPException(400, "These words are of whole photos. Send images to /tag.")
+        return await tag(request)
 
     return Access(app, limits.bytes, token, any_host)

@@ -5,12 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
+
+from showtell_lib.features.photos import PhotoRef
 
 MOST_PARTS = 1000
 """The parser gives up beyond this, as each part may hold a file open."""
@@ -30,14 +32,8 @@ IMAGES_BODY: dict[str, Any] = {
 """What `uploads` reads, for OpenAPI."""
 
 
-class Upload(NamedTuple):
-    name: str
-    """As the sender gave it. It is never used as a path."""
-    path: Path
-
-
 @asynccontextmanager
-async def uploads(request: Request, most: int) -> AsyncIterator[list[Upload]]:
+async def uploads(request: Request, most: int) -> AsyncIterator[list[PhotoRef]]:
     """At least one, and at most `most`. Their files are deleted after the block."""
     with TemporaryDirectory(prefix="showtell-") as scratch:
         try:
@@ -51,20 +47,20 @@ async def uploads(request: Request, most: int) -> AsyncIterator[list[Upload]]:
         yield found
 
 
-async def _read(request: Request, most: int, folder: Path) -> list[Upload]:
+async def _read(request: Request, most: int, folder: Path) -> list[PhotoRef]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         with (path := folder / "0").open("wb") as file:
             async for chunk in request.stream():
                 file.write(chunk)
-        return [Upload("-", path)] if path.stat().st_size else []
+        return [PhotoRef(path, "-")] if path.stat().st_size else []
     async with request.form(max_files=MOST_PARTS) as form:
         files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
         if len(files) > most:
             raise HTTPException(413, f"A request may have {most} images. Send fewer at a time.")
-        found = [Upload(one.filename or "-", folder / str(n)) for n, one in enumerate(files)]
-        for one, upload in zip(files, found, strict=True):
-            await run_in_threadpool(_copy, one.file, upload.path)
-        return found
+        for number, one in enumerate(files):
+            await run_in_threadpool(_copy, one.file, folder / str(number))
+        # The sender's name for a file is only shown, and never used as a path.
+        return [PhotoRef(folder / str(n), one.filename or "-") for n, one in enumerate(files)]
 
 
 def _copy(source: IO[bytes], path: Path) -> None:

@@ -152,7 +152,7 @@ def _changing(api: APIRouter, workspace: Workspace) -> None:
     def changed(notes: list[str], *, more: bool = False) -> models.Changed:
         # The state needs the whole library scored again, which a run of labels does only once.
         state = None if more else views.state(workspace)
-        version = state.version if state else workspace.now()[0].version
+        version = state.version if state else workspace.answers()[0].version
         return models.Changed(version=version, state=state, notes=notes)
 
     @api.post("/photos", openapi_extra=IMAGES_BODY)

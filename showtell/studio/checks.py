@@ -4,7 +4,7 @@ import numpy as np
 
 from core import unknown_name
 from showtell.studio import models
-from showtell.studio.revision import Revision
+from showtell.studio.answers import Answers
 from showtell.studio.workspace import Workspace
 from showtell.words.storage.records import Family
 
@@ -13,13 +13,13 @@ SUSPECTS_SHOWN = 12
 
 
 def check(workspace: Workspace, name: str) -> models.Check:
-    revision, contents = workspace.now()
-    if not (family := revision.family(name)).words or not family.counts:
+    answers, contents = workspace.answers()
+    if not (family := (snapshot := answers.snapshot).family(name)).words or not family.counts:
         return models.Check()
-    validation = workspace.validation(revision, name)
-    photos = {contents.keys[row]: int(row) for row in revision.taught_rows(contents, name)}
-    rows = {key: photos[one.hash] for key, one in revision.examples.items() if one.hash in photos}
-    detector = revision.learned().detector
+    validation = workspace.validation(answers, name)
+    photos = {key: row for row, key in enumerate(contents.keys[: len(contents)])}
+    rows = {key: photos[one.hash] for key, one in snapshot.examples.items() if one.hash in photos}
+    detector = snapshot.detector
     counts = {pair: len(keys) for pair, keys in validation.cells.items()}
     return models.Check(
         words=[
@@ -33,7 +33,7 @@ def check(workspace: Workspace, name: str) -> models.Check:
         suspects=[
             models.Suspect(
                 id=rows[key],
-                box=revision.examples[key].box,
+                box=snapshot.examples[key].box,
                 label=_word(family, label),
                 likelier=_word(family, other),
                 score=score,
@@ -48,20 +48,20 @@ def check(workspace: Workspace, name: str) -> models.Check:
     )
 
 
-def cell(workspace: Workspace, revision: Revision, name: str, label: str, answer: str) -> set[str]:
+def cell(workspace: Workspace, answers: Answers, name: str, label: str, answer: str) -> set[str]:
     """The content hashes in one cell of the confusion table. "" is none of the words."""
-    family = revision.family(name)
-    cells = workspace.validation(revision, name).cells
+    family = (snapshot := answers.snapshot).family(name)
+    cells = workspace.validation(answers, name).cells
     ids = cells.get((family.spoken(label), family.spoken(answer)), ())
-    return {revision.examples[key].hash for key in ids if key in revision.examples}
+    return {snapshot.examples[key].hash for key in ids if key in snapshot.examples}
 
 
 def curve(workspace: Workspace, name: str, word: str) -> models.Curve:
-    revision, contents = workspace.now()
-    validation = workspace.validation(revision, revision.family(name).name)
-    if word not in validation.family.words or word not in revision.columns:
+    answers, contents = workspace.answers()
+    validation = workspace.validation(answers, answers.snapshot.family(name).name)
+    if word not in validation.family.words or word not in answers.columns:
         raise unknown_name("word", word, validation.family.words)
-    answers, column = revision.answers(contents), revision.columns[word]
+    table, column = answers.table(contents), answers.columns[word]
     steps = validation.curve(word)
     hits, claims = np.append(0, steps.hits), np.append(0, steps.claims)
 
@@ -71,7 +71,7 @@ def curve(workspace: Workspace, name: str, word: str) -> models.Curve:
             threshold=threshold,
             hits=int(hits[reached]),
             false_alarms=int(claims[reached] - hits[reached]),
-            matches=int((answers.scores[:, column] >= threshold).sum()),
+            matches=int((table.chances[:, column] >= threshold).sum()),
         )
 
     cells, threshold = validation.cells, validation.thresholds.get(word)
@@ -84,7 +84,7 @@ def curve(workspace: Workspace, name: str, word: str) -> models.Curve:
             hits=found,
             false_alarms=sum(len(keys) for (_, said), keys in cells.items() if said == word)
             - found,
-            matches=int(answers.present[:, column].sum()),
+            matches=int(table.present[:, column].sum()),
         ),
         points=[point(one) for one in THRESHOLDS.tolist()],
     )

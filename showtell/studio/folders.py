@@ -9,8 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from core import ShowtellError, UnreadableObject
-from core.files import file_digest, replacing
+from core.files import replacing
 from core.images import IMAGE_SUFFIXES
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import find_images
 
 
@@ -49,15 +50,14 @@ class Folders:
                 "their own folder too."
             )
 
-    def keep(self, name: str, upload: Path) -> Path:
+    def keep(self, photo: PhotoRef) -> Path:
         """Copy in a photo. Its digest is in its name, so no other photo is written over."""
-        stem, dot, suffix = re.split(r"[/\\]", name)[-1].rpartition(".")
+        assert photo.file, "an upload is kept as a file"
+        stem, dot, suffix = re.split(r"[/\\]", str(photo))[-1].rpartition(".")
         suffix = known if (known := dot + suffix.lower()) in IMAGE_SUFFIXES else ".jpg"
         stem = re.sub(r"[^\w-]+", "_", stem)[:40].strip("_-") or "photo"
-        with replacing(
-            path := self.added / f"{stem}-{file_digest(upload)[:12]}{suffix}"
-        ) as scratch:
-            shutil.copyfile(upload, scratch)
+        with replacing(path := self.added / f"{stem}-{photo.key[:12]}{suffix}") as scratch:
+            shutil.copyfile(photo.file, scratch)
         return path
 
     def new_export(self, stem: str, suffix: str = "") -> Path:

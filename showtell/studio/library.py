@@ -1,20 +1,23 @@
 """The photos and their features, which grow while the page is in use. A photo's id is its row."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
+from more_itertools import chunked
 
-from core import Floats, UnreadableObject
+from core import UnreadableObject
 from core.perceiver import space_identity
-from showtell_lib.features.extractor import Outcome
+from core.types import Flags
+from showtell.words.inference.snapshot import Snapshot
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.percepts import Outcome, Percept
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
 
-SPARE_ROWS = 4096
-"""Room for added photos. Memory that is never written to costs nothing."""
+ROWS_AT_ONCE = 1024
 
 
 def same_space(one: FeatureSpace | None, other: FeatureSpace | None) -> bool:
@@ -31,45 +34,67 @@ class Contents:
     paths: Sequence[Path]
     keys: Sequence[str | None]
     """Each photo's content hash, once it is perceived."""
-    features: Floats
-    ready: NDArray[np.bool_]
-    added: NDArray[np.bool_]
+    percepts: Sequence[Percept | None]
+    """Each as one region, since all of a library's regions would not fit in memory."""
+    ready: Flags
+    added: Flags
     errors: dict[int, str]
     space: FeatureSpace | None
     generation: int
     """It changes when features that were ready are replaced."""
+    extractor: FeatureExtractor
 
     def __len__(self) -> int:
         return len(self.ready)
 
     @property
-    def objects(self) -> bool:
-        """If so, a photo's features are the mean of its regions', and serve only for likeness."""
+    def has_regions(self) -> bool:
         return bool(self.space and self.space.objects)
 
-    def has_photos_of(self, space: FeatureSpace) -> bool:
-        """Whether words in `space` can be asked about these features."""
-        return same_space(space, self.space) and not self.objects
+    def batches(
+        self, rows: Iterable[int], snapshot: Snapshot | None = None, *, whole: bool = False
+    ) -> Iterator[tuple[list[int], list[Percept]]]:
+        """Those of `rows` that are perceived, with their percepts, if `snapshot` can take those.
+
+        Unless each is wanted as a `whole`, their regions are read from the feature cache.
+        """
+        asked = snapshot and snapshot.stored_space
+        if self.space is None or (asked and not same_space(asked, self.space)):
+            return
+        rows = [row for row in rows if self.ready[row]]
+        kept: Iterable[Sequence[Outcome | None]]
+        if self.has_regions and not whole:
+            kept = self.extractor.batches((PhotoRef(self.paths[row]) for row in rows), self.space)
+        else:
+            kept = chunked((self.percepts[row] for row in rows), ROWS_AT_ONCE)
+        left = iter(rows)
+        for batch in kept:
+            pairs = zip(batch, left, strict=False)
+            if read := {row: one for one, row in pairs if isinstance(one, Percept)}:
+                yield list(read), list(read.values())
+
+    def with_keys(self, keys: Container[str | None]) -> Flags:
+        return np.array([key in keys for key in self.keys[: len(self)]], bool)
 
     @property
-    def unreadable(self) -> NDArray[np.bool_]:
+    def unreadable(self) -> Flags:
         return np.isin(np.arange(len(self)), list(self.errors))
 
     @property
-    def waiting(self) -> NDArray[np.bool_]:
+    def waiting(self) -> Flags:
         return ~self.ready & ~self.unreadable
 
 
 class Library:
-    def __init__(self, added: Path) -> None:
-        self._lock = threading.Lock()
+    def __init__(self, added: Path, extractor: FeatureExtractor) -> None:
+        self._lock, self._extractor = threading.Lock(), extractor
         self._added_folder = str(added / "x")[:-1]
         self._rows: dict[str, int] = {}
         self._paths: list[Path] = []
         self._keys: list[str | None] = []
         self._ready, self._added = bytearray(), bytearray()
         self._errors: dict[int, str] = {}
-        self._features: Floats = np.empty((0, 0), np.float32)
+        self._percepts: list[Percept | None] = []
         self._space: FeatureSpace | None = None
         self._generation = 0
         self._contents: Contents | None = None
@@ -81,12 +106,13 @@ class Library:
                 self._contents = Contents(
                     self._paths,
                     self._keys,
-                    self._features,
+                    self._percepts,
                     np.array(self._ready, bool),
                     np.array(self._added, bool),
                     dict(self._errors),
                     self._space,
                     self._generation,
+                    self._extractor,
                 )
             return self._contents
 
@@ -101,6 +127,7 @@ class Library:
                 if row == len(self._paths):
                     self._paths.append(path)
                     self._keys.append(None)
+                    self._percepts.append(None)
                     self._ready.append(False)
                     self._added.append(str(path).startswith(self._added_folder))
                 self._errors.pop(row, None)
@@ -115,7 +142,7 @@ class Library:
                 return False
             self._space, self._contents = space, None
             self._ready = bytearray(len(self._paths))
-            self._features = np.empty((0, 0), np.float32)
+            self._percepts = [None] * len(self._paths)
             self._generation += 1
             return True
 
@@ -126,17 +153,11 @@ class Library:
             for row, outcome in zip(rows, outcomes, strict=True):
                 if isinstance(outcome, UnreadableObject):
                     self._errors[row], self._ready[row] = outcome.reason, False
-                elif self._ready[row] and self._keys[row] == outcome.key:
+                elif self._ready[row] and self._keys[row] == outcome.photo.key:
                     continue
                 else:
-                    self._generation += self._keys[row] not in (None, outcome.key)
-                    self._room(row, len(outcome.features))[row] = outcome.features
-                    self._keys[row], self._ready[row] = outcome.key, True
+                    self._generation += self._keys[row] not in (None, outcome.photo.key)
+                    self._percepts[row] = outcome.as_whole()
+                    self._keys[row], self._ready[row] = outcome.photo.key, True
                     self._errors.pop(row, None)
                 self._contents = None
-
-    def _room(self, row: int, dim: int) -> Floats:
-        if row >= len(old := self._features):
-            self._features = np.zeros((len(self._paths) + SPARE_ROWS, dim), np.float32)
-            self._features[: len(old), : old.shape[1]] = old
-        return self._features

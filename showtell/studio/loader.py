@@ -2,10 +2,9 @@
 
 import threading
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from more_itertools import chunked
@@ -18,8 +17,7 @@ from showtell.studio.folders import Folders
 from showtell.studio.library import Library
 from showtell.vocabulary import Vocabulary
 from showtell.words.decisions.nouns import embed_nouns
-from showtell_lib.features.extractor import Outcome, Perceived
-from showtell_lib.features.regions import Located, each_regions
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
 
 FOUND_AT_ONCE = 500
@@ -68,7 +66,7 @@ class Loader:
         self, vocabulary: Vocabulary, stored: FeatureSpace | None, folders: Folders, notes: Notes
     ) -> None:
         self._vocabulary, self._folders, self._notes = vocabulary, folders, notes
-        self.library = Library(folders.added)
+        self.library = Library(folders.added, vocabulary.extractor)
         extractor = vocabulary.extractor
         choice = stored.perceiver if stored else extractor.first_choice()
         # Asking the vocabulary for its perceiver would begin the download before it is announced.
@@ -89,14 +87,19 @@ class Loader:
         self.text_side = threading.Lock()
         """Held while names are read, so that two threads do not both read the common nouns."""
         self._expects_names = stored is None and not self.expects_objects
-        self.listing = True
+        self._asked, self._listed = 1, 0
+        """How often a search of the folders was asked for, and which was the last to be done."""
         self.problem: str | None = None
         self.notices: list[str] = []
         self._wanted, self._stopping = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="perceiving", daemon=True)
 
+    @property
+    def listing(self) -> bool:
+        return self._listed < self._asked
+
     def start(self) -> None:
-        self.rescan()
+        self._wanted.set()
         self._thread.start()
 
     def stop(self) -> None:
@@ -106,7 +109,7 @@ class Loader:
 
     def rescan(self) -> None:
         """Look for new photos, and try again whatever failed."""
-        self.listing, self.problem = True, None
+        self._asked, self.problem = self._asked + 1, None
         self._wanted.set()
 
     def follow(self, space: FeatureSpace) -> None:
@@ -122,23 +125,12 @@ class Loader:
     def perceive(self, rows: Sequence[int]) -> None:
         """In the caller's thread. A file that has changed since it was perceived is read again."""
         space, paths, left = self.space(), self.library.contents().paths, iter(rows)
-        for batch in self._batches((paths[row] for row in rows), space):
+        for batch in self._vocabulary.extractor.batches((PhotoRef(paths[r]) for r in rows), space):
             self.library.store(islice(left, len(batch)), batch, space)
             if threading.current_thread() is self._thread and (
                 self._stopping or self._wanted.is_set()
             ):
                 return
-
-    def _batches(self, paths: Iterable[Path], space: FeatureSpace) -> Iterator[list[Outcome]]:
-        extractor = self._vocabulary.extractor
-        if not space.objects:
-            return extractor.batches(paths, space)
-        return (
-            [Perceived(one.photo, one.key, one.regions.features.mean(axis=0))]
-            if isinstance(one, Located)
-            else [one]
-            for one in each_regions(paths, space, extractor)
-        )
 
     def _run(self) -> None:
         while self._wanted.wait() and not self._stopping:
@@ -155,12 +147,12 @@ class Loader:
 
     def _work(self) -> None:
         if self.listing:
-            notices: list[str] = []
+            asked, notices = self._asked, list[str]()
             for found in chunked(self._folders.find(notices.append), FOUND_AT_ONCE):
                 self.library.extend(found)
                 if self._stopping:
                     return
-            self.listing, self.notices = False, notices
+            self._listed, self.notices = asked, notices
         perceiver = self._vocabulary.extractor.perceiver(self.space())
         self.reads_text = perceiver.embeds_text
         if self.plan:

@@ -3,44 +3,52 @@
 from collections.abc import Sequence
 
 import numpy as np
-from more_itertools import chunked
 
 from core import ShowtellError, UsageError, unknown_name
 from core.types import Flags, Floats, Ints
 from showtell.studio import boxes, checks, models
+from showtell.studio.answers import Answers, Table
 from showtell.studio.library import Contents
-from showtell.studio.revision import ROWS_AT_ONCE, Revision
-from showtell.studio.workspace import Workspace
+from showtell.studio.workspace import Workspace, learned
+from showtell.words.answers import Answer
 from showtell.words.inference import review, search
-from showtell.words.inference.snapshot import Predictions, Snapshot
+from showtell.words.inference.detection import proposed_boxes
+from showtell.words.inference.predictions import Predictions
+from showtell.words.inference.queries import Filter
+from showtell.words.inference.snapshot import Snapshot
 from showtell.words.storage.records import Family
+from showtell_lib.definitions import parse_definition
+from showtell_lib.features.percepts import stacked
 
 GUESSES = 3
 NEAREST = 4
 QUEUE = 12
+PROPOSED = 150
 
 
 def state(workspace: Workspace) -> models.State:
-    (revision, contents), loader = workspace.now(), workspace.loader
-    totals = _shown(revision, contents).sum(axis=0).tolist()
-    matches = dict(zip(revision.columns, totals, strict=True))
+    # Asked first: a search that ends meanwhile must not be reported as done without its photos.
+    listing_still = (loader := workspace.loader).listing
+    answers, contents = workspace.answers()
+    snapshot, table = answers.snapshot, answers.table(contents, quick=True)
+    matches = dict(zip(answers.columns, table.present.sum(axis=0).tolist(), strict=True))
 
     def word(name: str, family: Family) -> models.Word:
-        taught, learned = family.counts.get(name, 0), name in matches
-        return models.Word(word=name, taught=taught, learned=learned, matches=matches.get(name, 0))
+        taught, learned = family.counts.get(name, 0), name in family.words
+        return models.Word(word=name, taught=taught, learned=learned, matches=matches[name])
 
     return models.State(
         name=workspace.vocabulary.path.name,
-        version=revision.version,
+        version=answers.version,
         photos=len(contents),
         waiting=int(contents.waiting.sum()),
-        listing=loader.listing,
+        listing=listing_still,
         plan=loader.plan,
         activity=workspace.notes.last if loader.plan else None,
         notices=loader.notices,
-        problem=workspace.problem or loader.problem,
+        problem=workspace.file.problem or loader.problem,
         reads_text=loader.reads_text,
-        objects=contents.objects if contents.space else loader.expects_objects,
+        objects=contents.has_regions if contents.space else loader.expects_objects,
         families=[
             models.Family(
                 name=name,
@@ -48,17 +56,17 @@ def state(workspace: Workspace) -> models.State:
                 taught=sum(one.counts.values()),
                 words=[word(w, one) for w in one.named],
             )
-            for name, one in revision.families.items()
+            for name, one in snapshot.families.items()
         ],
         defined=[
             models.Defined(
                 word=name, sentence=one.sentence, reading=str(one.expression), matches=matches[name]
             )
-            for name, one in revision.definitions.items()
+            for name, one in snapshot.definitions.items()
         ],
-        counts={name: int(rows.sum()) for name, rows in _filters(revision, contents).items()},
-        undo=revision.steps.undo[-1][1] if revision.steps.undo else None,
-        redo=revision.steps.redo[-1][1] if revision.steps.redo else None,
+        counts={n: int(rows.sum()) for n, rows in _filters(snapshot, contents, table).items()},
+        undo=snapshot.steps.undo[-1][1] if snapshot.steps.undo else None,
+        redo=snapshot.steps.redo[-1][1] if snapshot.steps.redo else None,
     )
 
 
@@ -73,66 +81,63 @@ def _listing(workspace: Workspace, view: models.View) -> models.Listing:
     if view.like is not None:
         workspace.now(view.like)
         workspace.loader.perceive([view.like])
-    revision, contents = workspace.now()
-    answers, reading = revision.answers(contents), ""
-    family = revision.families.get(view.family or "")
-    kept = _filters(revision, contents)[view.show] if view.show else np.ones(len(contents), bool)
-    rank: Floats | None = -answers.sureness if view.show == "unsure" else None
+    answers, contents = workspace.answers()
+    snapshot, table, reading = answers.snapshot, answers.table(contents, quick=not view.word), ""
+    family = snapshot.families.get(view.family or "")
+    kept = np.ones(len(contents), bool)
+    rank: Floats | None = -table.sureness if view.show == "unsure" else None
+    if view.show:
+        kept &= _filters(snapshot, contents, table)[view.show]
     if view.label is not None:
-        keys = checks.cell(workspace, revision, view.family or "", view.label, view.answer)
-        kept = kept & np.array([key in keys for key in contents.keys[: len(contents)]], bool)
+        keys = checks.cell(workspace, answers, view.family or "", view.label, view.answer)
+        kept &= contents.with_keys(keys)
     if view.word is not None:
-        fits, rank = _with_word(workspace, revision, contents, view.word)
-        kept = kept & fits
-    if view.where and contents.objects:
-        fits, rank, reading = boxes.with_query(workspace, revision, contents, view.where)
-        kept = kept & fits
-    elif view.where:
-        snapshot, reading = revision.learned().with_query(view.where)
-        fits, rank = _with_query(snapshot, contents)
-        kept = kept & fits
+        if (column := answers.columns.get(view.word)) is None:
+            raise unknown_name("word", view.word, answers.columns)
+        kept, rank = kept & table.present[:, column], table.scores[:, column]
+    if view.where:
+        fits, rank = _fitting(wanted := Filter.parse(learned(snapshot), view.where), contents)
+        kept, reading = kept & fits, wanted.reading
     if view.like is not None or view.text:
         kept, rank = kept & contents.ready, _likeness(workspace, contents, view)
     rows = np.flatnonzero(kept)
-    plain = contents.objects or view.order or view.label is not None
+    plain = contents.has_regions or view.order or view.label is not None
     if rank is None and family and family.words and not plain:
-        return _grouped(revision, contents, family, rows)
+        return _grouped(answers, contents, family, rows)
     ids = rows if rank is None else _best_first(rows, rank)
     groups = [models.Group(title="", count=len(ids))]
     return models.Listing(ids=ids.tolist(), groups=groups, reading=reading)
 
 
 def preview(workspace: Workspace, sentence: str) -> models.Preview:
-    revision, contents = workspace.now()
+    snapshot, contents = workspace.now()
     try:
-        snapshot, word, reading = revision.learned().with_definition(sentence)
+        head = learned(snapshot).head
+        definition = parse_definition(sentence, head.lexicon_for(snapshot.memory.path))
+        head.check({definition.word: (meaning := definition.expression)})
     except ShowtellError as error:
         return models.Preview(error=str(error))
-    if contents.objects:
-        fits, scores = boxes.with_definition(workspace, snapshot, contents)
-    else:
-        fits, scores = _with_query(snapshot, contents)
-    ids = _best_first(np.flatnonzero(fits), scores)
-    return models.Preview(word=word, reading=reading, ids=ids.tolist())
+    fits, chances = _fitting(Filter(snapshot, meaning, str(meaning)), contents)
+    ids = _best_first(np.flatnonzero(fits), chances)
+    return models.Preview(word=definition.word, reading=str(meaning), ids=ids.tolist())
 
 
 def tiles(workspace: Workspace, ids: Sequence[int]) -> list[models.Tile]:
-    revision, contents = workspace.now(*ids)
-    said, places = _predicted(revision, contents, ids)
-    scenes = boxes.scenes(workspace, revision, contents, ids)
+    snapshot, contents = workspace.now(*ids)
+    answered = _answered(snapshot, contents, ids)
 
     def tile(row: int) -> models.Tile:
-        tagged = said.tagged(places[row], row) if said and row in places else None
+        key, (answer, guesses) = contents.keys[row] or "", answered.get(row, (Answer(row), {}))
         return models.Tile(
             id=row,
             name=contents.paths[row].name,
             waiting=not contents.ready[row] and row not in contents.errors,
             error=contents.errors.get(row),
-            words=list(tagged.words) if tagged else [],
-            unfamiliar=bool(tagged and tagged.unfamiliar),
-            labels=revision.labels(contents.keys[row]),
-            guesses=_guesses(said, places[row]) if said and tagged else {},
-            scene=scenes.get(row),
+            words=list(answer.words),
+            unfamiliar=answer.unfamiliar and bool(snapshot.words),
+            labels={n: one.strip() or None for n, one in snapshot.labels.of_photo(key).items()},
+            guesses=guesses,
+            scene=boxes.scene(snapshot, key, answer),
         )
 
     return [tile(row) for row in ids]
@@ -142,116 +147,85 @@ def detail(workspace: Workspace, row: int) -> models.Detail:
     workspace.now(row)
     if not workspace.loader.plan:  # The photo itself must not wait for a download.
         workspace.loader.perceive([row])
-    revision, contents = workspace.now()
-    said, _ = _predicted(revision, contents, [row])
-    taught = revision.taught_rows(contents)
-    taught, nearest = taught[contents.ready[taught] & (taught != row)], []
-    if contents.ready[row] and len(taught) and not contents.objects:
-        likeness = search.similarities(contents.features[taught], contents.features[row])
-        nearest = taught[np.argsort(-likeness)[:NEAREST]].tolist()
+    snapshot, contents = workspace.now()
+    nearest, proposed = [], []
+    for _, (percept,) in contents.batches([row]):
+        proposed = proposed_boxes(percept, PROPOSED)
+        taught = np.flatnonzero(contents.with_keys(snapshot.taught) & contents.ready)
+        if not proposed:
+            likeness = _cosines(search.Sought(percept.pooled), contents, taught.tolist())
+            nearest = _best_first(taught[taught != row], likeness)[:NEAREST].tolist()
     tile, *others = tiles(workspace, [row, *nearest])
-    scores = dict(said.tagged(0, row).scores) if said else {}
-    path, proposed = str(contents.paths[row]), boxes.proposed(workspace, contents, row)
+    answer, _ = _answered(snapshot, contents, [row]).get(row, (Answer(row), {}))
+    path, scores = str(contents.paths[row]), dict(answer.scores)
     return models.Detail(tile=tile, path=path, scores=scores, nearest=others, proposed=proposed)
 
 
 def queue(workspace: Workspace, family: str, skip: list[int]) -> list[models.Tile]:
-    revision, contents = workspace.now(*skip)
-    snapshot, answers = revision.learned(), revision.answers(contents)
-    wanted = answers.known.copy()
-    wanted[revision.taught_rows(contents, revision.family(family).name)] = False
+    answers, contents = workspace.answers(*skip)
+    snapshot, table = learned(answers.snapshot), answers.table(contents, quick=True)
+    name = snapshot.family(family).name
+    done = {key for key in snapshot.taught if name in snapshot.labels.of_photo(key)}
+    wanted = table.known & ~contents.with_keys(done)
     wanted[skip] = False
     # Copies of a photo share one label, so only one is offered.
     once = {contents.keys[row]: row for row in np.flatnonzero(wanted).tolist()}
     rows = np.array([*once.values()], np.int64)
-    rows = rows[review.compared(answers.sureness[rows])]
-    first = rows[review.order(snapshot, contents.features[rows], QUEUE)]
-    return tiles(workspace, first.tolist())
+    rows = rows[review.compared(table.sureness[rows])]
+    percepts = [one for _, batch in contents.batches(rows.tolist()) for one in batch]
+    return tiles(workspace, rows[review.order(snapshot, stacked(percepts), QUEUE)].tolist())
 
 
-def _filters(revision: Revision, contents: Contents) -> dict[models.Filter, Flags]:
-    answers, labelled = revision.answers(contents), np.zeros(len(contents), bool)
-    labelled[revision.taught_rows(contents)] = True
-    doubted = answers.known & ~answers.unfamiliar & (answers.sureness < review.UNSURE)
+def _filters(snapshot: Snapshot, contents: Contents, table: Table) -> dict[models.Filter, Flags]:
+    labelled = contents.with_keys(snapshot.taught)
+    doubted = table.known & ~table.unfamiliar & (table.sureness < review.UNSURE)
     return {
         "unlabelled": ~labelled & ~contents.unreadable,
         "labelled": labelled,
-        "unsure": doubted & ~labelled,
-        "unfamiliar": answers.unfamiliar,
+        "unsure": doubted & ~labelled & bool(snapshot.words),
+        "unfamiliar": table.unfamiliar & bool(snapshot.words),
         "added": contents.added,
         "unreadable": contents.unreadable,
     }
 
 
-def _shown(revision: Revision, contents: Contents) -> Flags:
-    """[photos, words] which words each photo is listed under. A label comes before an answer."""
-    shown, columns = revision.answers(contents).present.copy(), revision.columns
-    rows = revision.taught_rows(contents)
-    labels = [revision.labels(contents.keys[row]) for row in rows]
-    for name, family in revision.families.items():
-        given = np.array([name in one for one in labels], bool)
-        said = np.array([one.get(name) for one in labels], object)[given]
-        for word in family.words:
-            shown[rows[given], columns[word]] = said == word
-    return shown
-
-
-def _with_word(
-    workspace: Workspace, revision: Revision, contents: Contents, word: str
-) -> tuple[Flags, Floats]:
-    """The photos that are listed under the word, and their scores."""
-    named = [one for family in revision.families.values() for one in family.named]
-    if word not in (known := dict.fromkeys([*named, *revision.columns])):
-        raise unknown_name("word", word, known)
-    if contents.objects:
-        return boxes.with_word(workspace, revision, contents, word)
-    if (column := revision.columns.get(word)) is not None:
-        return _shown(revision, contents)[:, column], revision.answers(contents).scores[:, column]
-    fits = [word in revision.labels(key).values() for key in contents.keys[: len(contents)]]
-    return np.array(fits, bool), np.zeros(len(contents), np.float32)
-
-
-def _with_query(snapshot: Snapshot, contents: Contents) -> tuple[Flags, Floats]:
-    fits, scores = np.zeros(len(contents), bool), np.zeros(len(contents), np.float32)
-    ready = (
-        np.flatnonzero(contents.ready).tolist() if contents.has_photos_of(snapshot.space) else []
-    )
-    for rows in chunked(ready, ROWS_AT_ONCE):
-        for place, score, _ in snapshot.matches(contents.features[rows], rows):
-            fits[rows[place]], scores[rows[place]] = True, score
-    return fits, scores
+def _fitting(wanted: Filter, contents: Contents) -> tuple[Flags, Floats]:
+    fits, chances = np.zeros(len(contents), bool), np.zeros(len(contents), np.float32)
+    for rows, percepts in contents.batches(range(len(contents)), wanted.snapshot):
+        for at, chance, _ in wanted.fitting(percepts):
+            fits[rows[at]], chances[rows[at]] = True, chance
+    return fits, chances
 
 
 def _likeness(workspace: Workspace, contents: Contents, view: models.View) -> Floats:
-    likeness = np.zeros(len(contents), np.float32)
     if view.like is None:
         extractor, space = workspace.vocabulary.extractor, workspace.loader.space()
-        query = search.text_query(extractor, space, view.text or "")
-    elif contents.ready[view.like]:
-        query = contents.features[view.like]
+        sought = search.by_text(extractor, space, view.text or "")
+    elif contents.ready[view.like] and (percept := contents.percepts[view.like]):
+        sought = search.Sought(percept.pooled)
     else:
         raise UsageError("That photo cannot be read, so nothing is like it. Choose another.")
-    if len(features := contents.features[: len(contents)]):
-        likeness[: len(features)] = search.similarities(features, query)
+    return _cosines(sought, contents, range(len(contents)))
+
+
+def _cosines(sought: search.Sought, contents: Contents, wanted: Sequence[int]) -> Floats:
+    """[photos], with 0 for those that are not wanted."""
+    likeness = np.zeros(len(contents), np.float32)
+    for rows, percepts in contents.batches(wanted, whole=not sought.anywhere):
+        likeness[rows] = sought.likeness(percepts)
     return likeness
 
 
-def _grouped(revision: Revision, contents: Contents, family: Family, rows: Ints) -> models.Listing:
-    """By label or else by answer, the surest first."""
-    answers, words = revision.answers(contents), family.words
-    none = "None of these" if family.kind == "choice" else f"not {family.name}"
-    titles = [*family.named, none, "Not looked at yet", "Unreadable"]
-    places = {word: place for place, word in enumerate([*family.named, None])}
-    group = np.where(answers.known, places[None], len(titles) - 2)
-    scores = np.zeros(len(contents), np.float32)
-    for word in words:
-        group[answers.present[:, revision.columns[word]]] = places[word]
-    for row in revision.taught_rows(contents, family.name):
-        group[row] = places.get(revision.labels(contents.keys[row]).get(family.name), group[row])
-    group[contents.unreadable] = len(titles) - 1
-    for word in words:
-        own = group == places[word]
-        scores[own] = answers.scores[own, revision.columns[word]]
+def _grouped(answers: Answers, contents: Contents, family: Family, rows: Ints) -> models.Listing:
+    """By word, the model's surest first."""
+    table, none = answers.table(contents), len(family.named)
+    neither = "None of these" if family.kind == "choice" else f"not {family.name}"
+    titles = [*family.named, neither, "Not looked at yet", "Unreadable"]
+    group, scores = np.where(table.known, none, none + 1), np.zeros(len(contents), np.float32)
+    for place, word in enumerate(family.named):
+        own = table.present[:, column := answers.columns[word]]
+        group[own], scores[own] = place, table.scores[own, column]
+    group[contents.unreadable] = none + 2
     counts = np.bincount(group[rows], minlength=len(titles)).tolist()
     return models.Listing(
         ids=rows[np.lexsort((-scores[rows], group[rows]))].tolist(),
@@ -263,25 +237,30 @@ def _best_first(rows: Ints, scores: Floats) -> Ints:
     return rows[np.argsort(-scores[rows], kind="stable")]
 
 
-def _predicted(
-    revision: Revision, contents: Contents, ids: Sequence[int]
-) -> tuple[Predictions | None, dict[int, int]]:
-    """Of those that are perceived, with each one's place in it."""
-    rows = [row for row in dict.fromkeys(ids) if contents.ready[row]]
-    if not (rows and (snapshot := revision.snapshot) and contents.has_photos_of(snapshot.space)):
-        return None, {}
-    return snapshot.predict(contents.features[rows]), {row: n for n, row in enumerate(rows)}
+def _answered(
+    snapshot: Snapshot, contents: Contents, ids: Sequence[int]
+) -> dict[int, tuple[Answer, dict[str, list[models.Guess]]]]:
+    """Of those that are perceived."""
+    answered = {}
+    for rows, percepts in contents.batches(dict.fromkeys(ids), snapshot):
+        said = snapshot.predictions(percepts)
+        for at, (row, percept) in enumerate(zip(rows, percepts, strict=True)):
+            answered[row] = said.answer(at, percept.photo), _guesses(snapshot, said.by_photo, at)
+    return answered
 
 
-def _guesses(said: Predictions, place: int) -> dict[str, list[models.Guess]]:
+def _guesses(snapshot: Snapshot, said: Predictions, place: int) -> dict[str, list[models.Guess]]:
     guesses = {}
     for name, verdict in said.verdicts.items():
-        words, chances = [*said.families[name].words, None], verdict.ungated[place]
+        if name not in snapshot.head.families:
+            continue
+        words, chances = [*snapshot.labels.head.families[name].words, None], verdict.ungated[place]
         best = np.argsort(-(chances + verdict.chosen[place]), kind="stable")[:GUESSES]
         guesses[name] = [
             models.Guess(word=words[n], score=float(chances[n]))
             for n in best
-            if words[n] or chances[n] or verdict.chosen[place, n]
+            if words[n] in snapshot.head.families[name].words
+            or (not words[n] and (chances[n] or verdict.chosen[place, n]))
         ]
         if not verdict.applies[place, 0]:  # Or accepting the guesses would teach it a stranger.
             others = [one for one in guesses[name] if one.word][: GUESSES - 1]

@@ -5,17 +5,18 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from core import ShowtellError, UnreadableObject, UsageError, read_image
-from showtell.server.taggers import file_version
-from showtell.server.uploads import Upload
+from core import UnreadableObject, UsageError
 from showtell.studio import models
+from showtell.studio.answers import Answers
 from showtell.studio.folders import Folders
 from showtell.studio.library import Contents
 from showtell.studio.loader import Loader, Notes
-from showtell.studio.revision import Revision
 from showtell.vocabulary import Vocabulary
-from showtell.words.inference.detection import of_whole_photos
+from showtell.words.inference.snapshot import Snapshot
+from showtell.words.storage.reloading import Reloader
+from showtell.words.storage.words_file import WordsFile, taught_space
 from showtell.words.training.quality import OutOfFold
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import tidy
 
 
@@ -28,34 +29,34 @@ class Workspace:
         """`notes` is the vocabulary's own `progress`."""
         self.vocabulary, self.notes = vocabulary, notes
         self.folders = Folders(vocabulary.path, paths)
-        self._reading, self._writing = threading.Lock(), threading.Lock()
-        self._on_disk = file_version(vocabulary.path)
-        self._revision = Revision.read(vocabulary.path, 0)
-        self.problem: str | None = None
-        """Why the file cannot be read now. Its last revision is shown meanwhile."""
-        self.loader = Loader(vocabulary, self._revision.space, self.folders, notes)
+        self._writing = threading.Lock()
+        self.file = Reloader(vocabulary.path, self._read)
+        stored = self.file.current().snapshot.stored_space
+        self.loader = Loader(vocabulary, stored, self.folders, notes)
 
-    def now(self, *ids: int) -> tuple[Revision, Contents]:
+    def _read(self) -> Answers:
+        with WordsFile(self.vocabulary.path).reading(missing_ok=True) as memory:
+            taught_space(memory)
+            return Answers(Snapshot.of(memory, examples=True), self.file.loads)
+
+    def now(self, *ids: int) -> tuple[Snapshot, Contents]:
         """The latest revision, whoever made it, and the library, which must have `ids`."""
-        with self._reading:
-            if (on_disk := file_version(self.vocabulary.path)) != self._on_disk:
-                try:
-                    self._revision = Revision.read(self.vocabulary.path, self._revision.version + 1)
-                    self._on_disk, self.problem = on_disk, None
-                except ShowtellError as error:
-                    self.problem = str(error)
-            if (revision := self._revision).space:
-                self.loader.follow(revision.space)
+        answers, contents = self.answers(*ids)
+        return answers.snapshot, contents
+
+    def answers(self, *ids: int) -> tuple[Answers, Contents]:
+        """As `now`, with the answers that are kept for that revision."""
+        if space := (answers := self.file.last_good()).snapshot.stored_space:
+            self.loader.follow(space)
         contents = self.loader.library.contents()
         if ids and max(ids) >= len(contents):
             raise NotFound(f"There is no photo {max(ids)} in this studio.")
-        return revision, contents
+        return answers, contents
 
     def change(self, action: Callable[[Vocabulary], object]) -> list[str]:
         """Make one change, and give what was said of it."""
         with self._writing, self.notes.kept() as notes:
             action(self.vocabulary)
-            self._on_disk = ()  # A file's times may be too coarse to show a quick change.
         return notes
 
     def tell(self, asked: models.Tell) -> list[str]:
@@ -71,12 +72,14 @@ class Workspace:
         def action(vocabulary: Vocabulary) -> None:
             self.now(*ids)
             self.loader.perceive(ids)
-            revision, contents = self.now()
+            snapshot, contents = self.now()
             groups = defaultdict(list)
             for one in asked.labels:
                 for row in one.photos:
-                    if not (asked.keep and one.family in revision.labels(contents.keys[row])):
-                        groups[_said(revision, one.family, one.word)].append(contents.paths[row])
+                    if not (
+                        asked.keep and one.family in snapshot.labels.of_photo(contents.keys[row])
+                    ):
+                        groups[_said(snapshot, one.family, one.word)].append(contents.paths[row])
             if groups:
                 skipped.extend(vocabulary.label(groups).skipped)
 
@@ -85,12 +88,12 @@ class Workspace:
 
     def label_boxes(self, asked: models.BoxLabels) -> list[str]:
         def action(vocabulary: Vocabulary) -> None:
-            revision, contents = self.now(asked.photo)
-            if not contents.objects:
+            snapshot, contents = self.now(asked.photo)
+            if not contents.has_regions:
                 raise UsageError("These words are of whole photos, so a label has no box.")
             boxes = defaultdict(list)
             for one in asked.labels:
-                boxes[one.box].append(_said(revision, one.family, one.word))
+                boxes[one.box].append(_said(snapshot, one.family, one.word))
             if boxes:
                 vocabulary.label(contents.paths[asked.photo], box=boxes)
             else:
@@ -100,8 +103,8 @@ class Workspace:
 
     def unlabel_box(self, asked: models.Place) -> list[str]:
         def action(vocabulary: Vocabulary) -> None:
-            revision, contents = self.now(asked.photo)
-            taught = revision.by_photo.get(contents.keys[asked.photo] or "", ())
+            snapshot, contents = self.now(asked.photo)
+            taught = snapshot.taught.get(contents.keys[asked.photo] or "", ())
             if not (ids := [one.id for one in taught if one.box == asked.box]):
                 raise UsageError("That box has no label.")
             vocabulary.unlabel(*ids)
@@ -111,46 +114,50 @@ class Workspace:
 
     def unlabel(self, ids: Sequence[int]) -> list[str]:
         def action(vocabulary: Vocabulary) -> None:
-            revision, contents = self.now(*ids)
-            if not (keys := {contents.keys[row] or "" for row in ids} & revision.by_photo.keys()):
+            snapshot, contents = self.now(*ids)
+            if not (keys := {contents.keys[row] or "" for row in ids} & snapshot.taught.keys()):
                 raise UsageError("None of those photos has a label.")
             vocabulary.unlabel(*sorted(keys))
 
         self.change(action)
         return []
 
-    def add(self, uploads: Sequence[Upload]) -> models.Added:
+    def add(self, uploads: Sequence[PhotoRef]) -> models.Added:
         kept, skipped = [], []
-        for name, path in uploads:
+        for photo in uploads:
             try:
-                read_image(path)
-                kept.append(self.folders.keep(name, path))
+                photo.open()
+                kept.append(self.folders.keep(photo))
             except UnreadableObject as error:
-                skipped.append(f"Skipped {name}: {error.reason}.")
+                skipped.append(f"Skipped {photo}: {error.reason}.")
         self.loader.perceive(ids := self.loader.library.extend(kept))
         return models.Added(ids=ids, skipped=skipped)
 
-    def score(self, upload: Upload) -> models.Scores:
+    def score(self, upload: PhotoRef) -> models.Scores:
         """Of a picture that is kept nowhere, not even in the feature cache."""
-        if (snapshot := self.now()[0].snapshot) is None:
+        if not (snapshot := self.now()[0]).words:
             return models.Scores(words=[], scores={}, unfamiliar=False)
-        of_whole_photos(snapshot, "tag")
-        try:
-            features = self.vocabulary.extractor.perceiver(snapshot.space).perceive([upload.path])
-        except UnreadableObject as error:
-            raise UsageError(f"Cannot read the picture: {error.reason}.") from error
-        return models.Scores.model_validate(next(snapshot.tag(features)), from_attributes=True)
+        (answer,) = snapshot.answer([upload], self.vocabulary.extractor.uncached())
+        if answer.error:
+            raise UsageError(f"Cannot read the picture: {answer.error}.")
+        return models.Scores.model_validate(answer, from_attributes=True)
 
-    def validation(self, revision: Revision, family: str) -> OutOfFold:
-        if family not in revision.validations:
-            revision.validations[family] = self.vocabulary.cross_validate(family)
-        return revision.validations[family]
+    def validation(self, answers: Answers, family: str) -> OutOfFold:
+        if family not in answers.validations:
+            answers.validations[family] = self.vocabulary.cross_validate(family)
+        return answers.validations[family]
 
 
-def _said(revision: Revision, family: str | None, word: str | None) -> str:
+def learned(snapshot: Snapshot) -> Snapshot:
+    if not snapshot.words:
+        raise UsageError("No word is learned yet. Name some, or label a few photos of each.")
+    return snapshot
+
+
+def _said(snapshot: Snapshot, family: str | None, word: str | None) -> str:
     """A label as `showtell label` takes it."""
     if family is None:
         return "none"
-    if (known := revision.families.get(family)) and known.kind != "choice":
+    if (known := snapshot.families.get(family)) and known.kind != "choice":
         return f"{family}={'yes' if word else 'no'}"
     return f"{family}={word or 'none'}"

@@ -7,41 +7,14 @@ from typing import Any, Literal
 import attrs
 
 from core import Floats, Progress
-from showtell_lib.objects import Detected
-
-
-@attrs.frozen(eq=False)
-class Tagged:
-    """One photo's answers, or the reason that it has none."""
-
-    photo: Any
-    """Its path, or whatever else was given."""
-    words: Sequence[str] = ()
-    scores: Mapping[str, float] = attrs.field(factory=dict)
-    unfamiliar: bool = False
-    error: str | None = None
-    guesses: Mapping[str, str] = attrs.field(factory=dict)
-    """Each family's best word, whether or not the family applies."""
-
-
-def tag_line(tagged: Tagged) -> dict[str, Any]:
-    """What `tag --format jsonl` prints for a photo."""
-    if tagged.error:
-        return {"path": str(tagged.photo), "error": tagged.error}
-    return {
-        "path": str(tagged.photo),
-        "words": tagged.words,
-        "scores": {word: round(score, 6) for word, score in tagged.scores.items()},
-        "unfamiliar": tagged.unfamiliar,
-        "guesses": tagged.guesses,
-    }
+from showtell.words.answers import Answer
 
 
 @attrs.frozen
 class Found:
     reading: str
     """How the query was understood."""
-    matches: Sequence[tuple[float, Tagged | Detected]]
+    matches: Sequence[tuple[float, Answer]]
     """Best first, each with the probability that it fits or, from `search`, its cosine."""
     searched: int
     skipped: Sequence[str]
@@ -119,8 +92,8 @@ class Written:
     photos: int = 0
     skipped: list[str] = attrs.field(factory=list)
 
-    def skip(self, tagged: Tagged, reason: str, progress: Progress) -> None:
-        self.skipped.append(f"Skipped {tagged.photo}: {reason}.")
+    def skip(self, answer: Answer, reason: str, progress: Progress) -> None:
+        self.skipped.append(f"Skipped {answer.photo}: {reason}.")
         progress.warn(self.skipped[-1])
 
 
@@ -141,8 +114,8 @@ class Taught:
     """The words of the families that were touched."""
     suspects: Sequence[Suspect] = ()
     skipped: Sequence[str] = ()
-    objects: bool = False
-    """Whether the words are of objects. Their quality is then that of naming a given box."""
+    unit: str = "photo"
+    """What an example is. For "object", a word's quality is that of naming a given box."""
     finding: Quality | None = None
     """How well objects are found, whatever their words, in taught photos that were left out."""
     updated: bool = False
@@ -159,29 +132,22 @@ class Confusion:
 
 @attrs.frozen(kw_only=True)
 class Checked:
+    """A figure that does not apply, to whole photos or to objects, is None."""
+
     photos: int
     all: float
-    """The share of photos with every labelled family right."""
-    unfamiliar: float
-    calibration_error: float
+    """The share of photos with every labelled family right. For objects, the mean average
+    precision of the labelled words, at an overlap of 0.5."""
+    unfamiliar: float | None = None
+    calibration_error: float | None = None
     """The expected calibration error of each family's top answer, over ten bins."""
+    average_precisions: Mapping[str, float] | None = None
     words: Mapping[str, Quality]
-    confusions: Sequence[Confusion]
-    mistakes: Sequence[tuple[Sequence[str], Tagged]]
+    confusions: Sequence[Confusion] = ()
+    mistakes: Sequence[tuple[Sequence[str], Answer]]
     """Each photo with a wrong answer, after the labels that it missed."""
-    skipped: Sequence[str]
-
-
-@attrs.frozen(kw_only=True)
-class CheckedObjects:
-    photos: int
-    all: float
-    """The mean average precision of the labelled words, at an overlap of 0.5."""
-    average_precisions: Mapping[str, float]
-    words: Mapping[str, Quality]
-    """Of what `detect` reports."""
-    mistakes: Sequence[tuple[str, Detected]]
-    """Each photo with an object missed or wrongly claimed, after a line that says which."""
+    faults: Sequence[str]
+    """What is wrong with each of those, in words."""
     skipped: Sequence[str]
 
 

@@ -6,14 +6,14 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-import attrs
 import numpy as np
 from more_itertools import chunked
 
 from core.errors import UnreadableObject
 from core.files import cache_folder
+from core.hashing import content_key
 from core.images import DECODING_VERSION
 from core.perceiver import Perceiver, space_identity
 from core.types import Floats, Object
@@ -25,8 +25,7 @@ T = TypeVar("T")
 TABLE = "features (key TEXT PRIMARY KEY, vector, checksum)"
 
 
-@attrs.frozen(eq=False)
-class Percept:
+class Cached(NamedTuple):
     """One object's content key and features."""
 
     key: str
@@ -61,7 +60,7 @@ class FeatureCache:
 
     def perceive(self, objects: Sequence[Object], keys: Sequence[str] | None = None) -> Floats:
         """float32[objects, dim], with a progress bar. `keys` saves reading the files twice."""
-        keys = list(map(_raised, self._index.keys(objects))) if keys is None else keys
+        keys = list(map(_raised, self._keys(objects))) if keys is None else keys
         known = self.load(keys)
         missing = {key: thing for key, thing in zip(keys, objects, strict=True) if key not in known}
         if missing:
@@ -71,16 +70,16 @@ class FeatureCache:
                     advance(len(fresh))
         return np.stack([known[key] for key in keys]) if keys else np.empty((0, 0), np.float32)
 
-    def recall(self, objects: Sequence[Object]) -> list[tuple[str, Floats] | None]:
+    def recall(self, objects: Sequence[Object]) -> list[Cached | None]:
         """The key and features of each unchanged file that has them. No file is read."""
         keys = self._index.known(objects)
         known = self.load([key for key in keys if key])
-        return [(key, known[key]) if key in known else None for key in keys]
+        return [Cached(key, known[key]) if key in known else None for key in keys]
 
-    def stream(self, objects: Iterable[Object]) -> Iterator[Percept | UnreadableObject]:
+    def stream(self, objects: Iterable[Object]) -> Iterator[Cached | UnreadableObject]:
         """One outcome for each object, in order. An unreadable one keeps its place."""
         for batch in chunked(objects, self.perceiver.batch_size):
-            keys = self._index.keys(batch)
+            keys = self._keys(batch)
             readable = {
                 k: thing for k, thing in zip(keys, batch, strict=True) if isinstance(k, str)
             }
@@ -92,10 +91,10 @@ class FeatureCache:
                 if isinstance(key, UnreadableObject):
                     yield key
                 elif key in known:
-                    yield Percept(key, known[key])
+                    yield Cached(key, known[key])
                 else:  # Its batch held an unreadable object, so each is tried alone.
                     alone = _attempt(self._compute, {key: thing})
-                    yield Percept(key, alone[key]) if isinstance(alone, dict) else alone
+                    yield Cached(key, alone[key]) if isinstance(alone, dict) else alone
 
     def load(self, keys: Sequence[str]) -> dict[str, Floats]:
         """The features already saved for any of `keys`."""
@@ -112,6 +111,9 @@ class FeatureCache:
         insert = "INSERT OR REPLACE INTO features VALUES (?, ?, ?)"
         self._database.using(lambda database: database.executemany(insert, rows))
 
+    def _keys(self, objects: Sequence[Object]) -> list[str | UnreadableObject]:
+        return self._index.keys(objects)
+
     def _fill(self, objects: Mapping[str, Object]) -> Iterator[dict[str, Floats]]:
         """Features by key, a batch at a time, each already saved."""
         for batch in chunked(objects.items(), self.perceiver.batch_size):
@@ -122,6 +124,22 @@ class FeatureCache:
         features = checked(given, (len(objects), None), f"The perceiver {self.name}")
         self.save(fresh := dict(zip(objects, features, strict=True)))
         return fresh
+
+
+class NoCache(FeatureCache):
+    """Perceives as the cache does, and keeps nothing. Uploads would make a cache grow for ever."""
+
+    def recall(self, objects: Sequence[Object]) -> list[Cached | None]:
+        return [None] * len(objects)
+
+    def load(self, keys: Sequence[str]) -> dict[str, Floats]:
+        return {}
+
+    def save(self, features: Mapping[str, Floats]) -> None:
+        pass
+
+    def _keys(self, objects: Sequence[Object]) -> list[str | UnreadableObject]:
+        return [_attempt(content_key, thing) for thing in objects]
 
 
 def _raised(key: str | UnreadableObject) -> str:

@@ -1,9 +1,9 @@
-"""From photos to features in a words file's space."""
+"""From photos to percepts in a words file's space."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import attrs
 import numpy as np
@@ -15,32 +15,25 @@ from core import (
     Perceiver,
     Progress,
     RegionPerceiver,
+    Regions,
     Registry,
     ShowtellError,
     UnreadableObject,
     UsageError,
     checked,
 )
-from core.hashing import content_key
 from core.perceiver import TextTower, space_difference
+from core.regions import PackedRegions
 from core.settings import Choice, structure, unstructure
 from core.types import Device, Json
-from showtell_lib.features.cache import FeatureCache, Percept
-from showtell_lib.features.inputs import is_features, skip_message
+from showtell_lib.features.cache import Cached, FeatureCache, NoCache
+from showtell_lib.features.percepts import Outcome, Percept
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
 
 DEFAULT_PERCEIVER, OBJECTS_PERCEIVER = "siglip", "owl"
 BULK_FLOATS = 2**19
 """The most that a batch of cached features holds."""
-
-
-class Perceived(NamedTuple):
-    photo: Any
-    key: str
-    features: Floats
-
-
-Outcome: TypeAlias = Perceived | UnreadableObject
 
 
 @attrs.define
@@ -52,7 +45,12 @@ class FeatureExtractor:
     """The user's own. They may change a file's engine, but never its space."""
     device: Device = "auto"
     progress: Progress = attrs.field(factory=Progress)
-    _made: dict[str, Perceiver] = attrs.field(factory=dict, init=False)
+    _cache: type[FeatureCache] = FeatureCache
+    _made: dict[str, Perceiver] = attrs.field(factory=dict)
+
+    def uncached(self) -> "FeatureExtractor":
+        """With the same models, for photos that are to be kept nowhere."""
+        return attrs.evolve(self, cache=NoCache)
 
     def first_choice(self, *, boxes: bool = False) -> Choice:
         """The perceiver for a new file: its own defaults, with no profile's smaller size."""
@@ -61,8 +59,9 @@ class FeatureExtractor:
         if spec.takes not in ("image", "array"):
             raise UsageError(f"{spec.name} perceives {spec.takes}s, not photos. Choose siglip.")
         values = dict(self.settings)
-        if isinstance(model := values.get("model"), str) and Path(model).is_dir():
-            values["model"] = str(Path(model).resolve())  # The file is used from other folders.
+        for name in spec.load().folder_settings:  # The file is used from other folders too.
+            if isinstance(place := values.get(name), str) and Path(place).is_dir():
+                values[name] = str(Path(place).resolve())
         settings: Any = structure(spec.load().settings_class(), values, spec.name)
         return Choice(spec.name, unstructure(settings))
 
@@ -112,48 +111,39 @@ class FeatureExtractor:
             text=tower if isinstance(tower, TextTower) and tower.embeds_text else None,
         )
 
-    def batches(self, photos: Iterable[Any], space: FeatureSpace) -> Iterator[list[Outcome]]:
+    def batches(self, photos: Iterable[PhotoRef], space: FeatureSpace) -> Iterator[list[Outcome]]:
         """One outcome for each photo, in order. Features alone load no model.
 
         While the photos are files that were perceived before, the batches grow.
         """
         if self.name or self.settings:
             self.perceiver(space)
+        wrap, read = (PackedRegions, _regions) if space.objects else (None, _whole)
         cache: FeatureCache | None = None
-        stream, size, dim = iter(photos), Perceiver.batch_size, space.dim
+        stream, dim = iter(photos), space.dim
+        size = (wrap or Perceiver).batch_size
         while block := list(islice(stream, size)):
-            if cache is None and not all(map(_is_ready, block)):
-                cache = FeatureCache(self.perceiver(space), space.perceiver.name)
-            recalled = cache.recall(block) if cache else [None] * len(block)
-            known = [
-                one and Perceived(photo, *one) for photo, one in zip(block, recalled, strict=True)
-            ]
-            step = cache.perceiver.batch_size if cache else len(block)
-            bulk = known.count(None) <= len(block) // 8 or all(map(is_features, block))
-            grown = min(2 * size, BULK_FLOATS // (dim or BULK_FLOATS)) if bulk else 0
-            size = max(grown, step if cache else Perceiver.batch_size)
-            start = 0
+            if cache is None and any(map(_needs_model, block)):
+                perceiver = self.perceiver(space)
+                cache = self._cache(wrap(perceiver) if wrap else perceiver, space.perceiver.name)
+            known = cache.recall([one.content for one in block]) if cache else [None] * len(block)
+            step = cache.perceiver.batch_size if cache else size
+            start, length = 0, 0
             for end in _ends(known, step):
-                outcomes = _filled(block[start:end], known[start:end], cache)
-                start, dim = end, _width(outcomes, dim)
+                outcomes = _filled(block[start:end], known[start:end], cache, read)
+                percepts = [one for one in outcomes if isinstance(one, Percept)]
+                start, dim = end, _width(percepts, dim)
+                length = percepts[0].features.size if percepts else length
                 yield outcomes
+            bulk = known.count(None) <= len(block) // 8 or cache is None
+            size = max(min(2 * size, BULK_FLOATS // length) if bulk and length else 0, step)
 
-    def extract(self, photos: Sequence[Any], space: FeatureSpace) -> list[Outcome]:
-        """All the outcomes, with a progress bar."""
-        outcomes: list[Outcome] = []
+    def extract(self, photos: Sequence[PhotoRef], space: FeatureSpace) -> Iterator[Outcome]:
+        """The outcomes one by one, with a progress bar."""
         with self.progress.bar("Perceiving", len(photos), "photos") as advance:
             for batch in self.batches(photos, space):
-                outcomes += batch
                 advance(len(batch))
-        return outcomes
-
-    def readable(self, outcomes: Sequence[Outcome], skipped: list[str]) -> list[Perceived]:
-        """The photos that were perceived. Each of the others is named, and added to `skipped`."""
-        for outcome in outcomes:
-            if isinstance(outcome, UnreadableObject):
-                skipped.append(skip_message(outcome))
-                self.progress.warn(skipped[-1])
-        return [outcome for outcome in outcomes if isinstance(outcome, Perceived)]
+                yield from batch
 
     def _perceiver(self, space: FeatureSpace) -> Perceiver:
         choice, catalog = space.perceiver, Registry.installed().perceivers
@@ -167,42 +157,55 @@ class FeatureExtractor:
         return self._made[key]
 
 
-def stacked(perceived: Sequence[Perceived], dim: int = 0) -> Floats:
-    """[photos, dim]. `dim` is needed only where there may be none."""
-    rows = [one.features for one in perceived]
-    return np.array(rows) if rows else np.empty((0, dim), np.float32)
+def _needs_model(photo: PhotoRef) -> bool:
+    return not (photo.is_features or photo.problem)
 
 
-def _is_ready(photo: Any) -> bool:
-    return is_features(photo) or isinstance(photo, UnreadableObject)
+def _whole(photo: PhotoRef, vector: Floats) -> Percept:
+    return Percept(photo, vector[None])
 
 
-def _ends(known: Sequence[Perceived | None], step: int) -> list[int]:
+def _regions(photo: PhotoRef, vector: Floats) -> Percept:
+    if photo.is_features:
+        raise UsageError("Objects are looked for in photos, and floats are features. Use uint8.")
+    regions = Regions.unpack(vector)
+    return Percept(photo, regions.features, regions.boxes, regions.size)
+
+
+def _ends(known: Sequence[Cached | None], step: int) -> list[int]:
     """Where to cut a block, so that no part has more than `step` photos to perceive."""
     missing = [index for index, one in enumerate(known) if one is None]
     return [*missing[step::step], len(known)]
 
 
 def _filled(
-    photos: Sequence[Any], known: Sequence[Perceived | None], cache: FeatureCache | None
+    photos: Sequence[PhotoRef],
+    known: Sequence[Cached | None],
+    cache: FeatureCache | None,
+    read: Callable[[PhotoRef, Floats], Percept],
 ) -> list[Outcome]:
     pairs = list(zip(photos, known, strict=True))
-    images = [photo for photo, one in pairs if not (one or _is_ready(photo))]
-    percepts = cache.stream(images) if cache else iter(())
+    missing = [photo.content for photo, one in pairs if one is None and _needs_model(photo)]
+    fresh = cache.stream(missing) if cache else iter(())
 
-    def outcome(photo: Any) -> Outcome:
-        if isinstance(photo, UnreadableObject):
-            return photo
-        if isinstance(one := _as_given(photo) if is_features(photo) else next(percepts), Percept):
-            return Perceived(photo, one.key, one.features)
-        return UnreadableObject(photo, one.reason)
+    def outcome(photo: PhotoRef, one: Cached | UnreadableObject | None) -> Outcome:
+        if one is None and photo.problem:
+            return UnreadableObject(photo, photo.problem)
+        if one is None and photo.is_features:
+            if np.isfinite(vector := _as_features(photo)).all():
+                return read(photo, vector)
+            return UnreadableObject(photo, "they hold NaN or infinite values")
+        if isinstance(one := one or next(fresh), UnreadableObject):
+            return UnreadableObject(photo, one.reason)
+        photo.known_key = one.key
+        return read(photo, one.features)
 
-    return [one or outcome(photo) for photo, one in pairs]
+    return [outcome(*pair) for pair in pairs]
 
 
-def _width(outcomes: Sequence[Outcome], dim: int) -> int:
+def _width(percepts: Sequence[Percept], dim: int) -> int:
     """The length of the features, which must be `dim` unless that is 0."""
-    for length in dict.fromkeys(len(o.features) for o in outcomes if isinstance(o, Perceived)):
+    for length in dict.fromkeys(one.features.shape[1] for one in percepts):
         if length != (dim := dim or length):
             raise UsageError(
                 f"These words take features of length {dim}, not {length}. Get them from `embed`."
@@ -210,13 +213,10 @@ def _width(outcomes: Sequence[Outcome], dim: int) -> int:
     return dim
 
 
-def _as_given(photo: Any) -> Percept | UnreadableObject:
-    if photo.ndim != 1 or not photo.size:
+def _as_features(photo: PhotoRef) -> Floats:
+    if (vector := np.array(photo.content, np.float32)).ndim != 1 or not vector.size:
         raise UsageError(
             f"Floats are features, [dim] or [photos, dim], and these have the shape "
-            f"{list(photo.shape)}. Pixels are uint8."
+            f"{list(vector.shape)}. Pixels are uint8."
         )
-    features = photo.astype(np.float32)
-    if not np.isfinite(features).all():
-        return UnreadableObject(photo, "they hold NaN or infinite values")
-    return Percept(content_key(features), features)
+    return vector

@@ -1,27 +1,22 @@
 """The content keys of files that have not changed, so that they are not read again.
 
-A file counts as unchanged while its size, inode and both times are. Any write moves the change
-time, which cannot be put back. Windows does not report that time, so there every file is read.
+A file counts as unchanged while its `file_version` is. Windows does not report the change time,
+and a program may put the other time back, so there every file is read.
 """
 
 import os
 import sys
-import time
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from core import Progress, UnreadableObject
-from core.files import cache_folder
+from core.files import cache_folder, file_version
 from core.hashing import content_key
 from core.types import Object
 from showtell_lib.features.database import CacheDatabase
 
 TABLE = "files (path BLOB PRIMARY KEY, key BLOB, stamp INTEGER) WITHOUT ROWID"
-SECOND = 10**9
-TICKS = (SECOND // 20, 3 * SECOND)
-"""A write so soon after another may leave the times as they were: on a disk with fine times, and
-on one that keeps whole seconds."""
 
 
 class FileIndex:
@@ -43,14 +38,13 @@ class FileIndex:
         keys: list[str | UnreadableObject] = []
         rows = []
         for thing, key in zip(objects, self.known(objects), strict=True):
-            before = _status(thing) if isinstance(thing, Path) and not key else None
-            now = time.time_ns()
+            before = file_version(thing) if isinstance(thing, Path) and not key else None
             try:
                 keys.append(key := key or content_key(thing))
             except UnreadableObject as error:
                 keys.append(error)
                 continue
-            if before and now - before.st_ctime_ns > TICKS[before.st_ctime_ns % SECOND == 0]:
+            if before:
                 assert isinstance(thing, Path)
                 digest, path = bytes.fromhex(key), _place(thing, os.getcwd())  # noqa: PTH109
                 rows.append((path, digest, _stamp(before, digest)))
@@ -75,19 +69,10 @@ def _place(path: Path, folder: str) -> bytes:
     return (name if name[0] == "/" else f"{folder}/{name}").encode(errors="surrogateescape")
 
 
-def _status(path: Path | bytes) -> os.stat_result | None:
-    try:
-        return os.stat(path)  # noqa: PTH116
-    except (OSError, ValueError):
-        return None
-
-
 def _holds(path: bytes, digest: bytes | None, stamp: int) -> bool:
-    return bool(digest and (status := _status(path)) and stamp == _stamp(status, digest))
+    return bool(digest and (version := file_version(path)) and stamp == _stamp(version, digest))
 
 
-def _stamp(status: os.stat_result, digest: bytes) -> int:
+def _stamp(version: tuple[int, ...], digest: bytes) -> int:
     """It covers the digest too, so a damaged row is as good as none."""
-    # Integers hash alike in every process.
-    facts = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
-    return hash((*facts, zlib.crc32(digest)))
+    return hash((*version, zlib.crc32(digest)))  # Integers hash alike in every process.

@@ -49,7 +49,7 @@ def test_node_reads_the_words_and_gives_pythons_answers_from_pixels(tmp_path):
             )
         said = json.loads(in_node(report.path, photos, tmp_path).stdout)
         assert (said["words"], said["families"]) == (WORDS, {"tint": WORDS})
-        assert list(said["outputs"]) == ["scores", "present", "unfamiliar"]
+        assert list(said["outputs"]) == ["scores", "present", "unfamiliar", "guesses"]
         assert said["outputs"]["present"] == [1, 0, 0, 0, 1, 0, 0, 0, 1]
         scores = Model(report.path, "cpu").run(photos)["scores"]
         np.testing.assert_allclose(said["outputs"]["scores"], scores.ravel(), atol=0.01)

@@ -24,6 +24,9 @@ RECORDED = {
 PARTS = [(*script, part) for script, parts in RECORDED.items() for part in parts]
 RELEASES = ["release1", "release2"]
 
+# The one answer that has changed on purpose. The program labels a red card green, and then tags it.
+RECORDED["release1", "library"]["vocabulary"]["tagged"][0][0] = ["green", "cool card"]
+
 ROUNDING = 1e-4
 BFLOAT16 = 0.05
 """How far a probability may move when a real model perceives in lower precision."""

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+from types import MappingProxyType
 
 import attrs
 import numpy as np
@@ -65,6 +66,7 @@ class ThumbnailSettings:
 
 class Thumbnail(Perceiver):
     settings: ThumbnailSettings
+    oblong_settings = MappingProxyType({"fit": "pad"})
 
     @property
     def space(self):
@@ -91,6 +93,7 @@ class Layered(Perceiver):
     """Colour-blind, but for its middle layers."""
 
     settings: LayeredSettings
+    teaching_settings = MappingProxyType({"layers": "6"})
 
     @property
     def space(self):

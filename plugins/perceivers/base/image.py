@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, Self
 
 import attrs
@@ -11,7 +12,7 @@ import numpy as np
 from more_itertools import chunked
 
 from core import Floats, Graph, Perceiver, UsageError, read_image
-from core.types import Object, Pixels, Space
+from core.types import Json, Object, Pixels, Space
 from exports import usable_cores
 from plugins.perceivers.engines import engine_choice, openvino_engine
 from plugins.perceivers.engines.engine_choice import Engine
@@ -90,6 +91,8 @@ class ImagePerceiver(Perceiver):
     """Frames each photo, then runs a network. A subclass describes and loads that network."""
 
     settings: ImageSettings
+    teaching_settings: Json = MappingProxyType({"fit": "squash"})
+    oblong_settings: Json = MappingProxyType({"fit": "pad"})
 
     @cached_property
     def batch_size(self) -> int:  # type: ignore[override]

@@ -4,6 +4,7 @@ import json
 from functools import cached_property
 from importlib import metadata
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import attrs
@@ -37,7 +38,7 @@ class HfSettings(ImageSettings):
 
 class Hf(HfModel):
     settings: HfSettings
-    keeps_own_framing = True
+    teaching_settings = oblong_settings = MappingProxyType({})  # It keeps its own framing.
 
     @property
     def embeds_text(self) -> bool:

@@ -9,6 +9,7 @@ the middle layers' states inside the box, which keep colours, counts and texture
 """
 
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import attrs
@@ -57,7 +58,7 @@ class OwlSettings(ImageSettings):
 
 class Owl(HfModel):
     settings: OwlSettings
-    keeps_own_framing = True
+    teaching_settings = oblong_settings = MappingProxyType({})  # It keeps its own framing.
 
     def describe(self) -> Checkpoint:
         if (kind := self.config.get("model_type")) != "owlvit":

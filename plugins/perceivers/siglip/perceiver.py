@@ -1,6 +1,7 @@
 """SigLIP (Zhai et al., 2023), from transformers. Features are its pooled output, unnormalised."""
 
 from collections.abc import Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import attrs
@@ -35,6 +36,8 @@ class SiglipSettings(ImageSettings):
 
 class Siglip(HfModel):
     settings: SiglipSettings
+    # The middle layer keeps counts, colours and textures that the last loses, and costs no time.
+    teaching_settings = MappingProxyType({"fit": "squash", "layers": "6"})
 
     def describe(self) -> Checkpoint:
         config, preprocessing = self.config, self.preprocessor

@@ -13,7 +13,9 @@ const { outputFiles, metafile } = await build({
   format: "esm",
   target: ["chrome123", "firefox128", "safari17.5"],
   legalComments: "none",
-  banner: { js: "/* Built from showtell/studio/ui/. The libraries' licences are in licences.txt. */" },
+  banner: {
+    js: "/* Built from showtell/studio/ui/. The libraries' licences are in licences.txt. */",
+  },
   loader: { ".woff2": "file" },
   assetNames: "[name]",
   metafile: true,

@@ -100,8 +100,11 @@ class Calibration:
     def allows_none(self) -> bool:
         return bool(self.biases[-1] > IMPOSSIBLE / 2)
 
-    def probabilities(self, do: Arithmetic, raw: Value, columns: list[int]) -> Value:
+    def logits(self, do: Arithmetic, raw: Value, columns: list[int]) -> Value:
         """[n, words + 1], from the family's `columns` of `raw`."""
         # Any column will do for "none", as its scale is 0.
         own = do.op("Gather", raw, np.array([*columns, columns[0]], np.int64), axis=1)
-        return do.op("Softmax", do.op("Add", do.op("Mul", own, self.scales), self.biases), axis=1)
+        return do.op("Add", do.op("Mul", own, self.scales), self.biases)
+
+    def probabilities(self, do: Arithmetic, raw: Value, columns: list[int]) -> Value:
+        return do.op("Softmax", self.logits(do, raw, columns), axis=1)

@@ -13,6 +13,8 @@ from core.boxes import SAME_OBJECT, suppress_overlaps
 from core.types import Ints, Json
 from showtell.words.decisions.operators import BOOL, FLOAT
 
+NEAR = 0.3
+"""The overlap with an object from which a box is on it, however loosely."""
 MOST_MOVED = 0.45
 """An edge moves by at most this share of its box's side, so no box is turned inside out."""
 
@@ -33,10 +35,9 @@ class Detector:
         objectness = np.exp(-np.logaddexp(0, -outputs[:, 4:].max(axis=1)))
         return moved(regions, outputs[:, :4]), objectness
 
-    def select(self, boxes: Floats, objectness: Floats, threshold: float | None = None) -> Ints:
+    def select(self, boxes: Floats, objectness: Floats) -> Ints:
         """The rows that are objects, best first."""
-        least = self.threshold if threshold is None else threshold
-        return suppress_overlaps(boxes, objectness, least)
+        return suppress_overlaps(boxes, objectness, self.threshold)
 
     def to_onnx(self, graph: Graph, images: str, boxes: str, features: str) -> tuple[str, str, str]:
         """What `locate` gives for each image, and bool[n, regions] for what `select` does."""

@@ -1,13 +1,14 @@
 """What one family decides: whether it applies to a photo, and which of its words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Self
 
 import attrs
+import numpy as np
 
 from core import Entry
 from core.types import Json
-from showtell.words.decisions.calibration import Calibration
+from showtell.words.decisions.calibration import IMPOSSIBLE, Calibration
 from showtell.words.decisions.gate import Gate
 from showtell.words.decisions.operators import Arithmetic, Value
 from showtell.words.decisions.thresholds import decide
@@ -24,6 +25,13 @@ class Verdict(NamedTuple):
     """The same, but all 0 where the family does not apply."""
     chosen: Value
     """The same, with 1 for the answer and 0 for the rest."""
+    best: Value
+    """The same, with 1 for the likeliest word, whether or not it is the answer."""
+
+    @classmethod
+    def absent(cls, rows: int, words: Sequence[str]) -> "Verdict":
+        """Of a family that applies to none of the photos."""
+        return cls(np.zeros((rows, 1)), *[np.zeros((rows, len(words) + 1))] * 4)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -39,10 +47,14 @@ class FamilyHead:
     def verdict(self, do: Arithmetic, raw: Value, start: int, applies: Value) -> Verdict:
         """From the family's raw scores, which begin at the column `start`."""
         columns = list(range(start, start + len(self.words)))
-        chances = self.calibration.probabilities(do, raw, columns)
+        logits = self.calibration.logits(do, raw, columns)
+        chances = do.op("Softmax", logits, axis=1)
         chosen = decide(do, chances, self.words, self.thresholds)
+        # From the logits, as the words' probabilities may all round to 0 beside that of none.
+        only_words = np.array([*[0] * len(columns), IMPOSSIBLE], np.float32)
+        best = do.op("Hardmax", do.op("Add", logits, only_words), axis=1)
         return Verdict(
-            applies, chances, do.op("Mul", chances, applies), do.op("Mul", chosen, applies)
+            applies, chances, do.op("Mul", chances, applies), do.op("Mul", chosen, applies), best
         )
 
     def to_entry(self) -> Entry:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Self
 
 import attrs
 import numpy as np
@@ -67,16 +66,11 @@ class Head:
             used.update(words_in(self.lexicon.expand(Is(word))))
         return {name: one for name, one in self.families.items() if used.intersection(one.words)}
 
-    def with_definition(self, word: str, expression: Expression) -> Self:
-        """A definition that is too intricate to evaluate is refused here."""
-        head = attrs.evolve(self, definitions={**self.definitions, word: expression})
-        nothing = np.empty((0, 1))
-        verdicts = {
-            name: Verdict(nothing, *[np.empty((0, len(family.words) + 1))] * 3)
-            for name, family in self.families.items()
-        }
-        head.outputs(InNumpy(), verdicts, head.words)
-        return head
+    def check(self, definitions: Mapping[str, Expression]) -> None:
+        """Refuse definitions that would make a word too intricate to evaluate."""
+        head = attrs.evolve(self, definitions={**self.definitions, **definitions})
+        verdicts = {name: Verdict.absent(0, one.words) for name, one in self.families.items()}
+        head.columns(InNumpy(), verdicts, "chances", head.words)
 
     def to_onnx(
         self, graph: Graph, features: str, raw_scores: str, words: Sequence[str]
@@ -85,50 +79,63 @@ class Head:
         return self.outputs(graph, self.verdicts(graph, features, raw_scores, words), words)
 
     def verdicts(
-        self, do: Arithmetic, features: Value, raw: Value, words: Sequence[str]
+        self, do: Arithmetic, features: Value | None, raw: Value, words: Sequence[str]
     ) -> dict[str, Verdict]:
-        """Of the families behind `words`, from the raw scores [n, needs(words)]."""
-        photos = Comparisons(do, features, self.references)
+        """Of the families behind `words`, from the raw scores [n, needs(words)].
+
+        Without the `features`, every gate is taken to be open.
+        """
+        photos = None if features is None else Comparisons(do, features, self.references)
         verdicts, start = {}, 0
         for name, family in self.families_behind(words).items():
-            applies = do.op("Cast", family.gate.passes(do, photos), to=FLOAT)
-            verdicts[name] = family.verdict(do, raw, start, applies)
+            passes = family.gate.passes(do, photos) if photos else np.ones((len(raw), 1))
+            verdicts[name] = family.verdict(do, raw, start, do.op("Cast", passes, to=FLOAT))
             start += len(family.words)
         return verdicts
 
     def outputs(
         self, do: Arithmetic, verdicts: Mapping[str, Verdict], words: Sequence[str]
     ) -> dict[str, Value]:
-        """`scores` and `present` [n, words], and `unfamiliar` [n], where no verdict applies."""
+        """`scores`, `present` and `guesses` [n, words], and `unfamiliar` [n]."""
         applies = do.op("Concat", *(verdict.applies for verdict in verdicts.values()), axis=1)
         any_applies = do.op("Cast", do.op("ReduceMax", applies, COLUMNS, keepdims=0), to=BOOL)
+        # A defined word is no family's guess, so it takes the column of none, which is 0.
+        shown = [None if word in self.definitions else word for word in words]
         return {
-            "scores": self._columns(do, verdicts, "chances", words),
+            "scores": self.columns(do, verdicts, "chances", words),
             # On 0s and 1s, a definition's probability is its truth.
-            "present": do.op("Cast", self._columns(do, verdicts, "chosen", words), to=BOOL),
+            "present": do.op("Cast", self.columns(do, verdicts, "chosen", words), to=BOOL),
             "unfamiliar": do.op("Not", any_applies),
+            "guesses": do.op("Cast", self.columns(do, verdicts, "best", shown), to=BOOL),
         }
 
-    def _columns(
-        self, do: Arithmetic, verdicts: Mapping[str, Verdict], field: str, words: Sequence[str]
+    def columns(
+        self,
+        do: Arithmetic,
+        verdicts: Mapping[str, Verdict],
+        field: str,
+        wanted: Sequence[str | Expression | None],
     ) -> Value:
-        """[n, words]: a field of the verdicts for shown words, and from it the defined ones."""
+        """[n, wanted]: a field of the verdicts for shown words, and from it any expression's."""
         parts = [getattr(verdict, field) for verdict in verdicts.values()]
         shown = do.op("Concat", *parts, axis=1)
         names = [word for name in verdicts for word in (*self.families[name].words, None)]
-        column = {word: index for index, word in enumerate(names)}
+        column: dict[str | Expression | None, int] = {word: at for at, word in enumerate(names)}
         evaluate = partial(probability_to_onnx, do) if isinstance(do, Graph) else probability
-        defined = [word for word in dict.fromkeys(words) if word in self.definitions]
         columns = [shown]
-        for index, word in enumerate(defined, len(names)):
-            meaning = self.lexicon.expand(Is(word))
+        for one in wanted:
+            if one is None or one in column:
+                continue
+            meaning = self.lexicon.expand(Is(one) if isinstance(one, str) else one)
             values, gates = {}, {}
             for part in words_in(meaning):
                 family = self.lexicon.family_of[part]
                 gates[part] = f"\0{family}"  # No word can have this name.
                 values[gates[part]] = verdicts[family].applies
                 values[part] = do.op("Gather", shown, np.array([column[part]], np.int64), axis=1)
+            # An expression with no word in it takes only its shape from this.
+            values = values or {"": next(iter(verdicts.values())).applies}
+            column[one] = len(names) + len(columns) - 1
             columns.append(evaluate(gated(meaning, gates), self.lexicon, values))
-            column[word] = index
-        wanted = np.array([column[word] for word in words], np.int64)
-        return do.op("Gather", do.op("Concat", *columns, axis=1), wanted, axis=1)
+        places = np.array([column[one] for one in wanted], np.int64)
+        return do.op("Gather", do.op("Concat", *columns, axis=1), places, axis=1)

@@ -1,4 +1,7 @@
-"""Answering from one revision of a words file: tagging, finding, checking and reviewing.
+"""The one path from a photo to its answer, and the verbs that read answers.
 
-May import `core` and any folder here but `training`.
+    photo -> percept -> Predictor -> guesses -> the user's labels laid over -> answer
+
+`snapshot` and `exported` are the two Predictors. Both give `predictions`, which are arrays for a
+batch of photos, and those give each photo's Answer.
 """

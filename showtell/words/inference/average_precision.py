@@ -7,16 +7,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from core import Floats, ShowtellError, UnreadableObject
+from core import Floats, ShowtellError
 from core.boxes import MOST_BOXES, average_precision, inside, match_boxes
-from showtell.words.inference.detection import detector_of, objects_in
+from showtell.words.answers import Answer
 from showtell.words.inference.snapshot import Snapshot
-from showtell.words.results import CheckedObjects, Quality
+from showtell.words.results import Checked, Quality
 from showtell_lib.definitions import Is, truth
-from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.features.inputs import skip_message
-from showtell_lib.features.regions import by_photo, each_regions
-from showtell_lib.objects import Detected
 from showtell_lib.sources import Photo, Source
 
 
@@ -30,7 +26,7 @@ class _Tally:
     reported: int = 0
     reported_hits: int = 0
 
-    def add(self, word: str, every: Detected, least: float, true: Floats, vague: Floats) -> str:
+    def add(self, word: str, every: Answer, least: float, true: Floats, vague: Floats) -> str:
         """Count a photo, and say what `detect` gets wrong in it."""
         own = sorted((o for o in every.objects if word in o.words), key=lambda o: -o.scores[word])
         # COCO's limit would count against a photo that truly has more.
@@ -43,71 +39,60 @@ class _Tally:
         self.reported += len(reported)
         self.reported_hits += (hits := sum(reported.values()))
         faults = {"missed": len(true) - hits, "wrongly found": len(reported) - hits}
-        said = ", ".join(f"{number} {fault}" for fault, number in faults.items() if number)
-        return said and f"{word}: {said}"
+        return ", ".join(f"{number} {fault}" for fault, number in faults.items() if number)
 
 
-def check(snapshot: Snapshot, source: Source, extractor: FeatureExtractor) -> CheckedObjects:
-    least, warn = detector_of(snapshot).threshold, extractor.progress.warn
-    shown = _labelled_words(snapshot, source, extractor)
-    groups, skipped, mistakes = by_photo(source.photos), [], []
-    tallies, hashes = defaultdict[str, _Tally](_Tally), []
-    outcomes = each_regions([rows[0].image for rows in groups], snapshot.space, extractor)
-    with extractor.progress.bar("Perceiving", len(groups), "photos") as advance:
-        for rows, one in zip(groups, outcomes, strict=True):
-            advance(1)
-            if isinstance(one, UnreadableObject):
-                skipped.append(skip_message(one, rows[0].place))
-                warn(skipped[-1])
-                continue
-            hashes.append(one.key)
-            every = objects_in(snapshot, one.photo, one.regions, threshold=0)
-            truths = _true_boxes(snapshot, shown, [row for row in rows if row.box])
-            faults = [tallies[word].add(word, every, least, *boxes) for word, *boxes in truths]
-            if any(faults):
-                reported = [found for found in every.objects if found.objectness > least]
-                wrong = "; ".join(filter(None, faults))
-                mistakes.append((wrong, attrs.evolve(every, objects=reported)))
-    precisions = {
-        word: round(average_precision(one.scores, np.array(one.hits, bool), one.objects), 6)
-        for word, one in tallies.items()
-        if one.objects
-    }
-    if not precisions:
-        raise ShowtellError("No labelled object could be read, so nothing was checked.")
-    known = {example.hash for example in snapshot.examples.values()}
-    if taught := sum(key in known for key in hashes):
-        warn(f"{taught:,} of these {len(hashes):,} photos were taught, which flatters the figures.")
-    return CheckedObjects(
-        photos=len(hashes),
-        all=float(np.mean([value for word, value in precisions.items() if word in shown])),
-        average_precisions=precisions,
-        words={w: Quality.of(t.reported_hits, t.objects, t.reported) for w, t in tallies.items()},
-        mistakes=mistakes,
-        skipped=skipped,
-    )
+class BoxMarks:
+    """Marks the objects in photos, at every threshold and at the detector's own."""
 
+    of_untaught = "never found"
 
-def _labelled_words(
-    snapshot: Snapshot, source: Source, extractor: FeatureExtractor
-) -> dict[str, str]:
-    """Each word of the families that are both taught and labelled, with its family."""
-    words: dict[str, str] = {}
-    families = snapshot.head.families
-    for name in source.kinds:
-        if name not in families:
-            extractor.progress.warn(f"{name!r} has not been taught, so it is not checked.")
-            continue
-        labelled = map(snapshot.families[name].stored, source.words(name))
-        if new := [word for word in labelled if word not in families[name].words]:
-            extractor.progress.warn(f"Not taught, so never found: {', '.join(new)}.")
-        words |= dict.fromkeys([*families[name].words, *new], name)
-    if not words:
-        raise ShowtellError(
-            f"The labels are for {', '.join(source.kinds)}, and the words file has "
-            f"{', '.join(families)}. Name the columns alike, or use --family."
+    def __init__(self, snapshot: Snapshot, source: Source) -> None:
+        self.snapshot, self.rows = snapshot.detecting(0), source.photos
+        assert snapshot.detector
+        self._least = snapshot.detector.threshold
+        self._shown = {
+            word: name
+            for name, head in snapshot.head.families.items()
+            if name in source.kinds
+            for word in (*head.words, *map(snapshot.families[name].stored, source.words(name)))
+        }
+        self._tallies = defaultdict[str, _Tally](_Tally)
+        self._photos = 0
+        self._mistakes: list[tuple[dict[str, str], Answer]] = []
+
+    def add(self, rows: Sequence[Photo], every: Answer) -> None:
+        self._photos += 1
+        truths = _true_boxes(self.snapshot, self._shown, [row for row in rows if row.box])
+        faults = {w: self._tallies[w].add(w, every, self._least, *boxes) for w, *boxes in truths}
+        if faults := {word: fault for word, fault in faults.items() if fault}:
+            found = [one for one in every.objects if one.objectness > self._least]
+            words = [word for word in every.words if any(word in one.words for one in found)]
+            self._mistakes.append((faults, attrs.evolve(every, words=words, objects=found)))
+
+    def summary(self, skipped: Sequence[str]) -> Checked:
+        tallies = self._tallies.items()
+        precisions = {
+            word: round(average_precision(one.scores, np.array(one.hits, bool), one.objects), 6)
+            for word, one in tallies
+            if one.objects
+        }
+        if not precisions:
+            raise ShowtellError("No labelled object could be read, so nothing was checked.")
+        return Checked(
+            photos=self._photos,
+            all=float(
+                np.mean([value for word, value in precisions.items() if word in self._shown])
+            ),
+            average_precisions=precisions,
+            words={w: Quality.of(t.reported_hits, t.objects, t.reported) for w, t in tallies},
+            mistakes=[
+                ([word for word in faults if "missed" in faults[word]], answer)
+                for faults, answer in self._mistakes
+            ],
+            faults=["; ".join(map(": ".join, faults.items())) for faults, _ in self._mistakes],
+            skipped=skipped,
         )
-    return words
 
 
 def _true_boxes(

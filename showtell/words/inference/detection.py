@@ -1,123 +1,72 @@
-"""Finding the objects in photos, and the photos with so many of an object."""
+"""Which regions of some photos get words: each whole photo, or the objects that are in it."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import attrs
 import numpy as np
 
-from core import Floats, Regions, ShowtellError, UnreadableObject, UsageError
-from core.types import Flags
+from core import Floats, ShowtellError, UsageError
 from showtell.words.decisions.detector import Detector
-from showtell.words.inference.snapshot import QUERY, Snapshot
-from showtell.words.inference.tagging import best_first, check_top
-from showtell.words.results import Found
-from showtell_lib.definitions import ANYTHING, Expression, parse_count_query, words_in
-from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.features.regions import each_regions
-from showtell_lib.objects import Detected, listed_objects, rounded_box
+from showtell.words.inference.labels import Labels, Placed, Said
+from showtell.words.inference.predictions import Objects, rounded_box
+from showtell.words.storage.records import is_background
+from showtell_lib.features.percepts import Percept
+from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources import Box
 
 
-def detector_of(snapshot: Snapshot) -> Detector:
-    if snapshot.detector is None and snapshot.space.objects:
-        raise ShowtellError(
-            f"{snapshot.memory.path} has none of the photos left that showed it what an object "
-            "looks like. Teach it some boxes again."
-        )
-    if snapshot.detector is None:
-        raise UsageError(
-            f"The words in {snapshot.memory.path} are of whole photos, so `tag` gives them. To "
-            "find objects, teach a new file from boxes."
-        )
-    return snapshot.detector
+class Rows(NamedTuple):
+    features: Floats
+    said: Sequence[Said] = ()
+    """Each row's labels, if any has some."""
+    objects: Objects | None = None
 
 
-def of_whole_photos(snapshot: Snapshot, verb: str) -> Snapshot:
-    if snapshot.space.objects:
-        raise UsageError(
-            f"The words in {snapshot.memory.path} are of objects, and `{verb}` is for words of "
-            "whole photos. Use `detect`, or `find` with a count."
-        )
-    return snapshot
-
-
-def proposed_boxes(regions: Regions, top: int = 60) -> list[Box]:
-    """Boxes to offer for labelling, best first. It needs no word."""
-    return [rounded_box(box) for box in regions.proposals(top)]
-
-
-def objects_in(
-    snapshot: Snapshot, photo: Any, regions: Regions, threshold: float | None = None
-) -> Detected:
-    detector, words = detector_of(snapshot), snapshot.words
-    boxes, objectness = detector.locate(regions)
-    if not len(rows := detector.select(boxes, objectness, threshold)):
-        return Detected(photo, [], regions.size)
-    answers = snapshot.predict(regions.features[rows])
-    scores = answers.scores * objectness[rows, None]
-    objects = listed_objects(words, boxes[rows], objectness[rows], scores, answers.present)
-    return Detected(photo, objects, regions.size)
-
-
-def detect(
-    snapshot: Snapshot, photos: Iterable[Any], threshold: float | None, extractor: FeatureExtractor
-) -> Iterator[Detected]:
-    detector_of(snapshot)
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise UsageError(f"The threshold cannot be {threshold:g}. Choose from 0 to 1.")
-    return (
-        Detected(one.name, error=one.reason)
-        if isinstance(one, UnreadableObject)
-        else objects_in(snapshot, one.photo, one.regions, threshold)
-        for one in each_regions(photos, snapshot.space, extractor)
+def rows_of(percepts: Sequence[Percept], detector: Detector | None, labels: Labels | None) -> Rows:
+    """Of one or more photos."""
+    if percepts[0].boxes is None:
+        said = [labels.of_photo(one.photo.key) for one in percepts] if labels else []
+        return Rows(np.concatenate([one.features for one in percepts]), said)
+    placed: list[Placed] = []
+    starts, features, boxes, chances = [0], [], [], []
+    for one in percepts:
+        located, objectness, found = one.regions.boxes, np.zeros(len(one.features), "f"), []
+        if detector:
+            located, objectness = detector.locate(one.regions)
+            found = detector.select(located, objectness).tolist()
+        rows = labels.place(one.photo.key, located, found) if labels else []
+        placed += (rows := rows or [Placed(region, {}) for region in found])
+        starts.append(len(placed))
+        features.append(one.features[regions := [row.region for row in rows]])
+        chances.append(objectness[regions])
+        boxes += [row.box or located[row.region] for row in rows]
+    objects = Objects(
+        sizes=[one.size for one in percepts],
+        starts=np.array(starts),
+        boxes=np.array(boxes, float).reshape(-1, 4),
+        objectness=np.concatenate(chances),
+        guessed=np.array([row.guessed for row in placed], bool),
+        reported=np.array([not is_background(row.said) for row in placed], bool),
+        certain=np.array([row.box is not None for row in placed], bool),
     )
+    return Rows(np.concatenate(features), [row.said for row in placed], objects)
 
 
-def find(
-    snapshot: Snapshot,
-    text: str,
-    photos: Iterable[Any],
-    top: int | None,
-    extractor: FeatureExtractor,
-) -> Found:
-    """The photos in which `detect`'s objects fit a query such as "at least three platelets"."""
-    check_top(top)
-    detector, head = detector_of(snapshot), snapshot.head
-    query = parse_count_query(text, head.lexicon_for(snapshot.memory.path))
-    extractor.progress.note(f"Looking for: {query}")
-    skipped: list[str] = []
-    searched = 0
+def proposed_boxes(percept: Percept, top: int) -> list[Box]:
+    """Boxes to offer for labelling, best first. It needs no word."""
+    return [] if percept.boxes is None else [*map(rounded_box, percept.regions.proposals(top))]
 
-    @cache
-    def asking(part: Expression) -> Snapshot:
-        return attrs.evolve(snapshot, decisions=head.with_definition(QUERY, part))
 
-    def chance(regions: Regions) -> float | None:
-        """None if the photo does not fit."""
-        boxes, objectness = detector.locate(regions)
-        rows = detector.select(boxes, objectness)
+def check_detector(detector: Detector | None, space: FeatureSpace, file: object) -> None:
+    if detector is None and space.objects:
+        raise ShowtellError(
+            f"{file} has none of the photos left that showed it what an object looks like. Teach "
+            "it some boxes again."
+        )
 
-        @cache
-        def ask(part: Expression) -> tuple[Flags, Floats]:
-            if not (len(rows) and [*words_in(part)]):
-                return np.full(len(rows), part == ANYTHING), objectness[rows] * (part == ANYTHING)
-            answers = asking(part).predict(regions.features[rows], [QUERY])
-            return answers.present[:, 0], answers.scores[:, 0] * objectness[rows]
 
-        fits = query.holds(lambda part: ask(part)[0])
-        return query.probability(lambda part: ask(part)[1]) if fits else None
-
-    def matches() -> Iterator[tuple[float, Detected]]:
-        nonlocal searched
-        for one in each_regions(photos, snapshot.space, extractor):
-            if isinstance(one, UnreadableObject):
-                extractor.readable([one], skipped)
-                continue
-            searched += 1
-            if (fit := chance(one.regions)) is not None:
-                yield fit, objects_in(snapshot, one.photo, one.regions)
-
-    best = best_first(matches(), top)
-    return Found(str(query), best, searched, skipped)
+def not_of_objects(file: object) -> UsageError:
+    return UsageError(
+        f"The words in {file} are of whole photos, so `tag` gives them. To find objects, teach a "
+        "new file from boxes."
+    )

@@ -1,87 +1,106 @@
-"""Comparing a vocabulary's answers with labels."""
+"""Comparing a vocabulary's guesses with labels. The file's own labels play no part."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from more_itertools import chunked
 
 from core import ShowtellError, UnreadableObject
+from showtell.words.answers import Answer
 from showtell.words.decisions import Head
+from showtell.words.inference.average_precision import BoxMarks
 from showtell.words.inference.snapshot import Snapshot
-from showtell.words.results import Checked, Confusion, Quality, Tagged
+from showtell.words.results import Checked, Confusion, Quality
 from showtell_lib.definitions import Is, truth
-from showtell_lib.features.extractor import FeatureExtractor, stacked
-from showtell_lib.features.inputs import skip_message
-from showtell_lib.sources import NONE, Source
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.percepts import Percept, skip_message
+from showtell_lib.features.photos import by_photo
+from showtell_lib.sources import NONE, Photo, Source
 
 BINS = 10
 
-Marked = tuple[Mapping[str, str], Tagged]
-"""A photo's labels by family, and its answers."""
+Marked = tuple[Mapping[str, str], Answer]
+"""A photo's labels by family, and its answer."""
 
 
 def check(snapshot: Snapshot, source: Source, extractor: FeatureExtractor) -> Checked:
-    head, warn = snapshot.head, extractor.progress.warn
-    photos = [photo for photo in source.photos if head.families.keys() & photo.labels.keys()]
-    if not photos:
+    families, warn = snapshot.head.families, extractor.progress.warn
+    if families.keys().isdisjoint(source.kinds):
         raise ShowtellError(
             f"The labels are for {', '.join(source.kinds)}, and the words file has "
-            f"{', '.join(head.families)}. Name the columns alike, or use --family."
+            f"{', '.join(families)}. Name the columns alike, or use --family."
         )
-    stored = {name: snapshot.families[name].stored for name in head.families}
-    words = {name: family.words for name, family in head.families.items()}
+    marks = (BoxMarks if source.has_boxes else PhotoMarks)(snapshot.without_labels(), source)
     for name in source.kinds:
-        if name not in head.families:
+        if name not in families:
             warn(f"{name!r} has not been taught, so it is not checked.")
-        elif new := [w for w in source.words(name) if stored[name](w) not in words[name]]:
-            warn(f"Not taught, so the right answer for them is no word: {', '.join(new)}.")
-    labels, seen, skipped = [], [], []
-    outcomes = extractor.extract([photo.image for photo in photos], snapshot.space)
-    for photo, outcome in zip(photos, outcomes, strict=True):
-        if isinstance(outcome, UnreadableObject):
-            skipped.append(skip_message(outcome, photo.place))
-            warn(skipped[-1])
-        else:
-            labels.append({n: stored[n](said) for n, said in photo.labels.items() if n in stored})
-            seen.append(outcome)
-    if not seen:
+            continue
+        stored = snapshot.families[name].stored
+        if new := [word for word in source.words(name) if stored(word) not in families[name].words]:
+            warn(f"Not taught, so {marks.of_untaught}: {', '.join(new)}.")
+    groups = by_photo(marks.rows)
+    skipped, keys, left = [], [], iter(groups.values())
+    with extractor.progress.bar("Perceiving", len(groups), "photos") as advance:
+        for batch in extractor.batches(groups, snapshot.space):
+            answers = marks.snapshot.answers([one for one in batch if isinstance(one, Percept)])
+            for one, rows in zip(batch, left, strict=False):
+                if isinstance(one, UnreadableObject):
+                    skipped.append(skip_message(one, rows[0].place))
+                    warn(skipped[-1])
+                else:
+                    keys.append(one.photo.key)
+                    marks.add(rows, next(answers))
+            advance(len(batch))
+    if not keys:
         raise ShowtellError("No photo could be read, so nothing was checked. Check the paths.")
-    if taught := sum(one.key in snapshot.examples for one in seen):
-        warn(f"{taught:,} of these {len(seen):,} photos were taught, which flatters the figures.")
-    answers: list[Tagged] = []
-    for batch in chunked(seen, 256):
-        answers += snapshot.tag(stacked(batch), [one.photo for one in batch])
-    return _summary(snapshot, list(zip(labels, answers, strict=True)), skipped)
+    if taught := sum(key in snapshot.taught for key in keys):
+        warn(f"{taught:,} of these {len(keys):,} photos were taught, which flatters the figures.")
+    return marks.summary(skipped)
 
 
-def _summary(snapshot: Snapshot, marked: Sequence[Marked], skipped: list[str]) -> Checked:
-    head = snapshot.head
-    confusions: Counter[tuple[str, str, str]] = Counter()
-    mistakes, confidences, rights = [], [], []
-    for labels, tagged in marked:
-        missed = []
-        for name, label in labels.items():
-            words, spoken = head.families[name].words, snapshot.families[name].spoken
-            answer = next((word for word in words if word in tagged.words), NONE)
-            left_over = 1 - sum(tagged.scores[word] for word in words)
-            confidences.append(tagged.scores[answer] if answer else left_over)
-            rights.append(answer == (label if label in words else NONE))
-            if not rights[-1]:
-                confusions[name, spoken(label), spoken(answer)] += 1
-                missed.append(spoken(label))
-        if missed:
-            mistakes.append((missed, tagged))
-    return Checked(
-        photos=len(marked),
-        all=1 - len(mistakes) / len(marked),
-        unfamiliar=sum(tagged.unfamiliar for _, tagged in marked) / len(marked),
-        calibration_error=calibration_error(confidences, rights),
-        words=dict(_qualities(head, marked)),
-        confusions=[Confusion(*which, count) for which, count in confusions.most_common()],
-        mistakes=mistakes,
-        skipped=skipped,
-    )
+class PhotoMarks:
+    """Marks the answers for whole photos."""
+
+    of_untaught = "the right answer for them is no word"
+
+    def __init__(self, snapshot: Snapshot, source: Source) -> None:
+        self.snapshot, self._families = snapshot, snapshot.head.families
+        self.rows = [row for row in source.photos if self._families.keys() & row.labels.keys()]
+        self._marked: list[Marked] = []
+
+    def add(self, rows: Sequence[Photo], answer: Answer) -> None:
+        families = self.snapshot.families
+        for row in rows:
+            said = {n: families[n].stored(row.labels[n]) for n in row.labels if n in self._families}
+            self._marked.append((said, answer))
+
+    def summary(self, skipped: Sequence[str]) -> Checked:
+        marked, confusions = self._marked, Counter[tuple[str, str, str]]()
+        mistakes, confidences, rights = [], [], []
+        for labels, answer in marked:
+            missed = []
+            for name, label in labels.items():
+                words, spoken = self._families[name].words, self.snapshot.families[name].spoken
+                given = next((word for word in words if word in answer.words), NONE)
+                left_over = 1 - sum(answer.scores[word] for word in words)
+                confidences.append(answer.scores[given] if given else left_over)
+                rights.append(given == (label if label in words else NONE))
+                if not rights[-1]:
+                    confusions[name, spoken(label), spoken(given)] += 1
+                    missed.append(spoken(label))
+            if missed:
+                mistakes.append((missed, answer))
+        return Checked(
+            photos=len(marked),
+            all=1 - len(mistakes) / len(marked),
+            unfamiliar=sum(answer.unfamiliar for _, answer in marked) / len(marked),
+            calibration_error=calibration_error(confidences, rights),
+            words=dict(_qualities(self.snapshot.head, marked)),
+            confusions=[Confusion(*which, count) for which, count in confusions.most_common()],
+            mistakes=mistakes,
+            faults=[f"labelled {', '.join(missed)}" for missed, _ in mistakes],
+            skipped=skipped,
+        )
 
 
 def _qualities(head: Head, marked: Sequence[Marked]) -> Iterator[tuple[str, Quality]]:
@@ -96,7 +115,7 @@ def _qualities(head: Head, marked: Sequence[Marked]) -> Iterator[tuple[str, Qual
             for part in family.words
         }
         true = truth(Is(word), head.lexicon, shown)
-        claimed = np.array([word in tagged.words for _, tagged in rows])
+        claimed = np.array([word in answer.words for _, answer in rows])
         yield word, Quality.of(*(int(flags.sum()) for flags in (true & claimed, true, claimed)))
 
 

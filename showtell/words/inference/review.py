@@ -11,17 +11,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from core import UsageError
 from core.prompts import unit_rows
 from core.types import Floats, Ints
-from showtell.words.inference.snapshot import Predictions, Snapshot
-from showtell.words.inference.tagging import check_top
+from showtell.words.answers import Answer
+from showtell.words.inference.queries import check_top
+from showtell.words.inference.snapshot import Snapshot
 from showtell.words.results import Reviewed
-from showtell.words.storage.records import FOREIGN
-from showtell_lib.features.extractor import FeatureExtractor, Perceived, stacked
+from showtell.words.storage.records import Family
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.percepts import Percept, readable, stacked
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import NONE, SURENESS
 
-UNFAMILIAR_SURENESS = 0.5
-"""A photo that no family applies to is as open a question as an even split."""
 UNSURE = 0.8
 COMPARED = 1_500
 """Photos weighed against each other. The cost grows with the square."""
@@ -31,32 +33,34 @@ ROWS_AT_ONCE = 2_048
 
 
 def review(
-    snapshot: Snapshot, photos: Iterable[Any], top: int | None, extractor: FeatureExtractor
+    snapshot: Snapshot, photos: Iterable[PhotoRef], top: int | None, extractor: FeatureExtractor
 ) -> Reviewed:
     check_top(top)
-    head = snapshot.head
+    if snapshot.space.objects:
+        raise UsageError(
+            f"The words in {snapshot.memory.path} are of objects, and a sheet cannot show boxes. "
+            "Correct them in the studio, or in what `detect --format coco` writes."
+        )
+    families = [snapshot.families[name] for name in snapshot.head.families]
     rows: list[list[Any]] = []
     sure, new = [], []
     skipped: list[str] = []
-    pool: dict[int, Perceived] = {}
+    pool: dict[int, Percept] = {}
     for batch in extractor.batches(photos, snapshot.space):
-        if not (read := extractor.readable(batch, skipped)):
+        if not (read := readable(batch, skipped, extractor.progress)):
             continue
-        predictions = snapshot.predict(stacked(read))
-        for index, (one, chance) in enumerate(zip(read, sureness(predictions), strict=True)):
-            said = taught.labels if (taught := snapshot.examples.get(one.key)) else {}
-            new.append(not said.keys() >= head.families.keys())
+        predictions = snapshot.predictions(read)
+        for at, (one, chance) in enumerate(zip(read, predictions.sureness.tolist(), strict=True)):
+            answer = predictions.answer(at, one.photo)
+            new.append(not {*answer.labelled} >= snapshot.head.families.keys())
             if new[-1]:
                 pool[len(rows)] = one._replace(features=one.features.copy())
-            # A guess must not replace what the user said, when the sheet is taught back.
-            labels = {**_answers(predictions, index), **said}
             cells = [
-                "" if labels[name] in (None, FOREIGN) else family.cell(labels[name] or NONE)
-                for name, family in snapshot.families.items()
-                if name in head.families
+                _cell(family, answer, predictions.decided[family.name].applies[at, 0])
+                for family in families
             ]
-            rows.append([one.photo, *cells, float(chance)])
-            sure.append(float(chance))
+            rows.append([answer.photo, *cells, chance])
+            sure.append(chance)
         if len(pool) > 2 * COMPARED:  # Memory stays bounded.
             numbers = np.array(list(pool))
             pool = {n: pool[n] for n in numbers[compared(np.array(sure)[numbers])].tolist()}
@@ -64,14 +68,16 @@ def review(
     first = numbers[order(snapshot, features, min(top or MIXED, MIXED))].tolist()
     rest = sorted(set(range(len(rows))) - set(first), key=lambda n: (not new[n], sure[n], n))
     ordered = [rows[number] for number in (*first, *rest)[:top]]
-    return Reviewed(header=["image", *head.families, SURENESS], rows=ordered, skipped=skipped)
+    return Reviewed(
+        header=["image", *snapshot.head.families, SURENESS], rows=ordered, skipped=skipped
+    )
 
 
-def sureness(predictions: Predictions) -> NDArray[Any]:
-    """[photos] the lowest of the top probabilities of the families that apply."""
-    verdicts = predictions.verdicts.values()
-    tops = [np.where(one.applies[:, 0], one.chances.max(axis=1), np.inf) for one in verdicts]
-    return np.where(predictions.unfamiliar, UNFAMILIAR_SURENESS, np.min(tops, axis=0))
+def _cell(family: Family, answer: Answer, applies: float) -> str:
+    """Empty where the family does not apply, unless the user said "none" and a cell can say so."""
+    said_none = family.name in answer.labelled and family.kind == "choice"
+    word = next((word for word in family.named if word in answer.words), NONE)
+    return family.cell(word) if applies or said_none else ""
 
 
 def order(snapshot: Snapshot, features: Floats, top: int | None = None) -> Ints:
@@ -79,7 +85,7 @@ def order(snapshot: Snapshot, features: Floats, top: int | None = None) -> Ints:
     if not len(features):
         return np.empty(0, np.int64)
     parts = np.split(features, range(ROWS_AT_ONCE, len(features), ROWS_AT_ONCE))
-    sure = np.concatenate([sureness(snapshot.predict(part)) for part in parts])
+    sure = np.concatenate([snapshot.predict(part).sureness for part in parts])
     pool = compared(sure)
     taught = [one.features for one in list(snapshot.examples.values())[:COMPARED]]
     taught_rows = np.array(taught, np.float32).reshape(len(taught), features.shape[1])
@@ -111,13 +117,3 @@ def compared(sure: NDArray[Any]) -> Ints:
     """A sample of the rows, drawn in proportion to their doubt."""
     luck = np.random.default_rng(0).exponential(size=len(sure))
     return np.sort((luck / (1.01 - sure)).argsort()[:COMPARED])
-
-
-def _answers(predictions: Predictions, row: int) -> dict[str, str | None]:
-    """By family: a word or NONE, or None where the family does not apply."""
-    answers: dict[str, str | None] = {}
-    for name, verdict in predictions.verdicts.items():
-        chosen = zip(predictions.families[name].words, verdict.chosen[row], strict=False)
-        word = next((word for word, present in chosen if present), NONE)
-        answers[name] = word if verdict.applies[row, 0] else None
-    return answers

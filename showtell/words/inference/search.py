@@ -1,41 +1,62 @@
 """Ranking photos by their likeness to a text or to other photos."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from core import Floats, ShowtellError, UnreadableObject, UsageError, unit_rows
 from core.perceiver import text_slice
-from showtell.words.inference.snapshot import Snapshot
-from showtell.words.inference.tagging import best_first
-from showtell.words.results import Found, Tagged
-from showtell_lib.features.extractor import FeatureExtractor, Perceived, stacked
-from showtell_lib.features.inputs import name_of
+from showtell.words.answers import Answer
+from showtell.words.inference.queries import Filter, Matches, best_matches
+from showtell.words.results import Found
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.percepts import Percept, stacked
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
 
 
-def text_query(extractor: FeatureExtractor, space: FeatureSpace, text: str) -> Floats:
-    """[dim]. Models were trained on captions, so the text is also tried as one."""
+class Sought(NamedTuple):
+    direction: Floats
+    """[dim]"""
+    anywhere: bool = False
+    """Whether one region that is like it is enough. Otherwise whole photos are compared."""
+
+    def likeness(self, percepts: Sequence[Percept]) -> Floats:
+        """[photos] cosines."""
+        if not self.anywhere:
+            return similarities(stacked(percepts), self.direction)
+        cosines = similarities(np.concatenate([one.features for one in percepts]), self.direction)
+        starts = np.cumsum([0, *(len(one.features) for one in percepts[:-1])])
+        return np.asarray(np.maximum.reduceat(cosines, starts))
+
+
+def by_text(extractor: FeatureExtractor, space: FeatureSpace, text: str) -> Sought:
+    """Models were trained on captions, so the text is also tried as one."""
     if not (text := " ".join(text.split())):
         raise UsageError("There is nothing to search for. Give a text, or a photo with --like.")
     instead = "Search for a photo with --like, or use the perceiver siglip."
-    return _mean_direction(extractor.embed_text([text, f"a photo of {text}"], space, instead))
+    texts = extractor.embed_text([text, f"a photo of {text}"], space, instead)
+    return Sought(_mean_direction(texts), anywhere=True)
 
 
-def photo_query(extractor: FeatureExtractor, space: FeatureSpace, photos: Iterable[Any]) -> Floats:
-    """[dim], between all of `photos`."""
-    outcomes = extractor.extract(list(photos), space)
-    for outcome in outcomes:
+def by_photos(
+    extractor: FeatureExtractor, space: FeatureSpace, photos: Iterable[PhotoRef]
+) -> Sought:
+    """What is between all of `photos`."""
+    percepts = []
+    for outcome in extractor.extract(list(photos), space):
         if isinstance(outcome, UnreadableObject):
-            raise ShowtellError(f"Cannot search for {name_of(outcome)}: {outcome.reason}.")
-    if not (read := [one for one in outcomes if isinstance(one, Perceived)]):
+            raise ShowtellError(f"Cannot search for {outcome.name}: {outcome.reason}.")
+        percepts.append(outcome)
+    if not percepts:
         raise UsageError("There is no photo to search for. Name an image after --like.")
-    return _mean_direction(stacked(read))
+    return Sought(_mean_direction(stacked(percepts)))
 
 
 def similarities(features: Floats, query: Floats) -> Floats:
-    """[photos] cosines, over the columns that the query has."""
+    """[rows] cosines, over the columns that the query has."""
     own = features[:, (columns := text_slice(query[None]))]
     lengths = np.sqrt(np.einsum("ij,ij->i", own, own)) * np.linalg.norm(query)
     cosines: Floats = own @ query[columns] / np.maximum(lengths, 1e-12)
@@ -43,34 +64,22 @@ def similarities(features: Floats, query: Floats) -> Floats:
 
 
 def rank(
-    query: Floats,
-    photos: Iterable[Any],
+    sought: Sought,
+    photos: Iterable[PhotoRef],
     space: FeatureSpace,
     extractor: FeatureExtractor,
     top: int | None = None,
-    snapshot: Snapshot | None = None,
+    where: Filter | None = None,
 ) -> Found:
-    """A `snapshot` from `with_query` keeps only the photos that fit its query."""
-    skipped: list[str] = []
-    searched = 0
+    def matches(percepts: Sequence[Percept]) -> Matches:
+        cosines = sought.likeness(percepts)
+        if where:
+            return ((float(cosines[at]), answer) for at, _, answer in where.fitting(percepts))
+        best = (-cosines).argsort(kind="stable")[:top].tolist()
+        return ((float(cosines[at]), Answer(percepts[at].photo.given)) for at in best)
 
-    def matches() -> Iterator[tuple[float, Tagged]]:
-        nonlocal searched
-        for batch in extractor.batches(photos, space):
-            if not (read := extractor.readable(batch, skipped)):
-                continue
-            searched += len(read)
-            cosines = similarities(features := stacked(read), query)
-            named = [one.photo for one in read]
-            if snapshot:
-                for row, _, tagged in snapshot.matches(features, named):
-                    yield float(cosines[row]), tagged
-            else:
-                for row in (-cosines).argsort(kind="stable")[:top].tolist():
-                    yield float(cosines[row]), Tagged(named[row])
-
-    best = best_first(matches(), top)
-    return Found("", best, searched, skipped)
+    space = attrs.evolve(space, dim=len(sought.direction))
+    return best_matches(matches, where.reading if where else "", photos, space, extractor, top)
 
 
 def _mean_direction(rows: Floats) -> Floats:

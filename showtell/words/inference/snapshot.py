@@ -1,76 +1,50 @@
-"""One revision of a words file, loaded: it turns features into answers."""
+"""One revision of a words file, loaded: it turns percepts into answers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import compress
-from typing import Any, Self
+from typing import Self
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-from core import Floats, Memory, Word, unknown_name
-from core.types import Flags
-from showtell.words.decisions import FamilyHead, Head, Verdict
+from core import Floats, Memory, UnreadableObject, UsageError, Word, unknown_name
+from showtell.words.answers import Answer
+from showtell.words.decisions import Head
 from showtell.words.decisions.detector import Detector
 from showtell.words.decisions.operators import InNumpy
-from showtell.words.results import Tagged
+from showtell.words.inference.detection import Rows, check_detector, not_of_objects, rows_of
+from showtell.words.inference.labels import Labels
+from showtell.words.inference.predictions import Predictions, of_raw_scores
 from showtell.words.storage import records
 from showtell.words.storage.history import HISTORY, Steps
 from showtell.words.storage.learners import score_words
-from showtell.words.storage.records import Example, Family
+from showtell.words.storage.records import Defined, Example, Family, Label
 from showtell.words.storage.scenes import read_detector
 from showtell.words.storage.words_file import current, in_ram, no_words, only_raw_scores
-from showtell_lib.definitions import parse_definition, parse_query
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.percepts import Percept
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources import tidy
-
-QUERY = "\0"
-"""A query is a defined word for the moment, under a name that no word can have."""
-
-
-@attrs.frozen(eq=False)
-class Predictions:
-    """The answers for some photos, a row each."""
-
-    words: Sequence[str]
-    scores: Floats
-    present: Flags
-    """Both are [photos, words]."""
-    unfamiliar: Flags
-    verdicts: Mapping[str, Verdict] = attrs.field(factory=dict)
-    """By family. A file of raw scores has none."""
-    families: Mapping[str, FamilyHead] = attrs.field(factory=dict)
-
-    @cached_property
-    def guesses(self) -> dict[str, list[str]]:
-        """By family, each photo's best word, whether or not the family applies."""
-        return {
-            name: [self.families[name].words[best] for best in one.ungated[:, :-1].argmax(axis=1)]
-            for name, one in self.verdicts.items()
-        }
-
-    def tagged(self, row: int, photo: Any) -> Tagged:
-        scores = dict(zip(self.words, self.scores[row].tolist(), strict=True))
-        scores.pop(QUERY, None)
-        words = [word for word in compress(self.words, self.present[row].tolist()) if word != QUERY]
-        guesses = {name: best[row] for name, best in self.guesses.items()}
-        return Tagged(photo, words, scores, bool(self.unfamiliar[row]), None, guesses)
 
 
 @attrs.frozen(eq=False, kw_only=True)
 class Snapshot:
     """It never changes and holds no file, so threads may share it while others teach."""
 
-    revision: int
-    space: FeatureSpace
+    steps: Steps
+    stored_space: FeatureSpace | None
+    """None for a file in which nothing is taught or learned."""
     families: Mapping[str, Family]
+    definitions: Mapping[str, Defined]
     decisions: Head | None
     """None for a file from a benchmark run, which has only raw scores."""
     memory: Memory
     """A copy of what the learners keep."""
+    taught: Mapping[str, Sequence[Label]]
+    """The labels, by their photo's key."""
     examples: Mapping[str, Example]
-    """The taught photos by id, if they were asked for. Answering needs none of them."""
+    """The same by id, with their features, if they were asked for. Answering needs none."""
     detector: Detector | None = None
     """Where the words are of objects, what finds those."""
 
@@ -82,18 +56,28 @@ class Snapshot:
             for namespace in memory.namespaces():
                 if namespace.partition("/")[0] not in (*records.NAMESPACES, HISTORY):
                     copy.shelf(namespace).update(records.read_all(memory, namespace))
-            if (first := next(iter(copy.words), None)) is None:
-                raise no_words(memory.path)
-            word = Word.read(copy, first)
+            raw = None if space else next((Word.read(copy, word) for word in copy.words), None)
             return cls(
-                revision=Steps.read(memory).revision,
-                space=space or FeatureSpace(word.perceiver, word.space, 0),
+                steps=Steps.read(memory),
+                stored_space=FeatureSpace(raw.perceiver, raw.space, 0) if raw else space,
                 families=records.read_families(memory),
-                decisions=records.read_head(memory) if space else None,
+                definitions=records.read_definitions(memory),
+                decisions=None if raw else records.read_head(memory),
                 memory=copy,
+                taught=records.read_labels(memory),
                 examples=records.read_examples(memory) if examples else {},
                 detector=read_detector(memory),
             )
+
+    @property
+    def revision(self) -> int:
+        return self.steps.revision
+
+    @property
+    def space(self) -> FeatureSpace:
+        if self.stored_space is None:
+            raise no_words(self.memory.path)
+        return self.stored_space
 
     @property
     def head(self) -> Head:
@@ -103,76 +87,126 @@ class Snapshot:
 
     @property
     def words(self) -> list[str]:
-        """The shown words, then the defined ones."""
+        """The learned words, then the defined ones."""
         return self.decisions.words if self.decisions else list(self.memory.words)
+
+    @property
+    def finds_objects(self) -> bool:
+        return self.detector is not None
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.taught, self.families, self.head)
+
+    def learned(self) -> Self:
+        """Itself, if it has a word to answer with."""
+        if not self.words:
+            raise no_words(self.memory.path)
+        return self
+
+    def without_labels(self) -> Self:
+        """The model alone, as it is judged and exported."""
+        return attrs.evolve(self, taught={})
+
+    def detecting(self, threshold: float | None = None) -> Self:
+        """Itself if it finds objects, and with another `threshold` if one is given."""
+        check_detector(self.detector, self.space, self.memory.path)
+        if self.detector is None:
+            raise not_of_objects(self.memory.path)
+        if threshold is None:
+            return self
+        if not 0 <= threshold <= 1:
+            raise UsageError(f"The threshold cannot be {threshold:g}. Choose from 0 to 1.")
+        return attrs.evolve(self, detector=attrs.evolve(self.detector, threshold=threshold))
+
+    def family(self, name: str) -> Family:
+        if name not in self.families:
+            raise unknown_name("family", name, self.families)
+        return self.families[name]
 
     def keywords(self, family: str | None = None) -> dict[str, list[str]]:
         """Each word as its family, if it has one, and its plain spelling. Or one family's words."""
         keywords = {word: [word] for word in self.words}
         for name, one in self.families.items():
-            if one.kind == "choice":
-                keywords |= {word: [name, one.plain(word)] for word in one.words}
+            keywords |= {
+                w: [name, one.plain(w)] if one.kind == "choice" else [w] for w in one.named
+            }
         if family is None:
             return keywords
-        if (name := tidy(family)) not in self.head.families:
-            raise unknown_name("family", name, self.head.families)
-        return {word: keywords[word] for word in self.head.families[name].words}
+        return {word: keywords[word] for word in self.family(tidy(family)).named}
 
-    def with_query(self, text: str) -> tuple[Self, str]:
-        """A snapshot that also has the word QUERY, and how `text` was read."""
-        query = parse_query(text, self.head.lexicon_for(self.memory.path))
-        head = self.head.with_definition(QUERY, query.expression)
-        return attrs.evolve(self, decisions=head), str(query)
+    def answer(self, photos: Iterable[PhotoRef], extractor: FeatureExtractor) -> Iterator[Answer]:
+        """One for each photo, in order, as it is ready. An unreadable one has an `error`."""
+        check_detector(self.detector, self.space, self.memory.path)
+        for batch in extractor.batches(photos, self.space):
+            answers = self.answers([one for one in batch if isinstance(one, Percept)])
+            for one in batch:
+                if isinstance(one, UnreadableObject):
+                    assert isinstance(one.name, PhotoRef)
+                    yield Answer(one.name.given, error=one.reason)
+                else:
+                    yield next(answers)
 
-    def with_definition(self, sentence: str) -> tuple[Self, str, str]:
-        """A snapshot in which QUERY means what `sentence` defines, its word, and its reading."""
-        definition = parse_definition(sentence, self.head.lexicon_for(self.memory.path))
-        head = self.head.with_definition(QUERY, definition.expression)
-        return attrs.evolve(self, decisions=head), definition.word, str(definition.expression)
+    def answers(self, percepts: Sequence[Percept]) -> Iterator[Answer]:
+        if percepts:
+            predictions = self.predictions(percepts)
+            yield from (predictions.answer(at, one.photo) for at, one in enumerate(percepts))
+
+    def tag(self, features: Floats) -> Iterator[Answer]:
+        """An answer for each row of features, with the row's number as its photo."""
+        if np.ndim(features) != 2:
+            raise UsageError(f"Give features as [photos, dim], not {list(np.shape(features))}.")
+        photos = (PhotoRef(row, at) for at, row in enumerate(np.asarray(features, np.float32)))
+        return iter(list(self.answer(photos, FeatureExtractor())))
+
+    def predictions(
+        self, percepts: Sequence[Percept], words: Sequence[str] | None = None, *, gates: bool = True
+    ) -> Predictions:
+        """For one or more photos, with their labels laid over."""
+        rows = rows_of(percepts, self.detector, self.labels if self.taught else None)
+        return self._predictions(rows, words, gates)
 
     def predict(self, features: Floats, words: Sequence[str] | None = None) -> Predictions:
-        """For float32[photos, dim]. Only the families behind `words` are asked."""
-        words = self.words if words is None else words
-        if (head := self.decisions) is None:
-            return self._best_of_families(score_words(self.memory, features, words), words)
-        raw = score_words(self.memory, features, head.needs(words))
-        verdicts = head.verdicts(InNumpy(), features, raw, words)
-        outputs = head.outputs(InNumpy(), verdicts, words)
-        scores = outputs["scores"].astype(np.float32)
-        present, unfamiliar = outputs["present"], outputs["unfamiliar"]
-        return Predictions(words, scores, present, unfamiliar, verdicts, head.families)
+        """The guesses for float32[rows, dim]. Only the families behind `words` are asked."""
+        return self._predictions(Rows(features), words, True)
 
-    def matches(
-        self, features: Floats, photos: Sequence[Any]
-    ) -> Iterator[tuple[int, float, Tagged]]:
-        """Each row that fits QUERY, with the probability that it does, and its answers.
-
-        A gate costs far more than a word, and can only take a match away. So the gates are asked
-        only about the rows that would fit if all were open.
-        """
-        head, start, verdicts = self.head, 0, {}
-        raw = score_words(self.memory, features, head.needs([QUERY]))
-        for name, family in head.families_behind([QUERY]).items():
-            verdicts[name] = family.verdict(InNumpy(), raw, start, np.ones((len(raw), 1)))
-            start += len(family.words)
-        (rows,) = head.outputs(InNumpy(), verdicts, [QUERY])["present"][:, 0].nonzero()
-        if len(rows):
-            answers = self.predict(features[rows])
-            for at in np.flatnonzero(answers.present[:, -1]).tolist():
-                row = int(rows[at])
-                yield row, float(answers.scores[at, -1]), answers.tagged(at, photos[row])
-
-    def tag(self, features: Floats, photos: Sequence[Any] | None = None) -> Iterator[Tagged]:
-        """An answer for each row of features. `photos` names them, or else their numbers do."""
-        predictions = self.predict(features)
-        named = range(len(features)) if photos is None else photos
-        return (predictions.tagged(row, photo) for row, photo in enumerate(named))
-
-    def _best_of_families(self, raw: Floats, words: Sequence[str]) -> Predictions:
-        """All that raw scores can say. They have no threshold, so a lone word is never present."""
-        families = [Word.read(self.memory, word).family for word in words]
-        present: NDArray[np.bool_] = np.zeros(raw.shape, bool)
-        for family in set(families) - {None}:
-            own = np.flatnonzero([other == family for other in families])
-            present[np.arange(len(raw)), own[raw[:, own].argmax(axis=1)]] = True
-        return Predictions(words, raw, present, np.zeros(len(raw), bool))
+    def _predictions(self, rows: Rows, words: Sequence[str] | None, gates: bool) -> Predictions:
+        features, do = rows.features, InNumpy()
+        if (learned := self.decisions) is None:
+            words = words or self.words
+            families = {word: Word.read(self.memory, word).family for word in words}
+            family_of = {word: family for word, family in families.items() if family}
+            return of_raw_scores(score_words(self.memory, features, words), words, family_of)
+        if not self.families:
+            nothing = of_raw_scores(np.empty((len(features), 0), np.float32), [], {})
+            return attrs.evolve(nothing, objects=rows.objects)
+        labels, head = self.labels, self.labels.head
+        words = words or labels.words
+        asked = [word for name in head.families_behind(words) for word in self.families[name].words]
+        raw = score_words(self.memory, features, learned.needs(asked))
+        verdicts = labels.widened(
+            learned.verdicts(do, features if gates else None, raw, asked), len(raw)
+        )
+        decided, labelled = labels.over(verdicts, rows.said)
+        guessed = head.outputs(do, verdicts, words)
+        final = head.outputs(do, decided, words) if labelled else guessed
+        scores, chances = guessed["scores"].astype(np.float32), final["scores"].astype(np.float32)
+        if objects := rows.objects:
+            scores, chances = (
+                scores * objects.objectness[:, None],
+                chances * objects.chances[:, None],
+            )
+        return Predictions(
+            words=words,
+            scores=scores,
+            present=final["present"],
+            unfamiliar=final["unfamiliar"],
+            guesses=guessed["guesses"],
+            family_of=head.lexicon.family_of,
+            objects=objects,
+            verdicts=verdicts,
+            decided=decided,
+            labelled=labelled,
+            chances=chances,
+            waiting=[word for word in labels.waiting if word in words],
+        )

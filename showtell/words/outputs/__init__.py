@@ -1,4 +1,4 @@
-"""Answers written for other programs: folders of photos, and XMP keywords.
+"""Answers written for people and programs: lines, pages, folders, keywords and ONNX models.
 
-May import `core` and `results`. A photo itself is never changed, moved or overwritten.
+A photo itself is never changed, moved or overwritten.
 """

@@ -6,13 +6,14 @@ import itertools
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from core import Progress, ShowtellError
 from core.files import replacing, writing
-from showtell.words.results import Tagged, Written
+from showtell.words.answers import Answer
+from showtell.words.results import Written
+from showtell_lib.features.photos import PhotoRef
 
 NO_WORD = "none"
 """`teach` reads a folder of this name as photos with none of the words."""
@@ -31,37 +32,45 @@ def folder_name(word: str) -> str:
     return f"{start}%-{hashlib.sha256(word.encode()).hexdigest()[:8]}"
 
 
+def folder_names(keywords: Mapping[str, Sequence[str]], *, one_family: bool) -> dict[str, str]:
+    """What each word's folder is called. Two families' words of one spelling are told apart."""
+    return {
+        word: levels[-1] if one_family or word == levels[-1] else "{1} ({0})".format(*levels)
+        for word, levels in keywords.items()
+    }
+
+
 def unsorted(
-    photos: Iterable[Any], names: Iterable[str], root: Path, progress: Progress
-) -> list[Any]:
+    photos: Iterable[PhotoRef], names: Iterable[str], root: Path, progress: Progress
+) -> list[PhotoRef]:
     """Those not yet in one of the folders. They are listed first, so no copy is sorted again."""
     own = {root.resolve() / folder_name(name) for name in (*names, NO_WORD)}
     listed = list(photos)
-    rest = [one for one in listed if not (isinstance(one, Path) and one.parent.resolve() in own)]
+    rest = [one for one in listed if not (one.file and one.file.parent.resolve() in own)]
     if left := len(listed) - len(rest):
         progress.note(f"Passed over {left:,} of the photos, as they are in words' folders already.")
     return rest
 
 
 def sort(
-    answers: Iterable[Tagged], names: Mapping[str, str], root: Path, link: bool, progress: Progress
+    answers: Iterable[Answer], names: Mapping[str, str], root: Path, link: bool, progress: Progress
 ) -> Written:
     """`names` has the words to sort by, each with what its folder is called."""
     written = Written()
-    for tagged in answers:
-        if tagged.error:
-            written.skip(tagged, tagged.error, progress)
+    for answer in answers:
+        if answer.error:
+            written.skip(answer, answer.error, progress)
             continue
         written.photos += 1
-        for name in [names[word] for word in tagged.words if word in names] or [NO_WORD]:
+        for name in [names[word] for word in answer.words if word in names] or [NO_WORD]:
             folder = root / folder_name(name)
             if not folder.resolve().is_relative_to(root.resolve()):
                 raise ShowtellError(
                     f"{folder} is a link that leads out of {root}. Remove it, or name another "
                     "folder to sort into."
                 )
-            if target := _free_place(tagged.photo, folder):
-                _place(tagged.photo, target, link)
+            if target := _free_place(answer.photo, folder):
+                _place(answer.photo, target, link)
                 written.files.append(target)
     return written
 

@@ -12,7 +12,8 @@ import attrs
 from core import Progress, ShowtellError
 from core.files import replacing
 from core.images import IMAGE_SUFFIXES
-from showtell.words.results import Tagged, Written
+from showtell.words.answers import Answer
+from showtell.words.results import Written
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{RDF}"/></x:xmpmeta>'.encode()
@@ -33,17 +34,17 @@ class Sidecars:
     written: Written = attrs.field(factory=Written, init=False)
     _stems: dict[Path, Counter[str]] = attrs.field(factory=dict, init=False)
 
-    def add(self, tagged: Tagged) -> None:
+    def add(self, answer: Answer) -> None:
         """Add a photo's words to its sidecars. One that cannot be read or written is skipped."""
-        if tagged.error:
-            return self.written.skip(tagged, tagged.error, self.progress)
+        if answer.error:
+            return self.written.skip(answer, answer.error, self.progress)
         self.written.photos += 1
-        keywords = [self.keywords[word] for word in tagged.words]
-        for path in self._of(tagged.photo) if keywords else ():
+        keywords = [self.keywords[word] for word in answer.words]
+        for path in self._of(answer.photo) if keywords else ():
             try:
                 self.written.files += [path] * _add(path, keywords)
             except ShowtellError as error:
-                self.written.skip(tagged, str(error).removesuffix("."), self.progress)
+                self.written.skip(answer, str(error).removesuffix("."), self.progress)
         return None
 
     def _of(self, photo: Path) -> list[Path]:

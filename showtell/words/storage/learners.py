@@ -60,7 +60,7 @@ def score_words(memory: Memory, percepts: Floats, words: Sequence[str]) -> Float
     """float32[percepts, words]: raw scores, each by the learner that learned the word."""
     scores = np.empty((len(percepts), len(words)), np.float32)
     column = {word: index for index, word in enumerate(words)}
-    for part in restore_learners(memory, list(column)):
+    for part in restore_learners(memory, list(column)) if len(percepts) else ():
         if type(part.learner).score is ConceptLearner.score:
             raise ShowtellError(
                 f"{part.context.learner.name} learned these words, and it only answers questions. "

@@ -11,7 +11,7 @@ definitions  a word       its sentence, and the expression that was read from it
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import attrs
 import numpy as np
@@ -64,6 +64,19 @@ def stored_format(memory: Memory) -> int:
     return int(found)
 
 
+def is_background(labels: Mapping[str, str]) -> bool:
+    """Whether a box's labels, or a photo's, say that it holds no object."""
+    return set(labels.values()) == {FOREIGN}
+
+
+class Label(NamedTuple):
+    """An example without its features."""
+
+    id: str
+    box: Box | None
+    said: Mapping[str, str]
+
+
 @attrs.frozen(eq=False, kw_only=True)
 class Example:
     """A taught photo, or one object in it."""
@@ -92,6 +105,19 @@ class Example:
         return cls(**{**entry.manifest, **entry.arrays, "box": box and tuple(box)})
 
 
+class Unit(NamedTuple):
+    """What a family's examples are."""
+
+    name: str
+    plural: str
+    gated: bool
+    """Whether the family itself decides where it applies. Otherwise a detector does, and the
+    background is the detector's: it is not counted, and it is all that a lone word needs."""
+
+
+PHOTO, OBJECT = Unit("photo", "photos", gated=True), Unit("object", "boxes", gated=False)
+
+
 @attrs.frozen(kw_only=True)
 class Family:
     """Words that exclude each other, as the user gave them. A yes/no word is a family of one."""
@@ -115,7 +141,11 @@ class Family:
     updates: int = 0
     """How many labels have changed since it was last fitted in full."""
     objects: bool = False
-    """Whether its words are of objects. The background is then all that one word needs."""
+    """Whether its words are of objects."""
+
+    @property
+    def unit(self) -> Unit:
+        return OBJECT if self.objects else PHOTO
 
     @property
     def named(self) -> list[str]:
@@ -137,7 +167,7 @@ class Family:
             for one in (*self.named, NONE)
             if one in told or self.counts.get(one, 0) >= self.fewest_photos
         ]
-        if len(enough) == 1 and (enough[0] in told or (self.objects and enough[0] != NONE)):
+        if len(enough) == 1 and (enough[0] in told or (not self.unit.gated and enough[0] != NONE)):
             return [*enough, NONE]
         return enough if len(enough) > 1 else []
 
@@ -181,6 +211,11 @@ class Family:
         return cls(**{**stored, "learner": Choice(**stored["learner"]), "targets": targets})
 
 
+def unit_of(families: Mapping[str, Family]) -> Unit:
+    """That which a file's families share."""
+    return next((family.unit for family in families.values()), PHOTO)
+
+
 @attrs.frozen(kw_only=True)
 class Defined:
     """A defined word. Its expression is kept, so that it never depends on a later grammar."""
@@ -210,6 +245,15 @@ def read_examples(memory: Memory, ids: Iterable[str] | None = None) -> dict[str,
     """By id, in the ids' order, which is random and always the same."""
     entries = read_all(memory, EXAMPLES, ids)
     return {key: Example.from_entry(entries[key]) for key in sorted(entries)}
+
+
+def read_labels(memory: Memory) -> dict[str, list[Label]]:
+    """By their photo's hash."""
+    labels: dict[str, list[Label]] = {}
+    for key, one in sorted(memory.manifests(EXAMPLES).items()):
+        label = Label(key, one["box"] and tuple(one["box"]), one["labels"])
+        labels.setdefault(one["hash"], []).append(label)
+    return labels
 
 
 def read_heads(memory: Memory, names: Collection[str] | None = None) -> dict[str, FamilyHead]:

@@ -1,4 +1,1 @@
-"""Changing a words file: labels in, fitted families out.
-
-May import `core` and any folder here but `inference`.
-"""
+"""Changing a words file: labels in, fitted families out."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from core import Entry, Memory, ShowtellError
+from core import Entry, Memory, Registry, ShowtellError
 from core.settings import Choice
 from showtell.words.decisions.gate import STRICTNESS
 from showtell.words.storage.records import (
@@ -20,12 +20,10 @@ from showtell.words.storage.records import (
     read_families,
 )
 from showtell_lib.definitions import words_in
-from showtell_lib.sources import NONE, Kind
+from showtell_lib.sources import Kind
 from showtell_lib.sources.labels import listed
 
 DEFAULT_LEARNER = Choice("lda-text")
-OBJECTS_LEARNER = Choice("lda-text", {"apart": True})
-"""What a detector compares with text is mostly noise between kinds that look alike."""
 ENOUGH_PHOTOS = 10
 
 
@@ -74,11 +72,7 @@ class Draft:
         """Add a family, or change a known one's fields."""
         if (old := self._families.get(name)) is None:
             order = max((family.order for family in self._families.values()), default=0) + 1
-            old = Family(
-                name=name, kind=kind, order=order, learner=DEFAULT_LEARNER, strictness=STRICTNESS
-            )
-            if self._objects:  # The detector does the work of a gate.
-                old = attrs.evolve(old, objects=True, strictness=0.0, learner=OBJECTS_LEARNER)
+            old = new_family(name, kind, order, objects=self._objects)
         if (old.kind == "choice") != (kind == "choice"):
             raise ShowtellError(
                 f"{name!r} cannot be both a family and a yes/no word. Give one another name."
@@ -116,15 +110,13 @@ class Draft:
         old = self.example(example.id) or attrs.evolve(example, labels={})
         new = dict(old.labels)
         for name, label in labels.items():
-            # The background is for the detector, so a family of objects doesn't count it.
-            objects = name in self._families and self._families[name].objects
-            if label == FOREIGN and self._families[name].kind == "choice" and not objects:
-                label = NONE
+            if label == FOREIGN and (family := self._families[name]).unit.gated:
+                label = family.unrelated
             label = label and self.spelled(name, label)
             if label != (before := new.pop(name, None)):
                 self.relabelled.add(name)
                 for one, change in ((before, -1), (label, 1)):
-                    if one is not None and not (objects and one == FOREIGN):
+                    if one is not None and (one != FOREIGN or self._families[name].unit.gated):
                         self._counts[name][one.strip()] += change
             if label is not None:
                 new[name] = label
@@ -169,10 +161,21 @@ class Draft:
                 )
 
 
+def new_family(name: str, kind: Kind, order: int, *, objects: bool = False) -> Family:
+    family = Family(
+        name=name, kind=kind, order=order, learner=DEFAULT_LEARNER, strictness=STRICTNESS
+    )
+    if not objects:
+        return family
+    settings = Registry.installed().learners[DEFAULT_LEARNER.name].object_settings
+    learner = Choice(DEFAULT_LEARNER.name, settings)
+    return attrs.evolve(family, objects=True, strictness=0.0, learner=learner)
+
+
 def shortcomings(family: Family) -> Iterator[str]:
     """Why words are not learned, or are rough."""
     counts, words = Counter(family.counts), family.words
-    photos = "boxes" if family.objects else "photos"
+    photos = family.unit.plural
     usual = [word for word in words if counts[word] >= FEWEST_PHOTOS or word in family.descriptions]
     for word in family.named:
         cutoff = 0.85 if " " in word else 0.7  # Phrases may share a noun.
@@ -193,6 +196,6 @@ def shortcomings(family: Family) -> Iterator[str]:
                 f"{family.fewest_photos} of another word's photos, or photos labelled {label}."
             )
     rough = [label for label in family.outcomes if counts[label] < ENOUGH_PHOTOS]
-    if rough and not family.reads_text and not (family.objects and len(words) == 1):
+    if rough and not family.reads_text and (family.unit.gated or len(words) > 1):
         each = ", ".join(f"{family.spoken(label)} ({counts[label]})" for label in rough)
         yield f"Scores are rough from under {ENOUGH_PHOTOS} {photos} a word: {each}."

@@ -111,11 +111,13 @@ def cross_validate(family: Family, examples: Sequence[Example], context: Context
     places = np.argsort(np.argsort(truth, kind="stable"))
     folds, ranks = places % max(count, 1), places - np.searchsorted(np.sort(truth), truth)
     sampled = _sample(ranks, MOST_LEARNED)
+    # A word's only example is never left out, unless the word can be learned from its name.
+    only = (np.bincount(truth)[truth] == 1) & (not family.reads_text)
     raw = np.empty((len(keys), len(words)), np.float32)
     quiet = attrs.evolve(context, progress=Progress())
     with context.progress.bar(f"Cross-validating {family.name}", count, "folds") as advance:
         for fold in range(count):
-            kept = ~(out := folds == fold) & sampled
+            kept = (~(out := folds == fold) | only) & sampled
             rest = attrs.evolve(lesson, labels=lesson.labels[kept], percepts=lesson.percepts[kept])
             learner, own = start(family.learner, quiet)
             learner.learn(rest, own)

@@ -1,7 +1,9 @@
 """Fitting a family's gate from its own photos and names.
 
-Its reach is the median strangeness of the taught photos, each held out, plus a slack. A gate keeps
-a bounded number of photos, however many were taught.
+The gate lets a photo in if it is no stranger than `reach` (see decisions/gate.py for strangeness).
+To find the reach, each taught photo is held out in turn and measured against the rest. The median
+of those measures is how strange a typical new photo of the subject will be, and a slack is added so
+that its less typical photos pass too. A gate keeps a bounded number of photos.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -27,23 +29,31 @@ NEAR_COPY = 0.95
 """The cosine from which two photos are held out together."""
 ROWS_AT_ONCE = 2_048
 
-WIDEST_SLACK, NARROWING, LEAST_SHARE, FEW_PHOTOS_SLACK = 0.445, 0.6, 0.2, 0.7
-"""slack = max(widest − narrowing · d, least share · d) + few photos' / photos, where d is the
-held-out photos' median distance. The tighter a subject looks, the more of it may be unseen."""
+WIDEST_SLACK, NARROWING, LEAST_SHARE = 0.445, 0.6, 0.2
+"""Photos that are all much alike may show only a small part of their subject, so they get the most
+slack. With d as the held-out photos' median distance from the rest, the slack is WIDEST_SLACK minus
+NARROWING times d, but never under LEAST_SHARE times d."""
+FEW_PHOTOS_SLACK = 0.7
+"""This, divided by the number of photos, is added, because a few photos give a rough median."""
 TAIL_FACTOR = 1.35
-"""Models with no text side, such as DINOv2, spread a subject far wider. So without names the slack
-is at least this times the gap from the median distance to the 90th percentile."""
+"""A model with no text side, such as DINOv2, spreads one subject's photos far wider. There the
+slack is at least this times the gap between the median distance and the 90th percentile."""
 TEXT_SLACK = 0.04
-"""Added to the widest, as the names and nouns spread the photos further."""
+"""Added where names are used. Comparing with names and nouns makes strangeness vary more."""
 APT_FROM, APT_RATE, MOST_APT_SLACK = -0.02, 2.0, 0.08
-"""Names that beat every noun on the taught photos put strangers much further away, which leaves
-room for the subject's odd photos: rate · (the names' median lead − from), up to the most."""
+"""If the family's names describe its photos better than any general noun does, a photo of something
+else stands out, and more slack is safe. The names' lead is their best cosine less the nouns' best.
+APT_RATE times the amount by which its median exceeds APT_FROM is added, up to MOST_APT_SLACK."""
 NAME_MARGIN, KINSHIP = 0.06, 0.2
-"""By what cosine a noun may beat a told word's name, and by how much more if they are alike."""
+"""A word with too few photos lets a photo in if its name fits about as well as the best general
+noun. The noun may lead by a cosine of NAME_MARGIN. A noun that is like the name, as "shoe" is like
+"heels", may lead by more: KINSHIP times how much more alike they are than most nouns."""
 FEW_NAMES = 6
-"""With more, the best of them fits any photo better, so the margin shrinks with their root."""
+"""Among more names than this, one will fit any photo by chance, so the margin shrinks with the
+square root of their number."""
 LONE_SHARE = 0.3
-"""Of both, for a lone word with no counter-example. Nothing but the gate then tells it apart."""
+"""A lone word with no counter-example gets only this share of those margins, because nothing but
+the gate keeps it from being given to every photo."""
 
 
 @attrs.frozen(eq=False)

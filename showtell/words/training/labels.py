@@ -1,14 +1,29 @@
-"""Which family a label belongs to: in the arguments of `label`, and in a source."""
+"""Reading labels beside a file's families: from a source, or from the arguments of `label`."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
 
 import attrs
 
-from core import UsageError, unknown_name
+from core import Progress, UsageError, unknown_name
 from showtell.words.storage.records import FOREIGN, Family
-from showtell_lib.sources import NONE, Kind, Source, as_word, tidy
+from showtell.words.training.objects.boxes import as_box
+from showtell_lib.features.photos import PhotoRef, Photos, each_photo
+from showtell_lib.sources import (
+    NONE,
+    Kind,
+    Photo,
+    ReadOptions,
+    Source,
+    as_word,
+    group_source,
+    read_source,
+    tidy,
+)
 from showtell_lib.sources.labels import SAYS_NONE
 
 UNNAMED_FAMILY = "kind"
@@ -17,7 +32,63 @@ _NO_FAMILY = ("label", "labels", "class", "category", "word", "name", "target")
 """Headers that don't say which family their column holds."""
 
 
-def with_known_family(source: Source, families: Mapping[str, Family], *, headed: bool) -> Source:
+def read_beside(
+    source: Path | Mapping[str, Photos],
+    family: str | None,
+    families: Mapping[str, Family],
+    options: ReadOptions | None,
+    progress: Progress,
+) -> Source:
+    """Read a sheet, a folder or `{word: photos}`, knowing the `families` that a file has."""
+    if isinstance(source, Mapping):
+        groups = {w: [p.listed for p in each_photo(source[w], progress.warn)] for w in source}
+        if not any(groups.values()):
+            raise UsageError("There are no photos to learn from. Give each word some.")
+        name = " or ".join(sorted(groups))[:100] if family is None else family
+        read = group_source(groups, as_word(name, "The family's name"))
+    else:
+        kinds = {name: known.kind for name, known in families.items()}
+        words = {name: [*map(known.plain, known.named)] for name, known in families.items()}
+        read = read_source(source, family, kinds, known_words=words, options=options)
+    if family is None:
+        read = _with_known_family(read, families, isinstance(source, Path) and source.is_file())
+    for note in read.notes:
+        progress.note(note)
+    for warning in read.warnings:
+        progress.warn(warning)
+    return read
+
+
+def labelled_source(
+    photo: Photos | Mapping[str, Photos],
+    words: Sequence[str],
+    box: Any,
+    families: Mapping[str, Family],
+    progress: Progress,
+) -> tuple[Source, str]:
+    """What the arguments of `Vocabulary.label` say, and the same in words, for the history."""
+    groups: list[tuple[Sequence[str], Any, Any]] = [(words, photo, box)]
+    if isinstance(photo, Mapping) and photo:
+        groups = [((word,), each, box) for word, each in photo.items()]
+    elif isinstance(box, Mapping) and box:
+        groups = [((w,) if isinstance(w, str) else w, photo, one) for one, w in box.items()]
+    photos, kinds = [], dict[str, Kind]()
+    for texts, given, numbers in groups:
+        found = list(each_photo(given, progress.warn))
+        if not found or (len(found) > 1 and isinstance(given, str | os.PathLike)):
+            raise UsageError(f"`label` takes one photo, not {len(found)}. For more, use `teach`.")
+        said = parse_labels(texts, families)
+        kinds |= {name: kind for name, (kind, _) in said.items()}
+        labels: dict[str, Any] = {name: label for name, (_, label) in said.items()}
+        corners = None if numbers is None else as_box(numbers)
+        photos += [Photo(one.listed, labels, box=corners) for one in found]
+    several = f"{len(photos):,} {'photos' if box is None else 'boxes'}"
+    which = PhotoRef.of(photos[0].image) if len(photos) == 1 else several
+    named = dict.fromkeys(text for texts, _, _ in groups for text in texts)
+    return Source(kinds, photos, has_boxes=box is not None), f"{which} {' '.join(named)}"
+
+
+def _with_known_family(source: Source, families: Mapping[str, Family], headed: bool) -> Source:
     """A source of one new family whose words are mostly another's, as more of that family.
 
     If it is `headed`, the name was written on purpose: red under "background" is no "colour".

@@ -35,7 +35,7 @@ class TeachOptions:
     def configure(self, draft: Draft, name: str, kind: Kind, has_text: Callable[[], bool]) -> None:
         """Add or change a family. `has_text` asks the perceiver, which may be slow."""
         old = draft.touch(name, kind)
-        if old.objects and self.strictness:
+        if self.strictness and not old.unit.gated:
             raise _not_for_objects("strictness")
         learner = self._learner(old.learner)
         strictness = old.strictness if self.strictness is None else self.strictness
@@ -56,7 +56,7 @@ class TeachOptions:
             if word not in homes:
                 raise unknown_name("taught word", word, homes)
             family = draft.family(homes[word])
-            if family.objects and target:
+            if target and not family.unit.gated:
                 raise _not_for_objects(target.measure)
             targets = {w: one for w, one in {**family.targets, word: target}.items() if one}
             draft.touch(family.name, family.kind, targets=targets)

@@ -9,85 +9,77 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from core import Registry, UnreadableObject, UsageError, read_image
+from core import Perceiver, Registry, UnreadableObject, UsageError
 from core.settings import Choice
+from core.types import Json
 from showtell.words.storage.records import FEWEST_PHOTOS, Example, Family
 from showtell.words.storage.words_file import in_ram
 from showtell.words.training.draft import DEFAULT_LEARNER, Draft
 from showtell.words.training.fit import cross_validate
-from showtell_lib.features.extractor import FeatureExtractor, Perceived
-from showtell_lib.features.inputs import is_features
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.percepts import Percept
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
 
 PHOTOS_COMPARED = 200
 SMALLEST_GAIN = 0.002
 """In Brier score. Where the words are so nearly perfect that it can't be had, nothing is tried."""
 STANDARD_ERRORS = 2.0
-"""By how much padding must win. On few photos, the worse way often leads by chance."""
-MIDDLE_LAYER = 6
-"""It keeps counts, colours and textures that the last layer loses, and costs no more time."""
+"""By how much the other settings must win. On few photos, the worse way often leads by chance."""
 
 
 def default_space(
-    extractor: FeatureExtractor, photos: Sequence[Any] = (), *, boxes: bool = False
+    extractor: FeatureExtractor, *, boxes: bool = False, features: bool = False
 ) -> FeatureSpace:
-    """What a new file starts from."""
+    """What a new file starts from. Where `features` are given, they were made with the defaults."""
     choice = extractor.first_choice(boxes=boxes)
-    if boxes or any(map(is_features, photos)):
-        return extractor.new_space(choice)
-    if _chooses_fit(choice, extractor):
-        choice = _changed(choice, "fit", "squash")
-    if _is_open("layers", choice, extractor):
-        with suppress(UsageError):  # This model has no such layer.
-            return extractor.new_space(_changed(choice, "layers", str(MIDDLE_LAYER)))
+    wishes = {} if features else _plugin(choice).teaching_settings
+    for name, value in _left_open(wishes, extractor).items():
+        with suppress(UsageError):  # This model cannot have it.
+            choice = extractor.new_space(_changed(choice, {name: value})).perceiver
     return extractor.new_space(choice)
 
 
 def better_space(
-    space: FeatureSpace, draft: Draft, photos: Mapping[str, Any], extractor: FeatureExtractor
+    space: FeatureSpace, draft: Draft, photos: Mapping[str, PhotoRef], extractor: FeatureExtractor
 ) -> FeatureSpace:
-    """`space`, or the same with photos padded, if the default learner does clearly better so.
+    """`space`, or that of the perceiver's `oblong_settings`, if it does clearly better.
 
     `photos` has the photo of each of the draft's examples, by hash.
     """
+    changes = _left_open(_plugin(space.perceiver).oblong_settings, extractor)
+    if not changes or any(one.is_features for one in photos.values()):
+        return space
     sample = _sample(draft)
     keys = sorted({one.hash for _, examples in sample for one in examples})
-    chosen = [photos[key] for key in keys]
-    if (
-        space.objects
-        or not _chooses_fit(space.perceiver, extractor)
-        or any(map(is_features, photos.values()))
-        or all(map(_is_square, chosen))
-    ):
+    if all(map(_is_square, chosen := [photos[key] for key in keys])):
         return space
-    squashed = _losses(
-        sample, {key: draft.examples[key].features for key in keys}, space, extractor
-    )
-    if squashed.mean() < SMALLEST_GAIN:
+    usual = _losses(sample, {key: draft.examples[key].features for key in keys}, space, extractor)
+    if usual.mean() < SMALLEST_GAIN:
         return space
-    padded = extractor.new_space(_changed(space.perceiver, "fit", "pad"))
-    outcomes = extractor.extract(chosen, padded)
-    features = {one.key: one.features for one in outcomes if isinstance(one, Perceived)}
+    other = extractor.new_space(_changed(space.perceiver, changes))
+    outcomes = extractor.extract(chosen, other)
+    features = {one.photo.key: one.pooled for one in outcomes if isinstance(one, Percept)}
     if list(features) != keys:  # A file has changed since it was first read.
         return space
-    gains = squashed - _losses(sample, features, padded, extractor)
+    gains = usual - _losses(sample, features, other, extractor)
     if gains.mean() <= max(SMALLEST_GAIN, STANDARD_ERRORS * gains.std() / len(keys) ** 0.5):
         return space
-    extractor.progress.note("Cross-validation chose perceiver.fit=pad for this file.")
-    return padded
+    said = ", ".join(f"perceiver.{name}={value}" for name, value in changes.items())
+    extractor.progress.note(f"Cross-validation chose {said} for this file.")
+    return other
 
 
-def _chooses_fit(choice: Choice, extractor: FeatureExtractor) -> bool:
-    perceiver = Registry.installed().perceivers[choice.name].load()
-    return _is_open("fit", choice, extractor) and not perceiver.keeps_own_framing
+def _plugin(choice: Choice) -> type[Perceiver]:
+    return Registry.installed().perceivers[choice.name].load()
 
 
-def _is_open(name: str, choice: Choice, extractor: FeatureExtractor) -> bool:
-    return name in choice.settings and name not in extractor.settings
+def _left_open(settings: Json, extractor: FeatureExtractor) -> Json:
+    return {name: value for name, value in settings.items() if name not in extractor.settings}
 
 
-def _changed(choice: Choice, name: str, value: str) -> Choice:
-    return Choice(choice.name, {**choice.settings, name: value})
+def _changed(choice: Choice, settings: Json) -> Choice:
+    return Choice(choice.name, {**choice.settings, **settings})
 
 
 def _losses(
@@ -125,9 +117,9 @@ def _sample(draft: Draft) -> list[tuple[Family, list[Example]]]:
     return sample
 
 
-def _is_square(photo: Any) -> bool:
+def _is_square(photo: PhotoRef) -> bool:
     try:
-        height, width = read_image(photo).shape[:2]
+        height, width = photo.open().shape[:2]
     except UnreadableObject:
         return True
     return bool(height == width)

@@ -21,10 +21,10 @@ from showtell.words.storage.records import (
     write_statistics,
 )
 from showtell.words.storage.words_file import in_ram
-from showtell.words.training.detector_fitting import refit_detector
 from showtell.words.training.draft import Draft
 from showtell.words.training.fit import cross_validate, fit_family, learn
-from showtell.words.training.lone_words import background, is_lone, lone_head
+from showtell.words.training.objects.detector_fitting import refit_detector
+from showtell.words.training.objects.lone_words import background, is_lone, lone_head
 from showtell.words.training.quality import OutOfFold
 from showtell.words.training.update import plan_update, update_words
 from showtell_lib.features.extractor import FeatureExtractor
@@ -66,7 +66,7 @@ def save(
         _put(memory, DECISIONS, name, head)
     for word in set(memory.words) - {word for one in families.values() for word in one.words}:
         del memory.words[word]
-    if space.objects and (draft.changed or draft.examples or draft.scenes):
+    if draft.changed or draft.examples or draft.scenes:
         refit_detector(memory, families, space, extractor)
 
 

@@ -1,15 +1,13 @@
 """From a source to a changed words file. Photos are perceived before the file is locked."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import attrs
 import numpy as np
 
-from core import Entry, Memory, ShowtellError, UnreadableObject
+from core import Entry, Floats, Memory, ShowtellError, UnreadableObject
 from showtell.words.results import Quality, Suspect, Taught
 from showtell.words.storage.listing import family_words
 from showtell.words.storage.records import (
@@ -18,17 +16,19 @@ from showtell.words.storage.records import (
     read_examples,
     read_families,
     read_heads,
+    unit_of,
     write_space,
 )
 from showtell.words.storage.scenes import read_detector
 from showtell.words.storage.words_file import WordsFile, in_ram, taught_space
-from showtell.words.training.boxes import check_kind, perceive_boxes, retract, with_background
 from showtell.words.training.draft import Draft, shortcomings
+from showtell.words.training.objects.boxes import BoxReader, check_kind, retract, with_background
 from showtell.words.training.options import TeachOptions
 from showtell.words.training.perceiver_selection import better_space, default_space
 from showtell.words.training.refit import save
-from showtell_lib.features.extractor import FeatureExtractor, Outcome
-from showtell_lib.features.inputs import is_features, name_of, skip_message
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.percepts import skip_message
+from showtell_lib.features.photos import PhotoRef, by_photo
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources import NONE, Photo, Source
 
@@ -39,8 +39,8 @@ SUSPECTS_SHOWN = 10
 class _Perceived:
     examples: dict[str, Example]
     """By id, each with the labels that the source gives it."""
-    photos: dict[str, Any]
-    """As they were given, by hash."""
+    photos: dict[str, PhotoRef]
+    """By hash."""
     skipped: list[str]
     scenes: dict[str, Entry] = attrs.field(factory=dict)
 
@@ -52,17 +52,16 @@ def teach(
     extractor: FeatureExtractor,
     description: str,
 ) -> Taught:
-    images = [photo.image for photo in source.photos]
+    features = [PhotoRef.of(photo.image).is_features for photo in source.photos]
     with file.reading(missing_ok=True) as memory:
         if stored := taught_space(memory):
             check_kind(source, stored)
-        if stored.objects if stored else source.has_boxes:
-            source = with_background(source, read_families(memory))
+        source = with_background(source, stored, read_families(memory))
         # Most mistakes show in the labels alone, long before the photos have been perceived.
         _draft(memory, source, _placeholders(source), options, lambda: True)
-    if stored is None and images and all(map(is_features, images)):
+    if stored is None and features and all(features):
         extractor = extractor.for_features()
-    space = stored or default_space(extractor, images, boxes=source.has_boxes)
+    space = stored or default_space(extractor, boxes=source.has_boxes, features=any(features))
     check_kind(source, space)
     has_text = partial(extractor.embeds_text, space)
     perceived = _perceive(source, space, options, extractor)
@@ -96,14 +95,14 @@ def teach(
 
 
 def report(
-    draft: Draft, changed: bool, photos: Mapping[str, Any], skipped: Sequence[str] = ()
+    draft: Draft, changed: bool, photos: Mapping[str, PhotoRef], skipped: Sequence[str] = ()
 ) -> Taught:
     """Of a saved draft. A suspect among `photos` is named as it was given."""
     heads = read_heads(draft.memory, draft.touched)
     doubted = [suspect for head in heads.values() for suspect in head.quality["suspects"]]
     doubted = sorted(doubted, key=lambda suspect: -suspect[-1])[:SUSPECTS_SHOWN]
     names = {
-        key: (name_of(photos[one.hash]) if one.hash in photos else one.path or one.id[:12])
+        key: (str(photos[one.hash]) if one.hash in photos else one.path or one.id[:12])
         + key.removeprefix(one.hash)
         for key, one in read_examples(draft.memory, [key for key, *_ in doubted]).items()
     }
@@ -120,7 +119,7 @@ def report(
             for family in read_families(draft.memory).values()
             if family.name in heads
         ),
-        objects=any(family.objects for family in draft.families.values()),
+        unit=unit_of(draft.families).name,
         finding=Quality(**detector.quality) if detector and detector.quality else None,
     )
 
@@ -175,20 +174,10 @@ def _perceive(
 ) -> _Perceived:
     found = _Perceived({}, {}, [])
     firsts: dict[tuple[str, str], Photo] = {}
-    pairs: Iterable[tuple[Photo, Outcome]]
-    if space.objects:
-        pairs, scenes = perceive_boxes(source, space, extractor, whole=options.every_box)
-        found.scenes.update(scenes)
-    else:
-        outcomes = extractor.extract([photo.image for photo in source.photos], space)
-        pairs = zip(source.photos, outcomes, strict=True)
-    for photo, outcome in pairs:
-        if isinstance(outcome, UnreadableObject):
-            found.skipped.append(skip_message(outcome, photo.place))
-            continue
-        found.photos.setdefault(outcome.key, photo.image)
-        path = _path(photo.image)
-        example = Example(hash=outcome.key, path=path, box=photo.box, features=outcome.features)
+    for photo, ref, features in _each_row(source, space, options, extractor, found):
+        found.photos.setdefault(ref.key, ref)
+        path = os.path.abspath(ref.file) if ref.file else None  # noqa: PTH100
+        example = Example(hash=ref.key, path=path, box=photo.box, features=features)
         example = found.examples.get(example.id, example)
         labels = dict(example.labels)
         for name, label in photo.labels.items():
@@ -207,17 +196,32 @@ def _perceive(
     return found
 
 
-def _path(photo: Any) -> str | None:
-    path = photo if isinstance(photo, Path) else getattr(photo, "filename", None)
-    return os.path.abspath(os.fsdecode(path)) if path else None  # noqa: PTH100
+def _each_row(
+    source: Source,
+    space: FeatureSpace,
+    options: TeachOptions,
+    extractor: FeatureExtractor,
+    found: _Perceived,
+) -> Iterator[tuple[Photo, PhotoRef, Floats]]:
+    """Each readable row with its features. The others, and the scenes, go into `found`."""
+    groups = by_photo(source.photos)
+    reader = BoxReader(groups, whole=options.every_box)
+    for outcome, rows in zip(extractor.extract([*groups], space), groups.values(), strict=True):
+        if isinstance(outcome, UnreadableObject):
+            found.skipped.append(skip_message(outcome, rows[0].place))
+        else:
+            yield from ((row, outcome.photo, own) for row, own in reader.features(rows, outcome))
+    found.scenes.update(reader.scenes)
+    for warning in reader.warnings():
+        extractor.progress.warn(warning)
 
 
 def _disagreement(family: str, photos: Sequence[Photo]) -> str:
     sides = (
-        f"{photo.labels[family].strip() or 'none'!r} ({photo.place or name_of(photo.image)})"
+        f"{photo.labels[family].strip() or 'none'!r} ({photo.place or PhotoRef.of(photo.image)})"
         for photo in photos
     )
     return (
-        f"Skipped {family!r} for {name_of(photos[0].image)}: the same photo is labelled "
+        f"Skipped {family!r} for {PhotoRef.of(photos[0].image)}: the same photo is labelled "
         f"{' and '.join(sides)}. Keep one."
     )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from core import UsageError
+from core import Registry, UsageError
 from showtell.words.results import Taught
 from showtell.words.storage.records import Family, write_space
 from showtell.words.storage.words_file import WordsFile, taught_space
@@ -81,13 +81,13 @@ def _add(draft: Draft, told: Mapping[str, str | None], name: str | None, noun: s
     kind: Kind = old.kind if old else "yes/no" if list(told) == [name] else "choice"
     if kind != "choice" and list(told) != [name]:
         raise UsageError(f"{name!r} is a word that stands alone. Name another family.")
-    learner = None if old and old.reads_text else DEFAULT_LEARNER.name
-    if old and learner and old.learner.name not in ("lda", learner):
+    spec = Registry.installed().learners[(old.learner if old else DEFAULT_LEARNER).name]
+    if not (spec.reads_text or spec.with_text):
         raise UsageError(
-            f"{name!r} is learned by {old.learner.name}, which does not read names. Change that "
-            f"first, with `teach --family {name} --learner {learner}`."
+            f"{name!r} is learned by {spec.name}, which does not read names. Change that first, "
+            f"with `teach --family {name} --learner {DEFAULT_LEARNER.name}`."
         )
-    TeachOptions(learner=learner).configure(draft, name, kind, lambda: True)
+    TeachOptions(learner=spec.with_text).configure(draft, name, kind, lambda: True)
     family = draft.family(name)
     descriptions = dict(family.descriptions)
     for word, description in told.items():

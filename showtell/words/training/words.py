@@ -12,11 +12,13 @@ from core import Progress, ShowtellError, UsageError, unknown_name
 from core.hashing import content_key
 from showtell.words.storage.records import (
     EXAMPLES,
+    PHOTO,
     Defined,
     Example,
     Family,
     read_examples,
     read_head,
+    unit_of,
 )
 from showtell.words.storage.words_file import no_words
 from showtell.words.training.draft import Draft
@@ -36,7 +38,7 @@ def define(draft: Draft, sentence: str, progress: Progress) -> str:
             f"{word!r} is a taught word, so it cannot be defined. Choose another name, or "
             "forget it first."
         )
-    head.with_definition(word, definition.expression)
+    head.check({word: definition.expression})
     if definition.ignored:
         progress.note(f"Passed over as general: {', '.join(definition.ignored)}.")
     order = max((defined.order for defined in draft.definitions.values()), default=0) + 1
@@ -159,7 +161,7 @@ def unlabel(draft: Draft, photos: Sequence[str | os.PathLike[str]]) -> int:
 def _examples(draft: Draft, name: str) -> list[Example]:
     file, box = re.fullmatch(r"(.*?)(@[-+.\de]+(?:,[-+.\de]+){3}|)", name, re.DOTALL).groups()  # type: ignore[union-attr]
     key = content_key(Path(file)) + box if os.path.isfile(file) else name  # noqa: PTH113
-    if (example := draft.example(key)) and not any(f.objects for f in draft.stored.values()):
+    if (example := draft.example(key)) and unit_of(draft.stored) == PHOTO:
         return [example]
     if parts := re.fullmatch(r"([0-9a-f]{6,64})(@.+)?", key):
         keys = [other for other in draft.memory.names(EXAMPLES) if other.startswith(parts[1])]

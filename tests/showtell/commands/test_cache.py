@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from core import files
 from core.files import cache_folder
 from showtell_lib.features import file_index
 from tests.showtell.swatches import swatch
@@ -18,7 +19,7 @@ def library(photos, tmp_path, monkeypatch):
     folder = shutil.copytree(photos.taught, tmp_path / "library")
     for seed in range(200, 300):
         swatch("blue", "left", seed).save(folder / f"more-{seed}.bmp")
-    time.sleep(file_index.TICKS[0] * 1.5 / 1e9)
+    time.sleep(files.TICKS[0] * 1.5 / 1e9)
     return folder
 
 
@@ -46,7 +47,7 @@ def test_only_a_changed_photo_is_read_again_even_with_its_time_put_back(words, l
 def test_a_file_is_not_trusted_while_a_write_could_leave_its_times_as_they_are(
     words, library, read, monkeypatch
 ):
-    monkeypatch.setattr(file_index, "TICKS", (10**12, 10**12))
+    monkeypatch.setattr(files, "TICKS", (10**12, 10**12))
     for _ in range(2):
         next(words.tag(library / "more-250.bmp"))
     assert len(read) == 2

@@ -11,10 +11,11 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from core import Progress
 from showtell import Vocabulary
-from showtell.server import taggers
+from showtell.server import served
 from showtell.server.app import Limits, create_app
+from showtell.words.answers import Answer
+from showtell.words.storage.reloading import Reloader
 from tests.showtell.hosts import EXPORTABLE, in_process, in_thread, until
 from tests.showtell.scenes import write_scenes
 
@@ -24,7 +25,7 @@ LIMITS = {"bytes": 20_000, "files": 4, "queue": 4, "batch": 3}
 @contextmanager
 def serving(path, load=None, limits=None, **access):
     vocabulary = Vocabulary(path)
-    reloader = taggers.Reloader(path, load or (lambda: taggers.load(vocabulary, "cpu")), Progress())
+    (reloader := Reloader(path, load or (lambda: served.load(vocabulary)))).current()
     app = create_app(reloader, Limits(**{**LIMITS, **(limits or {})}), **access)
     with in_thread(app) as address, httpx.Client(base_url=address, trust_env=False) as client:
         yield client
@@ -46,17 +47,17 @@ def as_files(paths):
 
 
 class Held:
-    """A tagger that answers with each file's text, once it is let go."""
+    """A Predictor that answers with each file's text, once it is let go."""
 
-    revision, words, objects = None, (), False
+    finds_objects = False
 
     def __init__(self):
         self.batches, self.go = [], threading.Event()
 
-    def tag(self, paths):
-        self.batches.append(len(paths))
+    def answer(self, photos, _extractor):
+        self.batches.append(len(photos))
         self.go.wait(30)
-        return [{"words": [path.read_text()]} for path in paths]
+        return [Answer(photo.given, [photo.content.read_text()]) for photo in photos]
 
 
 def test_a_body_is_one_image(client, red):
@@ -97,7 +98,10 @@ def test_it_describes_itself(client):
 
 def test_waiting_requests_share_batches_and_those_beyond_the_queue_get_503(words):
     held = Held()
-    with serving(words.path, lambda: held) as client, ThreadPoolExecutor(5) as pool:
+    with (
+        serving(words.path, lambda: served.Served(held, None, [])) as client,
+        ThreadPoolExecutor(5) as pool,
+    ):
         asked = [pool.submit(client.post, "/tag", content="0")]
         until(lambda: held.batches)
         asked += [pool.submit(client.post, "/tag", content=text) for text in "1234"]
@@ -224,7 +228,6 @@ def test_detect_gives_the_commands_lines(showtell, tmp_path, served):
     with serving(tmp_path / served, limits={"bytes": 10**6}) as client:
         files = [*as_files(paths), ("files", ("bad.png", b"text"))]
         *lines, bad = client.post("/detect", files=files).json()
-        assert "/detect" in client.post("/tag", files=files).json()["detail"]
         assert client.get("/health").json()["objects"]
     assert bad == {"path": "bad.png", "error": "not an image"}
     for line, wanted in zip(lines, map(json.loads, detected), strict=True):

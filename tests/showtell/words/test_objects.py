@@ -20,7 +20,7 @@ from core import ShowtellError, UsageError
 from core.boxes import overlaps
 from exports import Model
 from plugins.perceivers.owl.perceiver import Owl
-from showtell import Vocabulary, search
+from showtell import Vocabulary
 from showtell.words.storage.learners import open_words
 from tests.showtell.scenes import HEIGHT, WIDTH, scene, write_scenes
 from tests.showtell.swatches import COLOURS, write_sheet
@@ -253,7 +253,7 @@ def test_the_four_formats_teach_the_same_words(tmp_path):
 
 def test_average_precision_is_pycocotools_on_our_coco_output(blank, tmp_path, showtell):
     blank.teach(write_formats(tmp_path / "taught", range(1, 4))[0])
-    path = write_formats(tmp_path / "new", range(1, 10))[1]
+    path = write_formats(tmp_path / "new", range(4, 13))[1]
     coco = json.loads(path.read_text())
     for at, one in enumerate(coco["annotations"]):  # So that there are mistakes of every kind.
         one["category_id"] = (one["category_id"] + (at % 5 == 0)) % 3
@@ -313,15 +313,10 @@ def test_boxes_are_on_the_upright_photo(words, tmp_path):
     assert (turned.size, turned.objects) == (upright.size, upright.objects)
 
 
-def test_verbs_of_whole_photos_refuse_a_file_of_objects(words, scenes, photos, tmp_path):
+def test_what_needs_whole_photos_refuses_a_file_of_objects(words, scenes, photos):
     before, folder = entries(words), scenes.taught
     for verb in (
-        lambda: words.tag(folder),
-        lambda: words.sort(folder, tmp_path / "sorted"),
-        lambda: words.write_xmp(folder),
         lambda: words.review(folder),
-        lambda: words.embed(folder),
-        lambda: search("red", folder, words=words.path),
         lambda: words.teach(photos.sheet),
         lambda: words.check(photos.sheet),
         lambda: words.label(folder / "0.png", "red"),
@@ -383,11 +378,11 @@ def test_owl_is_the_default_for_boxes_and_is_told_and_exported(scenes, tmp_path)
     )
 
 
-def test_a_model_of_objects_has_the_precision_that_detect_runs_in(scenes, tmp_path):
+def test_the_precision_of_a_model_of_objects_does_not_depend_on_the_computer(scenes, tmp_path):
     model = str(tiny_owl(tmp_path / "owl"))
     words = Vocabulary(tmp_path / "a.words", perceiver_settings={"model": model, "engine": "torch"})
     words.teach(scenes.sheet)
-    for engine, precision in (("openvino int8 v2", "int8"), ("openvino bfloat16", None)):
+    for engine in ("openvino int8 v2", "openvino bfloat16"):
         # Quantising takes a minute, so the export is stopped as it asks for its perceiver.
         asked = mock.Mock(side_effect=ShowtellError("Stop."))
         with (
@@ -395,7 +390,7 @@ def test_a_model_of_objects_has_the_precision_that_detect_runs_in(scenes, tmp_pa
             pytest.raises(ShowtellError),
         ):
             words.export(tmp_path / "a.onnx")
-        asked.assert_called_once_with(precision)
+        asked.assert_called_once_with(None)
 
 
 def test_the_boxes_task_marks_any_learner_of_examples(scenes, photos):

@@ -123,32 +123,21 @@ export function Export({ state, family }: { state: State; family: Family }) {
         A CSV sheet with a row for each {state.objects ? "box" : "photo"} that you labelled, and no
         guesses.
       </Way>
-      {!state.objects && (
-        <>
-          <Way
-            key={family.name}
-            kind="folders"
-            icon={FolderTree}
-            title="Sorted folders"
-            action="Copy into folders"
-            family={family.name}
-            disabled={!state.photos}
-          >
-            Copies of {photos}, in a folder for each “{family.name}”. The originals stay where they
-            are.
-          </Way>
-          <Way
-            kind="xmp"
-            icon={Tag}
-            title="Keywords"
-            action="Write XMP files"
-            disabled={!state.photos}
-          >
-            An XMP file beside each of {photos}, for digiKam or Lightroom. Keywords that are there
-            already are kept.
-          </Way>
-        </>
-      )}
+      <Way
+        key={family.name}
+        kind="folders"
+        icon={FolderTree}
+        title="Sorted folders"
+        action="Copy into folders"
+        family={family.name}
+        disabled={!state.photos}
+      >
+        Copies of {photos}, in a folder for each “{family.name}”. The originals stay where they are.
+      </Way>
+      <Way kind="xmp" icon={Tag} title="Keywords" action="Write XMP files" disabled={!state.photos}>
+        An XMP file beside each of {photos}, for digiKam or Lightroom. Keywords that are there
+        already are kept.
+      </Way>
     </div>
   );
 }

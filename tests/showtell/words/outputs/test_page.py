@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from showtell import page
+from showtell.words.outputs import page
 from tests.showtell.swatches import night, swatch
 
 CHROMIUM = next(

@@ -7,15 +7,14 @@ import attrs
 import numpy as np
 from more_itertools import map_reduce
 
-from core import Entry, Floats, UnreadableObject, UsageError
+from core import Entry, Floats, UsageError
 from core.boxes import SAME_OBJECT, overlaps
-from showtell.words.storage.records import EXAMPLES, FOREIGN, Example, read_examples
+from showtell.words.decisions.detector import NEAR
+from showtell.words.storage.records import EXAMPLES, FOREIGN, Example, is_background, read_examples
 from showtell.words.storage.scenes import Scene, chosen_scenes
-from showtell.words.training.detector_fitting import NEAR
 from showtell.words.training.draft import Draft
-from showtell_lib.features.extractor import FeatureExtractor, Outcome, Perceived
-from showtell_lib.features.inputs import name_of
-from showtell_lib.features.regions import Located, by_photo, each_regions
+from showtell_lib.features.percepts import Percept
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources import NONE, Box, Photo, Source
 from showtell_lib.sources.labels import listed
@@ -42,7 +41,7 @@ def check_kind(source: Source, space: FeatureSpace) -> None:
             "Use a new file, with the perceiver owl. Or give --boxes none to read a sheet's labels "
             "as those of its photos."
         )
-    labelled = any(set(one.labels.values()) != {FOREIGN} for one in source.photos)
+    labelled = any(not is_background(one.labels) for one in source.photos)
     if space.objects and labelled and not source.has_boxes:
         raise UsageError(
             f"The perceiver {space.perceiver.name} finds objects, so each label needs a box. Use a "
@@ -51,52 +50,58 @@ def check_kind(source: Source, space: FeatureSpace) -> None:
         )
 
 
-def with_background(source: Source, known: Collection[str]) -> Source:
+def with_background(source: Source, space: FeatureSpace | None, known: Collection[str]) -> Source:
     """Labels as FOREIGN each photo of no object, and each box that every family says is none."""
+    if not (space.objects if space else source.has_boxes):
+        return source
     names = {*source.kinds, *known}
 
-    def is_background(row: Photo) -> bool:
+    def is_empty(row: Photo) -> bool:
         if row.box is None:
             return not row.labels
         return all(source.kinds.get(n) == "choice" and row.labels.get(n) == NONE for n in names)
 
     foreign = dict.fromkeys(source.kinds, FOREIGN)
-    rows = [attrs.evolve(r, labels=foreign) if is_background(r) else r for r in source.photos]
+    rows = [attrs.evolve(r, labels=foreign) if is_empty(r) else r for r in source.photos]
     return attrs.evolve(source, photos=rows, has_boxes=True)
 
 
-def perceive_boxes(
-    source: Source, space: FeatureSpace, extractor: FeatureExtractor, *, whole: bool
-) -> tuple[list[tuple[Photo, Outcome]], dict[str, Entry]]:
-    """Each labelled box with its features, and some of the photos' scenes, by hash.
+class BoxReader:
+    """Gives each labelled box of a source its features, and keeps some of the photos' scenes."""
 
-    `whole` is whether the source means to give all of a photo's boxes.
-    """
-    groups, scenes, missed = by_photo(source.photos), {}, []
-    wanted = chosen_scenes({at: [row.labels for row in rows] for at, rows in enumerate(groups)})
-    pairs: list[tuple[Photo, Outcome]] = []
-    outcomes = each_regions([rows[0].image for rows in groups], space, extractor)
-    with extractor.progress.bar("Perceiving", len(groups), "photos") as advance:
-        for at, (rows, outcome) in enumerate(zip(groups, outcomes, strict=True)):
-            advance(1)
-            if isinstance(outcome, UnreadableObject):
-                pairs.append((rows[0], outcome))
-                continue
-            rows = [_inside(row, outcome.regions.size) for row in rows]
-            if at in wanted:
-                vague = _boxes([row for row in rows if not row.labels])
-                scenes[outcome.key] = Scene(outcome.regions, vague, whole).to_entry()
-            pairs += _examples(rows, outcome)
-            objects = _boxes([row for row in rows if set(row.labels.values()) - {FOREIGN}])
-            nearest = overlaps(objects, outcome.regions.boxes).max(axis=1)
-            missed += [name_of(outcome.photo)] * np.count_nonzero(nearest < NEAR)
-    if missed:
-        extractor.progress.warn(
-            f"The perceiver proposes nothing near {len(missed):,} of the boxes, in "
-            f"{listed(dict.fromkeys(missed), 3)}, and will miss such objects. If they are small, "
-            "cut the photos into tiles."
-        )
-    return pairs, scenes
+    def __init__(self, groups: Mapping[PhotoRef, Sequence[Photo]], *, whole: bool) -> None:
+        """`whole` is whether the source means to give all of a photo's boxes."""
+        self._whole, self._missed = whole, list[str]()
+        self._wanted = chosen_scenes({one: [row.labels for row in groups[one]] for one in groups})
+        self.scenes: dict[str, Entry] = {}
+
+    def features(self, rows: Sequence[Photo], percept: Percept) -> list[tuple[Photo, Floats]]:
+        """Of one photo's rows. A row with no box is about the photo as a whole."""
+        if not any(row.box for row in rows):
+            if percept.boxes is not None:
+                self._keep(rows, percept)
+            return [(row, percept.pooled) for row in rows]
+        regions = percept.regions
+        self._keep(rows := [_inside(row, regions.size) for row in rows], percept)
+        rows = [row for row in rows if row.box and row.labels]
+        near = overlaps(_boxes(rows), regions.boxes)
+        for row, nearest in zip(rows, near.max(axis=1), strict=True):
+            if nearest < NEAR and not is_background(row.labels):
+                self._missed.append(str(percept.photo))
+        return list(zip(rows, regions.features[near.argmax(axis=1)], strict=True))
+
+    def warnings(self) -> Iterator[str]:
+        if missed := self._missed:
+            yield (
+                f"The perceiver proposes nothing near {len(missed):,} of the boxes, in "
+                f"{listed(dict.fromkeys(missed), 3)}, and will miss such objects. If they are "
+                "small, cut the photos into tiles."
+            )
+
+    def _keep(self, rows: Sequence[Photo], percept: Percept) -> None:
+        if percept.photo in self._wanted:
+            vague = _boxes([row for row in rows if not row.labels])
+            self.scenes[percept.photo.key] = Scene(percept.regions, vague, self._whole).to_entry()
 
 
 def retract(draft: Draft, source: Source, examples: Mapping[str, Example], *, whole: bool) -> int:
@@ -136,19 +141,10 @@ def _inside(row: Photo, size: tuple[int, int]) -> Photo:
     if overlaps(_boxes([row]), np.array([[x0, y0, x1, y1]])).item() < 0.5:
         raise UsageError(
             f"Most of the box ({', '.join(f'{n:g}' for n in row.box)}) is outside "
-            f"{name_of(row.image)}, which is {size[0]} × {size[1]}. Give it in that photo's pixels."
+            f"{PhotoRef.of(row.image)}, which is {size[0]} × {size[1]}. Give it in that "
+            "photo's pixels."
         )
     return attrs.evolve(row, box=(x0, y0, x1, y1))
-
-
-def _examples(rows: Sequence[Photo], located: Located) -> Iterator[tuple[Photo, Perceived]]:
-    regions, has_boxes = located.regions, any(row.box for row in rows)
-    for row in rows:
-        if row.box and row.labels:
-            features = regions.features[overlaps(_boxes([row]), regions.boxes).argmax()].copy()
-            yield row, Perceived(located.photo, located.key, features)
-        elif not has_boxes:
-            yield row, Perceived(located.photo, located.key, regions.features.mean(axis=0))
 
 
 def _boxes(rows: Sequence[Photo | Example]) -> Floats:

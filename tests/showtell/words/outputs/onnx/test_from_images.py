@@ -7,11 +7,11 @@ from PIL import Image
 
 from core import Context, Examples, ShowtellError
 from exports import Model, ModelError, export_words
-from exports.cli import export_main, score_main
 from exports.loader import gpu_present
 from plugins.perceivers.base.image import ImagePerceiver
 from plugins.perceivers.engines import engine_choice, quantising
 from showtell import Vocabulary
+from showtell.commands.export import export_main, score_main
 from showtell.words.storage.learners import open_words
 from tests.exports.stand_in_gpu import install_gpu
 from tests.pictures import perceiver, picture
@@ -149,7 +149,7 @@ def test_int8_from_features_says_that_it_needs_the_perceiver(raw, tmp_path, caps
 def test_a_gate_does_not_hide_a_stand_in_gpu_that_resizes_wrongly(vocabulary, monkeypatch):
     path = from_images(vocabulary.path)
     install_gpu(monkeypatch, lambda photos: photos)
-    assert Model(path, "cuda").outputs == ["scores", "present", "unfamiliar"]
+    assert Model(path, "cuda").outputs == ["scores", "present", "unfamiliar", "guesses"]
     monkeypatch.undo()
     install_gpu(monkeypatch, lambda photos: np.ascontiguousarray(photos[:, :32]))
     with pytest.raises(ModelError, match="probe differs from the CPU's"):

@@ -9,8 +9,7 @@ from pathlib import Path
 from core.errors import UnreadableObject
 from core.files import replacing
 from core.images import read_image
-from showtell.words.results import Tagged
-from showtell_lib.objects import Detected
+from showtell.words.answers import Answer
 
 MOST_PHOTOS = 2_000
 THUMBNAIL_SIDE, SCENE_SIDE = 240, 640
@@ -24,12 +23,12 @@ class Page:
 
     def __init__(self, title: str) -> None:
         self._title = title
-        self._photos: list[tuple[Tagged | Detected, str]] = []
+        self._photos: list[tuple[Answer, str]] = []
         self._left_out = 0
 
-    def add(self, tagged: Tagged | Detected, remark: str = "") -> None:
+    def add(self, answer: Answer, remark: str = "") -> None:
         if len(self._photos) < MOST_PHOTOS:
-            self._photos.append((tagged, remark))
+            self._photos.append((answer, remark))
         else:
             self._left_out += 1
 
@@ -38,9 +37,9 @@ class Page:
 
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         template = environment.from_string(
-            files("showtell").joinpath("page.html").read_text("utf-8")
+            files(__package__).joinpath("page.html").read_text("utf-8")
         )
-        scenes = [one for one, _ in self._photos if isinstance(one, Detected)]
+        scenes = [one for one, _ in self._photos if one.size]
         kinds = sorted({kind for one in scenes for kind, _ in _counts(one)})
         pieces = template.generate(
             title=self._title,
@@ -57,25 +56,25 @@ class Page:
             f.writelines(pieces)
 
 
-def _other_words(tagged: Tagged) -> list[str]:
-    absent = (word for word in tagged.scores if word not in tagged.words)
-    return sorted(absent, key=lambda word: -tagged.scores[word])[:OTHER_WORDS_SHOWN]
+def _other_words(answer: Answer) -> list[str]:
+    absent = (word for word in answer.scores if word not in answer.words)
+    return sorted(absent, key=lambda word: -answer.scores[word])[:OTHER_WORDS_SHOWN]
 
 
-def _counts(detected: Detected) -> list[tuple[str, int]]:
-    return sorted(Counter(", ".join(one.words) for one in detected.objects).items())
+def _counts(answer: Answer) -> list[tuple[str, int]]:
+    return sorted(Counter(", ".join(one.words) for one in answer.objects).items())
 
 
-def _thumbnail(tagged: Tagged | Detected) -> str:
+def _thumbnail(answer: Answer) -> str:
     """A data address, or nothing. Made from the pixels, it carries no EXIF, such as a location."""
     from PIL import Image
 
-    if tagged.error:
+    if answer.error:
         return ""
     try:
-        image = Image.fromarray(read_image(tagged.photo))
+        image = Image.fromarray(read_image(answer.photo))
     except UnreadableObject:
         return ""
-    image.thumbnail((SCENE_SIDE if isinstance(tagged, Detected) else THUMBNAIL_SIDE,) * 2)
+    image.thumbnail((SCENE_SIDE if answer.size else THUMBNAIL_SIDE,) * 2)
     image.save(content := io.BytesIO(), "JPEG", quality=80)
     return f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.progress import ConsoleProgress
+from showtell.commands.answers import OBJECT_FORMATS, WORD_FORMATS, print_answers
 from showtell_lib.commandline import (
     Commands,
     Parser,
@@ -57,15 +58,16 @@ def _export_flags(parser: Parser) -> None:
 
 def _score_flags(parser: Parser) -> None:
     parser.add_argument("model", type=Path, metavar="MODEL", help="exported with --input images")
-    parser.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="an image or a folder")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="an image or a folder")
     parser.add_argument("--format", choices=("table", "jsonl"), default="table")
     parser.add_argument("--float16", action="store_true", help="halve the precision, for a GPU")
+    parser.set_defaults(html=None)
     add_device_flag(parser)
 
 
 def _export(options: argparse.Namespace) -> None:
     from core.settings import parse_assignments
-    from exports.writer import export_words
+    from showtell.words.outputs.onnx.export import export_words
     from showtell.words.storage.learners import open_words
 
     settings = parse_assignments(options.set, ["perceiver"])["perceiver"]
@@ -86,8 +88,11 @@ def _export(options: argparse.Namespace) -> None:
 
 
 def _score(options: argparse.Namespace) -> int:
-    from exports.scoring import print_scores
+    from showtell.words.inference.exported import ExportedModel
+    from showtell_lib.features.extractor import FeatureExtractor
+    from showtell_lib.features.photos import each_photo
 
-    return print_scores(
-        options.model, options.paths, options.format, options.device, options.float16
-    )
+    model = ExportedModel(options.model, options.device, float16=options.float16)
+    answers = model.answer(each_photo(options.paths, ConsoleProgress().warn), FeatureExtractor())
+    formats = OBJECT_FORMATS if model.finds_objects else WORD_FORMATS
+    return print_answers(answers, formats, model.words, options)

@@ -1,17 +1,12 @@
-"""A model of objects, from pixels to boxes: its nodes, their check, and its answers."""
-
-from typing import Any
+"""A model of objects, from pixels to boxes: its nodes, and their check."""
 
 import numpy as np
 
 from core import Graph, Regions
 from core.graph import Signature
-from core.types import Pixels
 from exports.checking import largest_difference, settled_rows
-from exports.loader import Model, Outputs
-from exports.selection import Selection
-from showtell.words.inference.detection import detector_of
-from showtell_lib.objects import Detected, listed_objects
+from exports.loader import Outputs
+from showtell.words.outputs.onnx.selection import Selection
 
 
 def signature(selection: Selection) -> Signature:
@@ -29,7 +24,8 @@ def signature(selection: Selection) -> Signature:
 def to_onnx(selection: Selection, graph: Graph, images: str, boxes: str, features: str) -> None:
     """Add the outputs in `signature`, from a perceiver's regions."""
     snapshot = selection.snapshot
-    boxes, objectness, found = detector_of(snapshot).to_onnx(graph, images, boxes, features)
+    assert snapshot.detector
+    boxes, objectness, found = snapshot.detector.to_onnx(graph, images, boxes, features)
     rows = graph.op("Flatten", features, axis=2)
     words = snapshot.head.to_onnx(graph, rows, selection.raw_scores(graph, rows), selection.words)
     shape = graph.op("Concat", graph.op("Shape", objectness), np.array([-1], np.int64), axis=0)
@@ -45,7 +41,8 @@ def compare(selection: Selection, regions: Regions, given: Outputs, what: str) -
 
     Near ties make `found` depend on the last digits, so it is checked on the model's own boxes.
     """
-    detector = detector_of(selection.snapshot)
+    detector = selection.snapshot.detector
+    assert detector
     boxes, objectness = detector.locate(regions)
     found = np.zeros(len(boxes), bool)
     found[detector.select(given["boxes"], given["objectness"])] = True
@@ -55,10 +52,3 @@ def compare(selection: Selection, regions: Regions, given: Outputs, what: str) -
     scores = words["scores"] * objectness[:, None]
     live = {"objectness": objectness, "scores": scores, "present": words["present"]}
     return largest_difference(given, live, what, settled)
-
-
-def detect_with(model: Model, photo: Any, pixels: Pixels) -> Detected:
-    """What `detect` gives for a photo, from a model of objects."""
-    outputs, names = model.run([pixels]), ("boxes", "objectness", "scores", "present")
-    objects = listed_objects(model.words, *(outputs[name][outputs["found"]] for name in names))
-    return Detected(photo, objects, (pixels.shape[1], pixels.shape[0]))

@@ -6,7 +6,7 @@ import numpy as np
 
 from core import Floats, Graph
 from core.types import Pixels
-from exports.selection import Selection
+from showtell.words.outputs.onnx.selection import Selection
 from showtell.words.storage.learners import score_words
 
 ROWS = 64

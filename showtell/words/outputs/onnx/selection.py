@@ -10,6 +10,7 @@ from core import ConceptLearner, Exportable, Floats, Graph, Memory, UsageError, 
 from core.graph import Signature
 from exports.loader import Outputs
 from showtell.words.decisions import Head
+from showtell.words.inference.detection import check_detector
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.storage.learners import Restored, restore_learners
 from showtell_lib.sources import tidy
@@ -41,7 +42,8 @@ class Selection:
 
     @classmethod
     def of(cls, memory: Memory, words: Sequence[str] | None) -> Self:
-        snapshot = Snapshot.of(memory)
+        snapshot = Snapshot.of(memory).learned()
+        check_detector(snapshot.detector, snapshot.space, memory.path)
         chosen = known = snapshot.words
         if words is not None:
             spelled = {tidy(word): word for word in known}
@@ -78,12 +80,20 @@ class Selection:
         return families
 
     @property
+    def family_of(self) -> dict[str, str]:
+        """Unlike `families`, it has the yes/no words, each of which is a family of its own."""
+        own = {word: name for name, words in self.families.items() for word in words}
+        homes = self.head.lexicon.family_of if self.head else own
+        return {word: homes[word] for word in self.words if word in homes}
+
+    @property
     def outputs(self) -> Signature:
         table: list[int | str] = ["n", len(self.words)]
         scores: Signature = {"scores": (np.float32, table)}
         if self.head is None:
             return scores
-        return {**scores, "present": (np.bool_, table), "unfamiliar": (np.bool_, ["n"])}
+        flags = (np.bool_, table)
+        return {**scores, "present": flags, "unfamiliar": (np.bool_, ["n"]), "guesses": flags}
 
     def answer(self, features: Floats) -> Outputs:
         """What the live learners, and the vocabulary's decisions, give."""

@@ -24,14 +24,14 @@ from core.boxes import SAME_OBJECT, inside, match_boxes, overlaps, suppress_over
 from core.prompts import prompts
 from core.types import Flags
 from showtell.words.decisions.calibration import Calibration
-from showtell.words.decisions.detector import Detector, moved, sides_of
+from showtell.words.decisions.detector import NEAR, Detector, moved, sides_of
 from showtell.words.results import Quality
 from showtell.words.storage.records import (
     DETECTOR,
-    FOREIGN,
     SCENES,
     Example,
     Family,
+    is_background,
     read_all,
     read_examples,
 )
@@ -42,8 +42,8 @@ from showtell_lib.features.space import FeatureSpace
 Array: TypeAlias = NDArray[Any]
 Label: TypeAlias = tuple[str, str]
 
-NEAR, MOVABLE = 0.3, 0.4
-"""The overlap with an object from which a region is not background, and has its edges corrected."""
+MOVABLE = 0.4
+"""The overlap with an object from which a region has its edges corrected."""
 FIT_PENALTY, EDGES_PENALTY = 5.0, 3.0
 """Of the ridges, on centred features that are scaled to a mean squared length of 1."""
 PRIOR_WEIGHT = 0.01
@@ -69,7 +69,7 @@ class Labelled:
     @classmethod
     def of(cls, scene: Scene, examples: Sequence[Example]) -> "Labelled":
         boxed = [one for one in examples if one.box]
-        by_kind = map_reduce(boxed, lambda one: set(one.labels.values()) == {FOREIGN})
+        by_kind = map_reduce(boxed, lambda one: is_background(one.labels))
         return cls(scene, by_kind.get(False, []), by_kind.get(True, []))
 
     @property
@@ -88,6 +88,8 @@ def refit_detector(
     memory: Memory, families: Mapping[str, Family], space: FeatureSpace, extractor: FeatureExtractor
 ) -> None:
     """From the saved examples and scenes. A scene goes with its last example."""
+    if not space.objects:
+        return
     examples = map_reduce(read_examples(memory).values(), lambda one: one.hash)
     for key in set(memory.names(SCENES)) - set(examples):
         memory.remove(SCENES, key)

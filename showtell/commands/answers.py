@@ -1,0 +1,125 @@
+"""Printing the answers of `tag`, `detect` and `score`, as a table, CSV, JSON lines or COCO."""
+
+import argparse
+import csv
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+from showtell.commands.flags import no_photos
+from showtell.commands.printing import as_json, note, one_line
+from showtell_lib.commandline import count
+
+if TYPE_CHECKING:
+    from showtell.words.answers import Answer
+
+Format: TypeAlias = Callable[[Iterable["Answer"], Sequence[str]], None]
+"""It prints the answers, and is given the words that have scores."""
+
+
+def print_answers(
+    answers: Iterable["Answer"],
+    formats: Mapping[str, Format],
+    words: Sequence[str],
+    options: argparse.Namespace,
+    title: str = "",
+) -> int:
+    """In `--format`, and on the page `--html`. The exit code is 1 if a photo was skipped."""
+    from showtell.words.outputs.page import Page
+
+    page, seen = Page(title), Counter[str]()
+
+    def watched() -> Iterator["Answer"]:
+        for answer in answers:
+            seen.update(photos=1, objects=len(answer.objects), skipped=bool(answer.error))
+            yield answer
+            sys.stdout.flush()
+            if answer.error:
+                note(f"Warning: Skipped {_path(answer)}: {answer.error}.")
+            if options.html:
+                page.add(answer)
+        if not seen["photos"]:
+            raise no_photos(options)
+
+    formats[options.format](watched(), words)
+    if options.html:
+        objects = f"{count(seen['objects'], 'object')} in " * bool(seen["objects"])
+        page.write(options.html, objects + count(seen["photos"], "photo"))
+    return int(bool(seen["skipped"]))
+
+
+def _jsonl(answers: Iterable["Answer"], _words: Sequence[str]) -> None:
+    from showtell.words.answers import line
+
+    for answer in answers:
+        print(as_json(line(answer)))
+
+
+def _words_table(answers: Iterable["Answer"], _words: Sequence[str]) -> None:
+    for answer in answers:
+        said = ", ".join(f"{word} {chance:.2f}" for word, chance in answer.chances.items())
+        said = said or f"({answer.error or ('unfamiliar' if answer.unfamiliar else 'no word')})"
+        print(f"{_path(answer)}\t{said}{_labelled(answer.labelled)}")
+
+
+def _objects_table(answers: Iterable["Answer"], _words: Sequence[str]) -> None:
+    for answer in answers:
+        for one in answer.objects:
+            box, words = " ".join(f"{edge:.0f}" for edge in one.box), ", ".join(one.words)
+            said = f"{words or '(no word)'} {one.score:.2f}{_labelled(one.labelled)}"
+            print(f"{_path(answer)}\t{box}\t{said}")
+        if not answer.objects:
+            print(f"{_path(answer)}\t\t({answer.error or 'no object'}){_labelled(answer.labelled)}")
+
+
+def _words_csv(answers: Iterable["Answer"], words: Sequence[str]) -> None:
+    for number, answer in enumerate(answers):
+        if not number:
+            _csv_row(["path", "words", "unfamiliar", "error", *words])
+        unfamiliar = "" if answer.error else str(answer.unfamiliar).lower()
+        texts = [_path(answer), "; ".join(answer.words), unfamiliar, answer.error or ""]
+        _csv_row(texts, ["" if answer.error else f"{answer.scores[word]:.4f}" for word in words])
+
+
+def _objects_csv(answers: Iterable["Answer"], _words: Sequence[str]) -> None:
+    for number, answer in enumerate(answers):
+        if not number:
+            _csv_row(["path", "words", "x0", "y0", "x1", "y1", "score", "error"])
+        for one in answer.objects:
+            _csv_row([_path(answer), "; ".join(one.words)], [*one.box, f"{one.score:.4f}", ""])
+        if not answer.objects:
+            _csv_row([_path(answer), *[""] * 6, answer.error or ""])
+
+
+def _coco(answers: Iterable["Answer"], words: Sequence[str]) -> None:
+    """A COCO annotation has one category, so an object has an annotation for each of its words."""
+    from showtell_lib.sources import to_coco
+
+    images = [
+        (str(a.photo), a.size, [(o.box, w, o.chances[w]) for o in a.objects for w in o.words])
+        for a in answers
+        if a.size
+    ]
+    given = (word for *_, annotations in images for _, word, _ in annotations)
+    print(as_json(to_coco(images, list(dict.fromkeys([*words, *given])))))
+
+
+WORD_FORMATS: dict[str, Format] = {"table": _words_table, "csv": _words_csv, "jsonl": _jsonl}
+"""With a row for each photo."""
+OBJECT_FORMATS = {**WORD_FORMATS, "table": _objects_table, "csv": _objects_csv, "coco": _coco}
+"""With a row for each object."""
+
+
+def _path(answer: "Answer") -> str:
+    return one_line(str(answer.photo))
+
+
+def _labelled(families: Sequence[str]) -> str:
+    return f"\t(labelled: {', '.join(families)})" if families else ""
+
+
+def _csv_row(texts: Iterable[str], numbers: Iterable[object] = ()) -> None:
+    from showtell_lib.sources import guarded
+
+    csv.writer(sys.stdout, lineterminator="\n").writerow([*map(guarded, texts), *numbers])

@@ -1,0 +1,79 @@
+"""A photo's answer, and the line of JSON that stands for it everywhere.
+
+A field that is declared with `_in_line` is printed by `tag`, `detect` and `score`, returned by
+`serve`, and described in its OpenAPI schema.
+"""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+import attrs
+
+from core.types import Json
+from showtell_lib.sources import Box
+
+DIGITS = 6
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+def _in_line(meaning: str, default: Any = attrs.NOTHING) -> Any:
+    return attrs.field(default=default, metadata={"meaning": meaning})
+
+
+@attrs.frozen(kw_only=True)
+class DetectedObject:
+    box: Box = _in_line("x0, y0, x1 and y1, in pixels of the upright photo.")  # noqa: RUF009
+    words: Sequence[str] = _in_line("At most one of each family, and the defined words that hold.")
+    score: float = _in_line("The probability that it is an object with its least sure word.")
+    objectness: float = _in_line("The model's probability that it is an object.")
+    scores: Mapping[str, float] = _in_line("The model's, that it is an object with each word.")
+    labelled: Sequence[str] = _in_line("The families whose word is the user's own label.")
+    chances: Mapping[str, float]
+    """For each of `words`, its score once the labels are taken as certain."""
+
+
+@attrs.frozen(eq=False)
+class Answer:
+    """One photo's words, or the reason that it has none."""
+
+    photo: Any
+    """Its path, or whatever else was given."""
+    words: Sequence[str] = _in_line("At most one of each family, or all that its objects have.", ())
+    scores: Mapping[str, float] = _in_line("The model's probability for each word.", _NOTHING)
+    unfamiliar: bool = _in_line("Whether no family applies.", False)
+    guesses: Mapping[str, str] = _in_line("The model's best word of each family.", _NOTHING)
+    labelled: Sequence[str] = _in_line("The families whose word is the user's own label.", ())
+    objects: Sequence[DetectedObject] = _in_line("Where the words are of objects. Best first.", ())
+    size: tuple[int, int] | None = _in_line("With `objects`, the width and height.", None)
+    error: str | None = _in_line("Why it was not read. There is then no other field.", None)
+    chances: Mapping[str, float] = _NOTHING
+    """For each of `words`, its probability once the labels are taken as certain."""
+
+
+def line_fields(kind: type) -> list["attrs.Attribute[Any]"]:
+    return [field for field in attrs.fields(kind) if "meaning" in field.metadata]
+
+
+_NAMES = {kind: [field.name for field in line_fields(kind)] for kind in (Answer, DetectedObject)}
+
+
+def line(answer: Answer) -> Json:
+    if answer.error:
+        return {"path": str(answer.photo), "error": answer.error}
+    fields = {"path": str(answer.photo), **_plain(answer)}
+    if answer.size is None:
+        del fields["objects"]
+    return fields
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, DIGITS)
+    if isinstance(value, str | int):
+        return value
+    if names := _NAMES.get(type(value)):
+        value = {name: getattr(value, name) for name in names}
+    if isinstance(value, Mapping):
+        return {key: _plain(one) for key, one in value.items() if one is not None}
+    return [_plain(one) for one in value]

@@ -1,0 +1,1 @@
+"""Teaching words of objects: from boxes to examples, and fitting the detector that finds them."""
