@@ -17,16 +17,15 @@ from more_itertools import chunked, map_reduce, roundrobin
 from numpy.typing import NDArray
 
 from core.prompts import unit_rows
-from core.types import Arrays, Floats, Ints
+from core.types import Arrays, Floats
 from showtell.words.decisions.gate import Comparisons, Gate, Keys, Nouns, References
 from showtell.words.decisions.operators import InNumpy
+from showtell.words.training.near_copies import near_copies
 
 MOST_PHOTOS, MOST_OUTLIERS = 256, 64
 ENOUGH_PHOTOS = 3
 """A word with fewer also passes photos by its name."""
 FOLDS = 8
-NEAR_COPY = 0.95
-"""The cosine from which two photos are held out together."""
 ROWS_AT_ONCE = 2_048
 
 WIDEST_SLACK, NARROWING, LEAST_SHARE = 0.445, 0.6, 0.2
@@ -164,7 +163,7 @@ def _levels(members: Keys, references: References, nouns: Nouns) -> Floats:
 def _held_out(labels: Mapping[str, str], references: References, names: Names | None) -> Floats:
     """[members, 2] distance and strangeness. Where all are in one fold, none is held out."""
     members, keys = tuple(labels), np.array(list(labels))
-    groups = _near_copies(references.directions(members))
+    groups = near_copies(references.directions(members))
     by_label = map_reduce(zip(labels.values(), groups, strict=True), itemgetter(0), itemgetter(1))
     bursts = [own for own in by_label.values() if len(own) >= ENOUGH_PHOTOS and len(set(own)) == 1]
     # Holding out a word's only burst would measure how far the words are from each other.
@@ -177,15 +176,6 @@ def _held_out(labels: Mapping[str, str], references: References, names: Names | 
         gate = _around(rest, references, names)
         found.append(np.hstack([photos.distance(rest), gate.strangeness(InNumpy(), photos)]))
     return np.vstack(found)
-
-
-def _near_copies(unit: Floats) -> Ints:
-    """[rows] the number of each one's group, which is led by the first of its near copies."""
-    near, groups = unit @ unit.T >= NEAR_COPY, np.full(len(unit), -1)
-    np.fill_diagonal(near, True)
-    while (free := groups < 0).any():
-        groups[free & near[free.argmax()]] = groups.max() + 1
-    return groups
 
 
 def _strangeness(gate: Gate, keys: Sequence[str], references: References) -> NDArray[Any]:
