@@ -2,12 +2,17 @@
 
 import errno
 import hashlib
+import itertools
 import os
+import platform
+import re
 import secrets
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import platformdirs
@@ -20,6 +25,12 @@ SECOND = 10**9
 TICKS = (SECOND // 50, 3 * SECOND)
 """In nanoseconds. A write so soon after another may leave a file's times as they were: on a disk
 with fine times, and on one that keeps whole seconds."""
+SECONDS_BETWEEN_SWEEPS = 10
+ABANDONED_AFTER = 24 * 3600
+"""In seconds. It is all that can be known of a scratch file from another computer."""
+
+_HOST = f"{zlib.crc32(platform.node().encode(errors='replace')):08x}"
+_SCRATCH = re.compile(r"\.(?:(?P<host>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{12}\.partial.*")
 
 
 def cache_folder(*parts: str) -> Path:
@@ -70,15 +81,37 @@ def writing(path: Path) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which takes its place if the block succeeds."""
-    scratch = path.with_name(f".{secrets.token_hex(6)}.partial{path.suffix}")
+    name = f".{_HOST}-{os.getpid()}-{secrets.token_hex(6)}.partial{path.suffix}"
+    scratch = path.with_name(name)
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
+            _sweep(path.parent, time.monotonic() // SECONDS_BETWEEN_SWEEPS)
             yield scratch
             scratch.replace(path)
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+@lru_cache(maxsize=4096)
+def _sweep(folder: Path, _period: float) -> None:
+    """Remove the scratch files of killed processes. Listing at every write would be quadratic."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if found := _SCRATCH.fullmatch(entry.name):
+                import psutil
+
+                killed = found["host"] == _HOST and not psutil.pid_exists(int(found["pid"]))
+                with suppress(OSError):
+                    if killed or time.time() - entry.stat().st_ctime > ABANDONED_AFTER:
+                        Path(entry).unlink()
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a.csv to a.old1.csv, or the next that is free. That takes no room on the disk."""
+    names = (path.with_stem(f"{path.stem}.old{number}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def write_whole(path: Path, content: bytes) -> None:
