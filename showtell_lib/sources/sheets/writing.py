@@ -1,16 +1,16 @@
 """Writing a sheet of labels that is read back as it was meant."""
 
 import csv
-import itertools
+import io
 import os
-import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from core.errors import UsageError
-from core.files import replacing
+from core.files import replacing, set_aside
 from core.progress import Progress
 from showtell_lib.sources.sheets.cells import guarded, unguarded
 
@@ -34,17 +34,15 @@ def write_sheet(
     table = [list(header)]
     table += ([_photo_cell(photo, folder), *map(_cell, rest)] for photo, *rest in rows)
     with replacing(path) as scratch:
-        if path.is_file():  # It may hold corrections that were never taught.
-            names = (path.with_stem(f"{path.stem}.old{n}") for n in itertools.count(1))
-            kept = shutil.copy2(path, next(name for name in names if not name.exists()))
-            progress.note(f"The earlier {path} is kept as {kept}.")
         if path.suffix.lower() == ".xlsx":
             _write_workbook(table, scratch)
-            return
-        # Without the BOM, Excel takes UTF-8 for its own region's encoding.
-        with scratch.open("w", encoding="utf-8-sig", newline="") as file:
-            delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
-            csv.writer(file, delimiter=delimiter).writerows(map(guarded, row) for row in table)
+        else:
+            # Without the BOM, Excel takes UTF-8 for its own region's encoding.
+            with scratch.open("w", encoding="utf-8-sig", newline="") as file:
+                delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+                csv.writer(file, delimiter=delimiter).writerows(map(guarded, row) for row in table)
+        if path.is_file():  # It may hold corrections that were never taught.
+            progress.note(f"The earlier {path} is kept as {set_aside(path)}.")
 
 
 def _cell(value: object) -> str:
@@ -74,11 +72,19 @@ def _write_workbook(table: list[list[str]], path: Path) -> None:
     book = openpyxl.Workbook(write_only=True)
     tab = book.create_sheet("labels")
     tab.freeze_panes = "A2"
-    for row in table:
-        # A text cell needs no guard, unless reading it would take something off.
-        texts = (text if unguarded(text) == text else guarded(text) for text in row)
-        cells = [WriteOnlyCell(tab, text) for text in texts]
-        for cell in cells:
-            cell.data_type, cell.number_format = "s", "@"  # Never a formula, a number or a date.
-        tab.append(cells)
-    book.save(path)
+    try:
+        for row in table:
+            # A text cell needs no guard, unless reading it would take something off.
+            texts = (text if unguarded(text) == text else guarded(text) for text in row)
+            cells = [WriteOnlyCell(tab, text) for text in texts]
+            for cell in cells:
+                cell.data_type, cell.number_format = "s", "@"  # Never a formula, number or date.
+            tab.append(cells)
+        tab.close()
+    except OSError:
+        # openpyxl's temporary file, left open, would print a traceback as it is collected.
+        with suppress(Exception):
+            tab._writer.close()
+        raise
+    book.save(packed := io.BytesIO())  # So would its archive.
+    path.write_bytes(packed.getbuffer())

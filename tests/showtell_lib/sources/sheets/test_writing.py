@@ -1,3 +1,4 @@
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -72,3 +73,30 @@ def test_a_written_sheet_is_read_back_whatever_the_words_and_names(families, nam
         source = read_source(root / sheet, None, kinds, known_words=words)
         assert {photo.image.resolve(): photo.labels for photo in source.photos} == said
         assert source.warnings == []
+
+
+FILL = """
+import resource, sys
+from pathlib import Path
+from core import Progress, ShowtellError
+from showtell_lib.sources import write_sheet
+import openpyxl
+sheet, rows = Path(sys.argv[1]), [[f"{n}.jpg", "red"] for n in range(int(sys.argv[2]))]
+resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+try:
+    write_sheet(["image", "colour"], rows, sheet, Progress())
+except ShowtellError as error:
+    print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits")
+@pytest.mark.parametrize(
+    ("name", "rows"), [("r.csv", 900), ("r.xlsx", 1), ("r.xlsx", 30), ("r.xlsx", 900)]
+)
+def test_with_no_room_the_earlier_sheet_stays_and_there_is_one_message(tmp_path, name, rows):
+    (sheet := tmp_path / name).write_bytes(b"mine" * 2000)
+    command = [sys.executable, "-c", FILL, sheet, str(rows)]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert (ran.stdout.startswith(f"Cannot write {sheet}"), ran.stderr) == (True, "")
+    assert [(one, one.read_bytes()) for one in tmp_path.iterdir()] == [(sheet, b"mine" * 2000)]
