@@ -18,6 +18,7 @@ from more_itertools import sliced
 from core import Entry, Memory, ShowtellError, UsageError
 from core.files import database_failure, is_damage, writing
 from core.types import Json
+from plugins.memories.journal import commit_cookie, discard_foreign_journal
 
 APPLICATION_ID = int.from_bytes(b"shtl")
 FORMAT = 2
@@ -57,6 +58,9 @@ class SqliteMemory(Memory):
         super().__init__(settings, Path(path), create=create)
         self._database = self._connect()
         try:
+            # The file is then touched only by a commit, so readers wait for nothing else, and
+            # the journal always holds the file's header.
+            self._run("PRAGMA cache_spill = OFF")
             if self._is_blank():
                 self._lay_out()
             self._check_format()
@@ -124,8 +128,7 @@ class SqliteMemory(Memory):
     def transaction(self) -> AbstractContextManager[None]:
         if self._database.in_transaction:
             return self._block("SAVEPOINT block", "RELEASE block", "ROLLBACK TO block")
-        # IMMEDIATE takes the write lock first, so what the block reads stays true until it ends.
-        return self._block("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK")
+        return self._writing()
 
     def reading(self) -> AbstractContextManager[None]:
         if self._database.in_transaction:
@@ -134,6 +137,18 @@ class SqliteMemory(Memory):
 
     def close(self) -> None:
         self._database.close()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        # IMMEDIATE takes the write lock first, so what the block reads stays true until it ends.
+        with self._block("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"):
+            before = self._changes()
+            yield
+            if self._changes() != before and (cookie := commit_cookie(self.path)) is not None:
+                self._run(f"PRAGMA schema_version = {cookie}")
+
+    def _changes(self) -> tuple[int, int]:
+        return self._database.total_changes, self._format()
 
     @contextmanager
     def _block(self, begin: str, commit: str, rollback: str) -> Iterator[None]:
@@ -188,6 +203,8 @@ class SqliteMemory(Memory):
             # SQLite would take it for an empty database, and write over it. Only SQLite opens the
             # file, as closing it any other way would drop the locks of this process's threads.
             raise self._foreign()
+        with writing(self.path):
+            discard_foreign_journal(self.path)
         try:
             return sqlite3.connect(
                 self.path.absolute(), timeout=SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None

@@ -1,3 +1,5 @@
+import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -151,3 +153,81 @@ with open_words(sys.argv[1]) as memory, memory.transaction():
         assert [(name, entry.manifest) for name, entry in memory.words.items()] == [
             ("red", {"n": 1})
         ]
+
+
+KILLED_IN_COMMIT = """
+import resource, signal, sqlite3, sys, numpy
+from core import Entry
+from plugins.memories.sqlite import SqliteMemory
+path, limit, writer = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+if writer == "another program":
+    SqliteMemory._changes = lambda self: None
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)  # It is killed as the file grows past the limit.
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+with SqliteMemory(path=path) as memory, memory.transaction():
+    memory.words["red"] = Entry({"n": 9})
+    memory.words["big"] = Entry({}, {"w": numpy.ones(3_000_000, numpy.uint8)})
+"""
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+
+
+def kill_in_commit(path, limit=100_000, writer="showtell"):
+    before = path.read_bytes() if path.exists() else b""
+    ran = subprocess.run([sys.executable, "-c", KILLED_IN_COMMIT, path, str(limit), writer])
+    assert ran.returncode == -signal.SIGXFSZ
+    assert path.read_bytes() != before
+    assert Path(f"{path.resolve()}-journal").exists()
+
+
+def stored(path):
+    with open_words(path) as memory:
+        return contents(memory)
+
+
+def changed(path, *numbers):
+    with open_words(path, create=True) as memory:
+        for number in numbers:
+            memory.words["red"] = Entry({"n": number})
+    return path
+
+
+@posix_only
+@pytest.mark.parametrize("writer", ["showtell", "another program"])
+@pytest.mark.parametrize("backup", ["older", "newer", "sibling", "unrelated", "same"])
+def test_a_backup_copied_over_a_killed_commit_is_that_backup(path, tmp_path, backup, writer):
+    older = shutil.copy(path, tmp_path / "older")
+    changed(shutil.copy(path, tmp_path / "sibling"), 5)
+    changed(path, 2)
+    changed(shutil.copy(path, tmp_path / "newer"), 6)
+    changed(older.with_name("unrelated"), 7, 8)
+    shutil.copy(path, tmp_path / "same")
+    (link := tmp_path / "link").symlink_to(path)
+    kill_in_commit(link, writer=writer)
+    shutil.copy(tmp_path / backup, path)
+    assert stored(link) == stored(tmp_path / backup)
+    assert path.read_bytes() == (tmp_path / backup).read_bytes()
+
+
+@posix_only
+def test_a_backup_copied_over_a_file_killed_as_it_was_made_is_that_backup(path, tmp_path):
+    kill_in_commit(new := tmp_path / "new.words", limit=8192)
+    shutil.copy(path, new)
+    assert stored(new) == stored(path)
+
+
+@posix_only
+@pytest.mark.parametrize("writer", ["showtell", "another program"])
+@pytest.mark.parametrize("header_written", [True, False])
+def test_a_killed_commit_is_rolled_back_wherever_the_two_files_are_moved(
+    path, tmp_path, writer, header_written
+):
+    before = path.read_bytes()
+    kill_in_commit(path, writer=writer)
+    # After a power cut, the disk may hold later pages and not the first.
+    first = path.read_bytes()[:4096] if header_written else before[:4096]
+    (moved := tmp_path / "moved.words").write_bytes(first + path.read_bytes()[4096:])
+    shutil.copy(f"{path}-journal", f"{moved}-journal")
+    assert [name for name, _ in stored(moved)["words"]] == ["red"]
+    assert moved.read_bytes() == before

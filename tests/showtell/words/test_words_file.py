@@ -34,7 +34,6 @@ write, count = SqliteMemory.write, 0
 def fatal(self, namespace, *rest):
     global count
     count += 1
-    self._run("PRAGMA cache_size = 1")  # So that the file itself is written to.
     write(self, namespace, *rest)
     if {}:
         os.kill(os.getpid(), 9)
