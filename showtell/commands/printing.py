@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from showtell.words.results import KnownWord, Quality, Taught
+    from showtell.words.results import FamilyQuality, KnownWord, Quality, Taught
 
 
 def note(message: str) -> None:
@@ -32,6 +32,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     return str(tabulate(cells, header, disable_numparse=True))
 
 
+PAIRS_SHOWN = 5
 QUALITY_HEADER = ("photos", "precision", "recall", "F1")
 
 
@@ -46,9 +47,33 @@ def shown_words(words: Sequence["KnownWord"], unit: str) -> str:
     rows = [[known.family or "", known.word, *quality_cells(known.quality)] for known in words]
     for row, known in zip(rows, words, strict=True):
         row[2] = "told" if known.kind == "told" else row[2]
-    lines = [line for known in words for line in _threshold_lines(known)]
+    wholes = {known.family or known.word: known.family_quality for known in words}
+    lines = [line for name, one in wholes.items() if one for line in _family_lines(name, one, unit)]
+    lines += _unmeasured_lines(words, unit)
+    lines += [line for known in words for line in _threshold_lines(known)]
     header = ["family", "word", f"{unit}s", *QUALITY_HEADER[1:]]
     return "\n".join([table(header, rows), *[""][: len(lines)], *lines])
+
+
+def _family_lines(name: str, whole: "FamilyQuality", unit: str) -> Iterator[str]:
+    if whole.accuracy is not None:
+        yield one_line(
+            f"{name}: {whole.accuracy:.0%} right, of {whole.measured:,} {unit}s. Always answering "
+            f"{whole.commonest!r} would get {whole.baseline:.0%}."
+        )
+    if pairs := [f"{first!r} from {second!r}" for first, second in whole.confused]:
+        more = f", and {len(pairs) - PAIRS_SHOWN:,} more pairs" * (len(pairs) > PAIRS_SHOWN)
+        yield f"The model cannot tell {', or '.join(pairs[:PAIRS_SHOWN])}{more}."
+
+
+def _unmeasured_lines(words: Sequence["KnownWord"], unit: str) -> Iterator[str]:
+    if any(known.family_quality and known.family_quality.reviewed for known in words):
+        yield (
+            "Guesses that you accepted or corrected in review are learned from, but count in no "
+            "figure here. `review --random 50` measures a folder."
+        )
+    elif any(one.family_quality and one.quality and one.quality.recall is None for one in words):
+        yield f"A word has figures once it has 3 {unit}s that are not near copies of each other."
 
 
 def _threshold_lines(known: "KnownWord") -> Iterator[str]:
@@ -59,7 +84,8 @@ def _threshold_lines(known: "KnownWord") -> Iterator[str]:
         _, *now = quality_cells(known.quality)
         _, *before = quality_cells(own.before)
         reason = "" if own.measure == "threshold" else f", for {aim}"
-        cost = f" Precision {before[0]} to {now[0]}, recall {before[1]} to {now[1]}." * bool(now[0])
+        cost = f" Precision {before[0]} to {now[0]}, recall {before[1]} to {now[1]}."
+        cost *= now[1] not in ("", "-")
         yield f"{word} is given from a score of {own.threshold:.3g}{reason}.{cost}"
     if not own.promised:
         photos = known.quality.examples if known.quality else 0
@@ -74,7 +100,8 @@ def _threshold_lines(known: "KnownWord") -> Iterator[str]:
 def print_taught(taught: "Taught") -> None:
     if not taught.changed:
         note("Nothing changed: the file already had all of this.")
-    shown = any(known.quality for known in taught.words)
+    shown = any(known.quality and known.quality.recall is not None for known in taught.words)
+    confused = any(one.family_quality and one.family_quality.confused for one in taught.words)
     if taught.words:
         heading = f"Cross-validated on the taught {taught.unit}s:\n" * shown
         print(heading + shown_words(taught.words, taught.unit))
@@ -86,7 +113,7 @@ def print_taught(taught: "Taught") -> None:
     if taught.suspects:
         rows = [[s.photo, s.label, f"{s.likelier} ({s.probability:.2f})"] for s in taught.suspects]
         print(f"\nMost likely mislabelled:\n{table(['photo', 'labelled', 'looks like'], rows)}")
-    elif shown and not taught.updated:
+    elif shown and not confused and not taught.updated:
         print(f"\nNo {taught.unit} looks mislabelled.")
     if taught.updated:
         print("\nThese checks are from the last full fit. `teach` with no source makes them anew.")

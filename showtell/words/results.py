@@ -36,6 +36,22 @@ class Quality:
 
 
 @attrs.frozen
+class FamilyQuality:
+    """How a family does as a whole, in cross-validation."""
+
+    measured: int
+    """The examples that the figures rest on."""
+    accuracy: float | None
+    commonest: str | None
+    baseline: float | None
+    """The accuracy of always giving the commonest label. These three are None from too few."""
+    reviewed: int
+    """Labels that accept or correct a guess. They are learned from, but measure nothing."""
+    confused: Sequence[Sequence[str]]
+    """The pairs of words that it cannot tell apart."""
+
+
+@attrs.frozen
 class Threshold:
     """The probability from which a word is present, and what it was set for."""
 
@@ -58,7 +74,8 @@ class KnownWord:
     family: str | None = None
     learner: str | None = None
     quality: Quality | None = None
-    """Cross-validated, on the taught photos."""
+    """Cross-validated, on the taught photos. Its ratios are None if too few can measure it."""
+    family_quality: FamilyQuality | None = None
     sentence: str | None = None
     reading: str | None = None
     description: str | None = None

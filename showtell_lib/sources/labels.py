@@ -51,6 +51,8 @@ class Source:
 
     A box with no labels, such as a crowd, is neither an example nor background.
     """
+    reviewed: bool = False
+    """Whether its labels accept or correct guesses that were put up for review."""
 
     def words(self, family: str) -> list[str]:
         if self.kinds[family] != "choice":

@@ -2,7 +2,7 @@
 
 from core import Memory, Word, unknown_name
 from showtell.words.decisions import FamilyHead
-from showtell.words.results import KnownWord, Quality, TaughtPhoto, Threshold
+from showtell.words.results import FamilyQuality, KnownWord, Quality, TaughtPhoto, Threshold
 from showtell.words.storage.records import (
     Family,
     read_definitions,
@@ -45,6 +45,7 @@ def family_words(family: Family, head: FamilyHead) -> list[KnownWord]:
         for word, stored in head.quality["words"].items()
         if word in family.counts
     }
+    whole = head.quality.get("family")
     return [
         KnownWord(
             word=word,
@@ -52,6 +53,7 @@ def family_words(family: Family, head: FamilyHead) -> list[KnownWord]:
             family=family.name if family.kind == "choice" else None,
             learner=family.learner.name,
             quality=qualities.get(word),
+            family_quality=FamilyQuality(**whole) if whole else None,
             description=family.descriptions.get(word) or None,
             threshold=thresholds.get(word),
         )

@@ -89,6 +89,8 @@ class Example:
     features: Floats
     labels: Mapping[str, str] = attrs.field(factory=dict)
     """By family: a word, NONE or FOREIGN."""
+    reviewed: frozenset[str] = attrs.field(default=frozenset(), converter=frozenset)
+    """The families whose label accepts or corrects a guess that was put up for review."""
 
     @property
     def id(self) -> str:
@@ -97,7 +99,8 @@ class Example:
     def to_entry(self) -> Entry:
         labels = dict(sorted(self.labels.items()))
         manifest = {"hash": self.hash, "path": self.path, "box": self.box, "labels": labels}
-        return Entry(manifest, {"features": self.features})
+        reviewed = {"reviewed": sorted(self.reviewed)} if self.reviewed else {}
+        return Entry(manifest | reviewed, {"features": self.features})
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:

@@ -122,7 +122,11 @@ class Draft:
                 new[name] = label
             self.touched[name] = None
         if new != old.labels:
-            self.examples[old.id] = attrs.evolve(old, labels=new, path=example.path or old.path)
+            same = {name for name in new if new[name] == old.labels.get(name)}
+            reviewed = (old.reviewed & same) | (example.reviewed & (new.keys() - same))
+            self.examples[old.id] = attrs.evolve(
+                old, labels=new, reviewed=reviewed, path=example.path or old.path
+            )
 
     def warnings(self) -> Iterator[str]:
         """What the user should know of the touched families."""

@@ -40,6 +40,7 @@ from showtell.words.storage.records import (
     write_nouns,
 )
 from showtell.words.storage.words_file import in_ram
+from showtell.words.training.folds import copy_groups, deal
 from showtell.words.training.gate_fitting import Names, fit_gate
 from showtell.words.training.quality import OutOfFold
 from showtell_lib.sources import NONE
@@ -58,6 +59,12 @@ class Validation:
     calibration: Calibration
     chances: NDArray[Any]
     """[photos, words + 1]"""
+    groups: Ints
+    """[photos] near copies have one number, and were left out together."""
+    reviewed: Flags
+
+    def of(self, family: Family) -> OutOfFold:
+        return OutOfFold(family, self.keys, self.truth, self.chances, self.groups, self.reviewed)
 
     @property
     def losses(self) -> NDArray[Any]:
@@ -72,7 +79,7 @@ def fit_family(family: Family, examples: Sequence[Example], context: Context) ->
     The first family that reads text leaves the general nouns in the context's memory.
     """
     validation = cross_validate(family, examples, context)
-    held_out = OutOfFold(family, validation.keys, validation.truth, validation.chances)
+    held_out = validation.of(family)
     unrelated = family.unrelated
     labels = {one.id: one.labels.get(family.name, "") for one in examples}
     outside = [one.id for one in examples if one.labels.get(family.name) == unrelated]
@@ -104,13 +111,15 @@ def learn(
 def cross_validate(family: Family, examples: Sequence[Example], context: Context) -> Validation:
     """Every photo is scored, but the folds learn from a bounded sample."""
     truth, words = _truth(family, examples), family.words
-    keys = [one.id for one, outcome in zip(examples, truth, strict=True) if outcome >= 0]
+    used = [one for one, outcome in zip(examples, truth, strict=True) if outcome >= 0]
+    keys, reviewed = [one.id for one in used], [family.name in one.reviewed for one in used]
     truth, lesson = truth[truth >= 0], lesson_of([family], examples)
-    count = min(len(keys), FOLDS if len(keys) < MANY_PHOTOS else FOLDS_OF_MANY)
-    # Dealt out word by word. Keys are hashes, so their order is random, and always the same.
-    places = np.argsort(np.argsort(truth, kind="stable"))
-    folds, ranks = places % max(count, 1), places - np.searchsorted(np.sort(truth), truth)
+    # Keys are hashes, so their order is random, and always the same.
+    ranks = np.argsort(np.argsort(truth, kind="stable")) - np.searchsorted(np.sort(truth), truth)
     sampled = _sample(ranks, MOST_LEARNED)
+    groups = copy_groups(lesson.percepts, truth, sampled)
+    folds = deal(groups, truth, FOLDS if len(keys) < MANY_PHOTOS else FOLDS_OF_MANY)
+    count = len(np.unique(folds))
     # A word's only example is never left out, unless the word can be learned from its name.
     only = (np.bincount(truth)[truth] == 1) & (not family.reads_text)
     raw = np.empty((len(keys), len(words)), np.float32)
@@ -127,7 +136,7 @@ def cross_validate(family: Family, examples: Sequence[Example], context: Context
             advance(1)
     calibration = _calibration(family, raw, truth, ranks)
     chances = calibration.probabilities(InNumpy(), raw, list(range(len(words))))
-    return Validation(keys, truth, calibration, chances)
+    return Validation(keys, truth, calibration, chances, groups, np.array(reviewed, bool))
 
 
 def _sample(ranks: Ints, most: int) -> Flags:

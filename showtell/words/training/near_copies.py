@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.types import Floats, Ints
+from core.types import Flags, Floats, Ints
 
 NEAR_COPY = 0.95
 """The cosine from which two photos are held out together."""
@@ -10,8 +10,12 @@ NEAR_COPY = 0.95
 
 def near_copies(unit: Floats) -> Ints:
     """[rows] the number of each one's group, which is led by the first of its near copies."""
-    near, groups = unit @ unit.T >= NEAR_COPY, np.full(len(unit), -1)
-    np.fill_diagonal(near, True)
+    return grouped(unit @ unit.T >= NEAR_COPY)
+
+
+def grouped(near: Flags) -> Ints:
+    """The same, from [rows, rows] that say which are near copies."""
+    near, groups = near | np.eye(len(near), dtype=bool), np.full(len(near), -1)
     while (free := groups < 0).any():
         groups[free & near[free.argmax()]] = groups.max() + 1
     return groups

@@ -1,4 +1,8 @@
-"""What cross-validation says of a family: its words' quality and thresholds, and its mistakes."""
+"""What cross-validation says of a family: its words' quality and thresholds, and its mistakes.
+
+Labels that were given in review count in no figure. An accepted guess agrees with the model whether
+or not it is true, and the corrections, without those, are nothing but its mistakes.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,16 +10,21 @@ from functools import cached_property
 from typing import Any
 
 import attrs
+import numpy as np
 from numpy.typing import NDArray
 
-from core.types import Ints, Json
+from core.types import Flags, Ints, Json
 from showtell.words.decisions.operators import InNumpy
 from showtell.words.decisions.thresholds import Curve, choose, decide
-from showtell.words.results import Quality, Threshold
-from showtell.words.storage.records import Family
+from showtell.words.results import FamilyQuality, Quality, Threshold
+from showtell.words.storage.records import FEWEST_PHOTOS, Family
 from showtell_lib.sources import NONE
 
 SUSPECTS_KEPT = 10
+FEWEST_COMPARED = 5
+"""Of each of two words, before they are said to be confused."""
+TOLD_APART = 0.7
+"""The share of two words' photos that must score higher for their own. Chance gives 0.5."""
 
 
 @attrs.frozen(eq=False)
@@ -28,6 +37,9 @@ class OutOfFold:
     """[examples] each label's place among the words. One past them is none of them."""
     chances: NDArray[Any]
     """[examples, words + 1]"""
+    groups: Ints
+    """[examples] near copies have one number."""
+    reviewed: Flags
 
     @cached_property
     def thresholds(self) -> dict[str, float]:
@@ -44,14 +56,36 @@ class OutOfFold:
 
     @property
     def suspects(self) -> list[tuple[str, str, str, float]]:
-        """Each id, its label, a likelier one and that one's probability, the most doubted first."""
+        """Each id, its label, a likelier one and that one's probability, the most doubted first.
+
+        The model's doubt counts only between two words whose other photos it mostly gets right.
+        """
         best, chances, names = self.chances.argmax(axis=1), self.chances, self._names
+        # As if each photo that is doubted had not been there.
+        wins, photos = self._wins(np.ones(len(best), bool))
+        trusted = (wins >= TOLD_APART * (photos - 1)) & (photos >= FEWEST_PHOTOS)
+        trusted &= ~self._confused & ~np.eye(len(names), dtype=bool)
         doubted = chances[range(len(best)), self.truth].argsort(kind="stable")
         return [
             (self.keys[row], names[self.truth[row]], names[best[row]], round(chances[row].max(), 4))
             for row in doubted
-            if best[row] != self.truth[row] and chances[row].max() > 0.5
+            if trusted[self.truth[row], best[row]] and chances[row].max() > 0.5
         ]
+
+    @property
+    def whole(self) -> FamilyQuality:
+        truth, names = self.truth[self._measured], self._names
+        right, counts = self._answers(self.thresholds)[self._measured] == truth, np.bincount(truth)
+        enough = np.count_nonzero(counts) > 1
+        pairs = np.argwhere(np.triu(self._confused)).tolist()
+        return FamilyQuality(
+            measured=len(truth),
+            accuracy=round(float(right.mean()), 4) if enough else None,
+            commonest=names[counts.argmax()] if enough else None,
+            baseline=round(int(counts.max()) / len(truth), 4) if enough else None,
+            reviewed=int(self.reviewed.sum()),
+            confused=[[names[first], names[second]] for first, second in pairs],
+        )
 
     def curve(self, word: str) -> Curve:
         column = self.family.words.index(word)
@@ -67,6 +101,7 @@ class OutOfFold:
         }
         return {
             "words": {word: attrs.asdict(now[word]) for word in words},
+            "family": attrs.asdict(self.whole),
             "counts": dict(sorted(self.family.counts.items())),
             "suspects": self.suspects[:SUSPECTS_KEPT],
             "thresholds": {word: attrs.asdict(one) for word, one in thresholds.items()},
@@ -81,6 +116,29 @@ class OutOfFold:
         }
 
     @cached_property
+    def _measured(self) -> Flags:
+        """[examples] those that were not reviewed, where a label has a few that are not alike."""
+        _, firsts = np.unique(self.groups[~self.reviewed], return_index=True)
+        distinct = np.bincount(self.truth[~self.reviewed][firsts], minlength=len(self._names))
+        return np.asarray(~self.reviewed & (distinct[self.truth] >= FEWEST_PHOTOS))
+
+    @cached_property
+    def _confused(self) -> Flags:
+        """[outcomes, outcomes]"""
+        wins, photos = self._wins(self._measured)
+        shares = wins / np.maximum(photos, 1)
+        compared = np.minimum(photos, photos.T) >= FEWEST_COMPARED
+        np.fill_diagonal(compared, False)
+        return np.asarray(compared & ((shares + shares.T) / 2 < TOLD_APART))
+
+    def _wins(self, rows: Flags) -> tuple[Ints, Ints]:
+        """[label, other] how many of a label's `rows` score higher for it, and [label, 1] all."""
+        truth, chances, outcomes = self.truth[rows], self.chances[rows], len(self._names)
+        wins = np.zeros((outcomes, outcomes), np.int64)
+        np.add.at(wins, truth, chances[range(len(truth)), truth, None] > chances)
+        return wins, np.bincount(truth, minlength=outcomes)[:, None]
+
+    @cached_property
     def _names(self) -> list[str]:
         return [self.family.spoken(label) for label in (*self.family.words, NONE)]
 
@@ -93,6 +151,12 @@ class OutOfFold:
     def _qualities(self, thresholds: dict[str, float]) -> dict[str, Quality]:
         answers, qualities = self._answers(thresholds), {}
         for column, word in enumerate(self.family.words):
-            true, claimed = self.truth == column, answers == column
-            qualities[word] = Quality.of(*(int(f.sum()) for f in (true & claimed, true, claimed)))
+            true, claimed = (self.truth == column) & ~self.reviewed, answers == column
+            claimed &= ~self.reviewed
+            quality = Quality.of(*(int(f.sum()) for f in (true & claimed, true, claimed)))
+            if not (true & self._measured).any():
+                quality = Quality(quality.examples, None, None, None)
+            elif claimed.sum() < FEWEST_PHOTOS or (true | self.reviewed).all():
+                quality = attrs.evolve(quality, precision=None)
+            qualities[word] = quality
         return qualities

@@ -73,8 +73,8 @@ def save(
 def out_of_fold(
     family: Family, examples: Sequence[Example], space: FeatureSpace, extractor: FeatureExtractor
 ) -> OutOfFold:
-    found = cross_validate(family, examples, context_for(family, space, extractor, in_ram()))
-    return OutOfFold(family, found.keys, found.truth, found.chances)
+    context = context_for(family, space, extractor, in_ram())
+    return cross_validate(family, examples, context).of(family)
 
 
 def context_for(

@@ -151,7 +151,8 @@ def _draft(
         if any(source.kinds[name] == "tag" for name in example.labels):
             had = old_example.labels if (old_example := draft.example(key)) else {}
             left_out = {name: NONE for name in had if name in tags and name not in source.kinds}
-        draft.label(example, {**left_out, **example.labels})
+        labels = {**left_out, **example.labels}
+        draft.label(attrs.evolve(example, reviewed=labels if source.reviewed else ()), labels)
     if source.has_boxes:
         draft.retracted = retract(draft, source, examples, whole=options.every_box)
     options.set_targets(draft)
