@@ -25,6 +25,9 @@ _TURNS = {
     7: Transpose.TRANSVERSE,
     8: Transpose.ROTATE_90,
 }
+_TOP_LAST = (3, 4, 6, 7)
+"""The orientations that bring the stored top row to the bottom or to the right."""
+_STRIP_PIXELS = 2**20
 
 
 def decode(thing: Path | Image.Image) -> Pixels:
@@ -42,7 +45,7 @@ def decode(thing: Path | Image.Image) -> Pixels:
 
 def frame(path: Path) -> Frame:
     try:
-        with PILLOW_SETTINGS, _open(path) as image:
+        with PILLOW_SETTINGS, open_file(path) as image:
             orientation = _orientation(image)
             # Of a TIFF, Pillow gives the upright size already.
             swapped = orientation > 4 and image.format != "TIFF"
@@ -64,7 +67,7 @@ def from_array(pixels: Pixels) -> Pixels:
 
 
 def _from_file(path: Path) -> Pixels:
-    with _open(path) as image:
+    with open_file(path) as image:
         check_size(image.height, image.width)
         if isinstance(image, JpegImageFile):
             return _shown(jpeg.loaded(image, path))
@@ -78,7 +81,7 @@ def _from_file(path: Path) -> Pixels:
         return _shown(image, code_points)
 
 
-def _open(path: Path) -> Image.Image:
+def open_file(path: Path) -> Image.Image:
     try:
         return Image.open(path, formats=_PILLOW_FORMATS)
     except UnidentifiedImageError:
@@ -102,8 +105,21 @@ def _shown(stored: Image.Image, code_points: hdr.CodePoints | None = None) -> Pi
         image = colour_profiles.to_srgb(image, stored.info)
     if alpha is not None:
         image = transparency.flattened(image, alpha)
-    turn = _TURNS.get(_orientation(stored))
-    return np.asarray(image if turn is None else image.transpose(turn))
+    return _upright(image, _orientation(stored))
+
+
+def _upright(image: Image.Image, orientation: int) -> Pixels:
+    """Copied strip by strip. Turning a whole image and making it an array takes three copies."""
+    width, height = image.size
+    pixels = np.empty((width, height, 3) if orientation > 4 else (height, width, 3), np.uint8)
+    turn, rows = _TURNS.get(orientation), max(1, _STRIP_PIXELS // width)
+    for top in range(0, height, rows):
+        bottom = min(top + rows, height)
+        strip = image.crop((0, top, width, bottom))
+        start, end = (height - bottom, height - top) if orientation in _TOP_LAST else (top, bottom)
+        place = pixels[:, start:end] if orientation > 4 else pixels[start:end]
+        place[:] = np.asarray(strip if turn is None else strip.transpose(turn))
+    return pixels
 
 
 def _orientation(image: Image.Image) -> int:

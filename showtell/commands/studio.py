@@ -5,7 +5,6 @@ from pathlib import Path
 
 from showtell.commands.flags import words_command
 from showtell.commands.printing import note
-from showtell.commands.serve import add_port_flag
 from showtell_lib.commandline import Commands
 
 PORT = 8765
@@ -17,7 +16,8 @@ def declare(commands: Commands) -> None:
     parser.add_argument(
         "paths", nargs="*", type=Path, metavar="PATH", help="an image, or a folder to search"
     )
-    add_port_flag(parser, PORT)
+    meaning = f"0 takes a free one (default: {PORT}, or a free one if that is taken)"
+    parser.add_argument("--port", type=int, metavar="N", help=meaning)
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument(
         "--perceiver", metavar="NAME", help="for a new file: siglip, or owl for objects"
@@ -26,8 +26,7 @@ def declare(commands: Commands) -> None:
 
 def _studio(options: argparse.Namespace) -> None:
     import secrets
-    import threading
-    import webbrowser
+    from contextlib import ExitStack
 
     from core import UsageError
     from core.files import check_writable
@@ -35,6 +34,7 @@ def _studio(options: argparse.Namespace) -> None:
     from showtell.server import listening
     from showtell.studio.app import create_app
     from showtell.studio.loader import Notes
+    from showtell.studio.start_page import in_browser
     from showtell.studio.workspace import Workspace
     from showtell.vocabulary import Vocabulary
 
@@ -53,12 +53,18 @@ def _studio(options: argparse.Namespace) -> None:
         progress=(notes := Notes()),
     )
     workspace, token = Workspace(vocabulary, options.paths, notes), secrets.token_urlsafe(24)
-    with listening.listen("127.0.0.1", options.port, PORT) as listener:
+    try:
+        listener = listening.listen("127.0.0.1", PORT if options.port is None else options.port)
+    except listening.PortInUse:
+        if options.port is not None:
+            raise
+        listener = listening.listen("127.0.0.1", 0)  # Its address is new at each start anyway.
+    with listener, ExitStack() as until_stopped:
         address = f"{listening.address_of(listener)}/?token={token}"
 
         def started() -> None:
             note("The studio is at that address. Each change is saved at once. Ctrl-C stops it.")
-            if not options.no_browser:  # Some browsers keep the caller waiting until they close.
-                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            if not options.no_browser:
+                until_stopped.enter_context(in_browser(address))
 
         listening.run(create_app(workspace, token, started), listener, address)

@@ -22,6 +22,9 @@ HEADERS = {
 }
 """On every response that does not set its own."""
 
+PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip", "x-original-", "cf-connecting-ip")
+"""The beginnings of their names."""
+
 
 def is_loopback(host: str) -> bool:
     try:
@@ -41,7 +44,7 @@ class Access:
     most_bytes: int
     token: str | None = None
     any_host: bool = False
-    """For a server that other computers reach, by names that it cannot know."""
+    """For a server that is reached by names that it cannot know. Only its token guards it."""
     public: tuple[str, ...] = ()
     """Paths that need no token."""
     locked: Mapping[str, Callable[[], Response]] = attrs.field(factory=dict)
@@ -75,16 +78,16 @@ class Access:
     def _refusal(self, request: Request) -> Response | None:
         headers, path = request.headers, request.scope["path"]
         host = headers.get("host", "")
+        if not self.token and _is_proxied(request):
+            return _refuse(
+                403, "Behind a proxy, this server needs a token. Start it with SHOWTELL_TOKEN set."
+            )
         # Another site can point its own name at this computer, but cannot hide that name.
         if not self.any_host and not is_loopback(_host_name(host)):
             return _refuse(
                 403, "This server answers only as localhost. Use the address it printed."
             )
-        origin = headers.get("origin")
-        foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if (origin is not None and origin.partition("://")[2] != host) or (
-            foreign and headers.get("sec-fetch-dest") != "document"
-        ):
+        if _is_from_another_site(request):
             return _refuse(403, "Pages from other sites may not use this server.")
         if self.token and path not in self.public:
             scheme, _, bearer = headers.get("authorization", "").partition(" ")
@@ -98,6 +101,27 @@ class Access:
         if length.isdecimal() and int(length) > self.most_bytes:
             return _refuse(413, self._too_large)
         return None
+
+
+def _is_proxied(request: Request) -> bool:
+    """A proxy on this computer connects from loopback, on behalf of anyone."""
+    if any(name.startswith(PROXY_HEADERS) for name in request.headers):
+        return True
+    # nginx adds no header unless it is told to, but says what HTTP/1.0 need not be told.
+    return request.scope["http_version"] == "1.0" and request.headers.get("connection") == "close"
+
+
+def _is_from_another_site(request: Request) -> bool:
+    headers = request.headers
+    site, origin = headers.get("sec-fetch-site"), headers.get("origin")
+    if site in ("cross-site", "same-site") and headers.get("sec-fetch-dest") != "document":
+        return True
+    # A proxy may have changed the Host, but no page can change what the browser says of it.
+    return (
+        origin is not None
+        and site != "same-origin"
+        and (origin.partition("://")[2] != headers.get("host"))
+    )
 
 
 def _host_name(host: str) -> str:

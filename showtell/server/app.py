@@ -14,19 +14,23 @@ from core.images import MAX_PIXELS
 from core.types import Json
 from showtell.server.access import Access
 from showtell.server.batching import Batcher
+from showtell.server.memory_limit import answer_within
 from showtell.server.served import Served
-from showtell.server.uploads import IMAGES_BODY, uploads
+from showtell.server.uploads import IMAGES_BODY, Uploads, busy
 from showtell.words.answers import Answer, DetectedObject, line, line_fields
 from showtell.words.storage.reloading import Reloader
 from showtell_lib.features.photos import PhotoRef
 
 MOST_FILES = 64
+SECONDS_FOR_A_RELOAD = 1.0
+"""A changed file is waited for so long. After that, the words before it answer until it is in."""
 
 
 class Limits(BaseModel):
     bytes: int = Field(description="In one request's body.")
     files: int = Field(description="In one request.")
     pixels: int = Field(default=MAX_PIXELS, description="In one image.")
+    pixels_at_once: int = Field(description="Decoded. A larger image is reduced, or refused.")
     queue: int = Field(description="Images that may wait. Beyond it, the answer is 503.")
     batch: int = Field(description="Images that go through the model together.")
 
@@ -103,17 +107,17 @@ def new_app(title: str, summary: str, *, token: bool, lifespan: Any = None) -> F
     return app
 
 
-def create_app(
-    reloader: Reloader[Served], limits: Limits, token: str | None = None, *, any_host: bool = False
-) -> Access:
+def create_app(reloader: Reloader[Served], limits: Limits, token: str | None = None) -> Access:
     app = new_app("showtell", "Give images the words that were taught.", token=bool(token))
 
-    def answer(photos: list[PhotoRef]) -> list[Json]:
-        served = reloader.last_good()
-        return [*map(line, served.predictor.answer(photos, served.extractor))]
+    def latest() -> Served:
+        return reloader.within(SECONDS_FOR_A_RELOAD)
 
-    batcher = Batcher(answer, limits.batch, limits.queue)
-    busy = (503, "Too many images are waiting. Try again shortly.", {"Retry-After": "1"})
+    def answer(photos: list[PhotoRef]) -> list[Json]:
+        return [*map(line, answer_within(limits.pixels_at_once, latest(), photos))]
+
+    batcher, uploads = Batcher(answer, limits.batch, limits.queue), Uploads(limits.bytes)
+    full = "Too many images are waiting."
 
     @app.exception_handler(ShowtellError)
     def failed(_request: Request, error: ShowtellError) -> JSONResponse:
@@ -122,7 +126,7 @@ def create_app(
     @app.get("/health")
     def health() -> Health:
         """What is loaded, and the limits on a request."""
-        served = reloader.last_good(wait=False)
+        served = latest()
         return Health(
             revision=served.revision,
             words=len(served.words),
@@ -135,12 +139,12 @@ def create_app(
     @app.get("/words", response_model=list[Word])
     def words() -> list[Json]:
         """The words, in the order of their scores."""
-        return reloader.last_good().words
+        return latest().words
 
     refusals = problems(
         _400="There is no image, the body is malformed, or `/detect` has no objects to find.",
         _413=f"Over {limits.bytes:,} bytes, or over {limits.files} images.",
-        _503="The queue is full. Try again after `Retry-After` seconds.",
+        _503="The queue, or the room for uploads, is full. Try again after `Retry-After` seconds.",
     )
 
     lines: Any = {"response_model": list[Line], "openapi_extra": IMAGES_BODY, "responses": refusals}  # type: ignore[valid-type]
@@ -149,18 +153,18 @@ def create_app(
     async def tag(request: Request) -> JSONResponse:
         """A line for each image, in order. One that cannot be read keeps its row, with `error`."""
         if batcher.waiting >= limits.queue:
-            raise HTTPException(*busy)
-        async with uploads(request, limits.files) as images:
+            raise busy(full)
+        async with uploads.images(request, limits.files) as images:
             try:
                 return JSONResponse(await batcher.submit(images))
             except asyncio.QueueFull:
-                raise HTTPException(*busy) from None
+                raise busy(full) from None
 
     @app.post("/detect", **lines)
     async def detect(request: Request) -> JSONResponse:
         """As `/tag`, but refused unless the words are of objects."""
-        if not (await run_in_threadpool(reloader.last_good, wait=False)).predictor.finds_objects:
+        if not (await run_in_threadpool(latest)).predictor.finds_objects:
             raise HTTPException(400, "These words are of whole photos. Send images to /tag.")
         return await tag(request)
 
-    return Access(app, limits.bytes, token, any_host)
+    return Access(app, limits.bytes, token, any_host=bool(token))

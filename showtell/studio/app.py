@@ -16,7 +16,7 @@ from starlette.concurrency import run_in_threadpool
 from core import ShowtellError
 from showtell.server.access import Access
 from showtell.server.app import MOST_FILES, new_app, problems
-from showtell.server.uploads import IMAGES_BODY, uploads
+from showtell.server.uploads import IMAGES_BODY, Uploads
 from showtell.studio import checks, models, views
 from showtell.studio.exporting import Exporter
 from showtell.studio.thumbnails import thumbnail
@@ -89,7 +89,7 @@ def create_app(workspace: Workspace, token: str, on_start: Callable[[], object])
 
 
 def _looking(api: APIRouter, workspace: Workspace) -> None:
-    decoding = asyncio.Semaphore(THUMBNAILS_AT_ONCE)
+    decoding, uploads = asyncio.Semaphore(THUMBNAILS_AT_ONCE), Uploads(MOST_BYTES)
 
     @api.get("/state")
     def state() -> models.State:
@@ -144,11 +144,13 @@ def _looking(api: APIRouter, workspace: Workspace) -> None:
 
     @api.post("/scores", openapi_extra=IMAGES_BODY)
     async def scores(request: Request) -> models.Scores:
-        async with uploads(request, 1) as (picture,):
+        async with uploads.images(request, 1) as (picture,):
             return await run_in_threadpool(workspace.score, picture)
 
 
 def _changing(api: APIRouter, workspace: Workspace) -> None:
+    uploads = Uploads(MOST_BYTES)
+
     def changed(notes: list[str], *, more: bool = False) -> models.Changed:
         # The state needs the whole library scored again, which a run of labels does only once.
         state = None if more else views.state(workspace)
@@ -157,7 +159,7 @@ def _changing(api: APIRouter, workspace: Workspace) -> None:
 
     @api.post("/photos", openapi_extra=IMAGES_BODY)
     async def add(request: Request) -> models.Added:
-        async with uploads(request, MOST_FILES) as files:
+        async with uploads.images(request, MOST_FILES) as files:
             return await run_in_threadpool(workspace.add, files)
 
     @api.post("/rescan")

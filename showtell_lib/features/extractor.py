@@ -197,7 +197,7 @@ def _filled(
             return UnreadableObject(photo, "they hold NaN or infinite values")
         if isinstance(one := one or next(fresh), UnreadableObject):
             return UnreadableObject(photo, one.reason)
-        photo.known_key = one.key
+        photo.known_key = photo.known_key or one.key
         return read(photo, one.features)
 
     return [outcome(*pair) for pair in pairs]

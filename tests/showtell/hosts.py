@@ -48,7 +48,7 @@ def until(condition):
 @contextmanager
 def in_thread(app):
     """Yield the address."""
-    with listening.listen("127.0.0.1", 0, 0) as listener:
+    with listening.listen("127.0.0.1", 0) as listener:
         server = listening.server_for(app)
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

@@ -20,6 +20,9 @@ class Reloader(Generic[T]):
         self._lock = threading.RLock()
         self._version: tuple[int, ...] | None = None
         self._value: T
+        self._starting = threading.Lock()
+        self._looking: tuple[threading.Thread, float] | None = None
+        """The last thread that `within` started, and when."""
         self.loads = 0
         self.problem: str | None = None
         """Why the file as it is now cannot be loaded."""
@@ -36,18 +39,30 @@ class Reloader(Generic[T]):
             self.problem = None
             return self._value
 
-    def last_good(self, *, wait: bool = True) -> T:
-        """What was loaded before, if the file is unusable now. `current` must have succeeded once.
-
-        Without `wait`, that is also given while another thread loads.
-        """
-        if self._lock.acquire(blocking=wait):
+    def last_good(self) -> T:
+        """What was loaded before, if the file is unusable now. `current` must have worked once."""
+        with self._lock:
             try:
                 self.current()
             except ShowtellError as error:
                 if self.problem != str(error):
                     self._progress.warn(f"{error} The words that were loaded before stay in use.")
                 self.problem = str(error)
-            finally:
-                self._lock.release()
-        return self._value
+            return self._value
+
+    def within(self, seconds: float) -> T:
+        """As `last_good`, but a load that outlasts `seconds` goes on behind what was there before.
+
+        Nobody waits for that load again. A writer can keep the file locked for a long time.
+        """
+        asked = time.monotonic()
+        while True:
+            with self._starting:
+                if self._looking is None or not self._looking[0].is_alive():
+                    thread = threading.Thread(target=self.last_good, daemon=True)
+                    self._looking = thread, time.monotonic()
+                    thread.start()
+                thread, began = self._looking
+            thread.join(max(0, min(asked, began) + seconds - time.monotonic()))
+            if thread.is_alive() or began >= asked:  # An earlier look may have missed a change.
+                return self._value

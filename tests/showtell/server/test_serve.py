@@ -1,63 +1,27 @@
 """`showtell serve`, over real connections on loopback."""
 
 import json
+import os
 import shutil
 import signal
 import socket
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing
 
 import httpx
 import pytest
 
 from showtell import Vocabulary
 from showtell.server import served
-from showtell.server.app import Limits, create_app
-from showtell.words.answers import Answer
-from showtell.words.storage.reloading import Reloader
-from tests.showtell.hosts import EXPORTABLE, in_process, in_thread, until
+from tests.showtell.hosts import EXPORTABLE, in_process, until
 from tests.showtell.scenes import write_scenes
-
-LIMITS = {"bytes": 20_000, "files": 4, "queue": 4, "batch": 3}
-
-
-@contextmanager
-def serving(path, load=None, limits=None, **access):
-    vocabulary = Vocabulary(path)
-    (reloader := Reloader(path, load or (lambda: served.load(vocabulary)))).current()
-    app = create_app(reloader, Limits(**{**LIMITS, **(limits or {})}), **access)
-    with in_thread(app) as address, httpx.Client(base_url=address, trust_env=False) as client:
-        yield client
-
-
-@pytest.fixture
-def client(words):
-    with serving(words.path) as client:
-        yield client
-
-
-@pytest.fixture
-def red(photos):
-    return (photos.new / "red-left-100.png").read_bytes()
+from tests.showtell.server.serving import LIMITS, Held, serving
 
 
 def as_files(paths):
     return [("files", (path.name, path.read_bytes())) for path in paths]
-
-
-class Held:
-    """A Predictor that answers with each file's text, once it is let go."""
-
-    finds_objects = False
-
-    def __init__(self):
-        self.batches, self.go = [], threading.Event()
-
-    def answer(self, photos, _extractor):
-        self.batches.append(len(photos))
-        self.go.wait(30)
-        return [Answer(photo.given, [photo.content.read_text()]) for photo in photos]
 
 
 def test_a_body_is_one_image(client, red):
@@ -162,11 +126,57 @@ def test_another_sites_page_gets_nothing(client, red, headers):
 
 
 def test_a_token_is_needed_once_it_is_set(words):
-    with serving(words.path, token="secret", any_host=True) as client:
+    with serving(words.path, token="secret") as client:
         for given, status in {"Bearer secret": 200, "Bearer secre": 401, "secret": 401}.items():
             headers = {"Authorization": given, "Host": "tagger.example"}
             assert client.get("/words", headers=headers).status_code == status
         assert client.get("/health", params={"token": "é"}).status_code == 401
+
+
+PROXIED = [
+    {"X-Forwarded-For": "192.0.2.1"},
+    {"Forwarded": "for=192.0.2.1"},
+    {"X-Real-IP": "192.0.2.1"},
+    {"Via": "1.1 Caddy", "Host": "tagger.example"},
+    {"X-Forwarded-Proto": "https", "Origin": "https://a.example", "Sec-Fetch-Site": "same-origin"},
+]
+
+
+@pytest.mark.parametrize("headers", PROXIED)
+def test_behind_a_proxy_it_answers_those_with_the_token_and_nobody_else(words, client, headers):
+    refused = client.get("/words", headers=headers)
+    assert (refused.status_code, "SHOWTELL_TOKEN" in refused.text) == (403, True)
+    with serving(words.path, token="secret") as guarded:
+        assert guarded.get("/words", headers=headers).status_code == 401
+        guarded.headers["Authorization"] = "Bearer secret"
+        assert guarded.get("/words", headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize(("more", "status"), [(b"Connection: close\r\n", b"403"), (b"", b"200")])
+def test_nginx_is_known_with_no_header_of_its_own(client, more, status):
+    with socket.create_connection(("127.0.0.1", client.base_url.port)) as connection:
+        connection.sendall(b"GET /words HTTP/1.0\r\nHost: 127.0.0.1\r\n" + more + b"\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 " + status
+
+
+def test_it_never_moves_off_its_usual_port(showtell, words, monkeypatch):
+    monkeypatch.setattr("showtell.server.listening.run", pytest.fail)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setattr("showtell.commands.serve.PORT", port := taken.getsockname()[1])
+        ran = showtell("serve", words.path)
+    assert (ran.code, ran.out, f"Port {port} is in use" in ran.err) == (1, "", True)
+
+
+def test_it_answers_while_a_writer_keeps_the_file_locked(client, words, red, monkeypatch):
+    with monkeypatch.context() as patch, closing(sqlite3.connect(words.path)) as writer:
+        patch.setattr("showtell.server.app.SECONDS_FOR_A_RELOAD", 0)
+        writer.execute("BEGIN EXCLUSIVE")
+        os.utime(words.path)
+        assert client.get("/health").json()["problem"] is None
+        assert len(client.get("/words").json()) == 5
+        assert client.post("/tag", content=red).json()[0]["words"] == ["red", "left"]
+    words.define("warm means red")
+    assert until(lambda: len(client.get("/words").json()) == 6)
 
 
 def test_mistakes_at_the_start_are_named(showtell, words, tmp_path, monkeypatch):

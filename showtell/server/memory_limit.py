@@ -1,0 +1,37 @@
+"""Answering a batch with only so many pixels decoded at once, however small its files are."""
+
+from collections.abc import Iterator, Sequence
+
+from more_itertools import constrained_batches
+
+from core import UnreadableObject
+from core.images.large_photos import read_reduced, weight
+from showtell.server.served import Served
+from showtell.words.answers import Answer
+from showtell_lib.features.photos import PhotoRef
+
+
+def answer_within(most: int, served: Served, photos: Sequence[PhotoRef]) -> Iterator[Answer]:
+    """One answer for each photo, in order. `most` is in plain pixels, as `weight` counts them."""
+    weights = {photo: weight(photo.file) if photo.file else 0 for photo in photos}
+    for group in constrained_batches(photos, most, get_len=weights.__getitem__, strict=False):
+        if (heaviest := weights[group[0]]) > most:  # It is then alone in its group.
+            group = (_made_smaller(group[0], heaviest, most, served),)
+        yield from served.predictor.answer(group, served.extractor)
+
+
+def _made_smaller(photo: PhotoRef, heavy: int, most: int, served: Served) -> PhotoRef:
+    """The photo at a reduced size, or else with the reason why it is not read."""
+    assert photo.file
+    try:
+        # Boxes are in the photo's own pixels. A third leaves room to copy those for their key.
+        pixels = None if served.predictor.finds_objects else read_reduced(photo.file, most // 3)
+    except UnreadableObject as error:
+        return PhotoRef(photo.file, photo.alias, problem=error.reason)
+    if pixels is not None:
+        return PhotoRef(pixels, photo.alias, known_key=photo.key)
+    problem = (
+        "too large for this server's memory, so scale it down, or start the server with "
+        f"--megapixels {-(-heavy // 10**6)}"
+    )
+    return PhotoRef(photo.file, photo.alias, problem=problem)
