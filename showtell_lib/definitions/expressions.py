@@ -2,9 +2,11 @@
 
 import operator
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
 
 import attrs
 
@@ -21,6 +23,8 @@ OPERATORS: Mapping[str, Callable[[Any, Any], Any]] = {
     "!>": operator.le,
     "!<": operator.ge,
 }
+LONG = 100
+"""In atoms, written out."""
 
 _NEEDS_QUOTES = re.compile(r"[,;()\[\]]|\b(and|or|not|no|nor|but|with|without|except)\b", re.I)
 
@@ -55,16 +59,42 @@ class Compare:
         return f"{self.attribute} {self.operator} {self.value}"
 
 
-@attrs.frozen(cache_hash=True)
-class Not:
+_INTERNED: WeakValueDictionary[object, Any] = WeakValueDictionary()
+_INTERNING = threading.RLock()
+
+
+class _Interning(type):
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        made = super().__call__(*arguments, **keywords)
+        with _INTERNING:
+            return _INTERNED.setdefault(made.__reduce__(), made)
+
+
+class _Compound(metaclass=_Interning):
+    """Equal ones are one object (hash consing), so that comparing two never walks them.
+
+    Expanded definitions share their parts, and a walk would double with every level.
+    """
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), attrs.astuple(self, recurse=False)  # type: ignore[arg-type]
+
+    @cached_property
+    def length(self) -> int:
+        """How many atoms its reading has, repeats included."""
+        return sum(map(_length, _parts(self)))
+
+
+@attrs.frozen(eq=False)
+class Not(_Compound):
     part: "Expression"
 
     def __str__(self) -> str:
         return f"not {self.part}" if isinstance(self.part, Is) else f"not ({self.part})"
 
 
-@attrs.frozen(cache_hash=True)
-class And:
+@attrs.frozen(eq=False)
+class And(_Compound):
     """Every part holds. With no parts, it holds of anything."""
 
     parts: tuple["Expression", ...]
@@ -74,8 +104,8 @@ class And:
         return " and ".join(shown) or "anything"
 
 
-@attrs.frozen(cache_hash=True)
-class Or:
+@attrs.frozen(eq=False)
+class Or(_Compound):
     """Some part holds. With no parts, it holds of nothing."""
 
     parts: tuple["Expression", ...]
@@ -117,8 +147,12 @@ def _joined(kind: type[And | Or], parts: Iterable[Expression], absorbing: Expres
     return next(iter(flat)) if len(flat) == 1 else kind(tuple(flat))
 
 
-def atoms_in(expression: Expression) -> Iterator[Atom]:
-    """Each word and comparison once, from left to right."""
+def _parts(compound: Any) -> tuple[Expression, ...]:
+    return (compound.part,) if isinstance(compound, Not) else compound.parts
+
+
+def atoms_in(expression: Expression, *, longest_first: bool = False) -> Iterator[Atom]:
+    """Each word and comparison once, from left to right, or from the longest parts on."""
     pending, seen = [expression], set()
     while pending:
         if (part := pending.pop()) in seen:
@@ -127,7 +161,17 @@ def atoms_in(expression: Expression) -> Iterator[Atom]:
         if isinstance(part, Is | Compare):
             yield part
         else:
-            pending += [part.part] if isinstance(part, Not) else reversed(part.parts)
+            inner = reversed(_parts(part))
+            pending += sorted(inner, key=_length) if longest_first else inner
+
+
+def is_long(expression: Expression) -> bool:
+    """As a rule, only definitions that rest on each other expand to such a length."""
+    return _length(expression) > LONG
+
+
+def _length(expression: Expression) -> int:
+    return expression.length if isinstance(expression, _Compound) else 1
 
 
 def words_in(expression: Expression) -> list[str]:

@@ -15,6 +15,7 @@ from showtell_lib.definitions.expressions import (
     Expression,
     Is,
     all_of,
+    is_long,
     words_in,
 )
 from showtell_lib.definitions.lexicon import Lexicon, dependency_order
@@ -163,13 +164,14 @@ def read_terminals(scans: Sequence[Sequence["Terminal"]], lexicon: Lexicon) -> Q
 def check_satisfiable(expression: Expression, lexicon: Lexicon, context: str) -> None:
     if satisfiable(expression, lexicon):
         return
-    expanded = lexicon.expand(expression)
+    if is_long(expanded := lexicon.expand(expression)):
+        expanded = expression
     clash = list(expanded.parts) if isinstance(expanded, And) else [expanded]
     for part in list(clash):
         if not satisfiable(all_of(rest := [p for p in clash if p != part]), lexicon):
             clash = rest
     reason = f"'{all_of(clash)}' is a contradiction. Change or remove a part"
-    if all(isinstance(part, Is) for part in clash):
+    if len(clash) > 1 and all(isinstance(part, Is) for part in clash):
         reason = f"{' and '.join(map(str, clash))} exclude each other. For either one, write 'or'"
     elif len(clash) == 1 and isinstance(only := clash[0], Compare) and only.operator == "==":
         reason = f"no object has been seen whose {only.attribute} is {only.value}"

@@ -7,7 +7,8 @@ probabilities.
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import attrs
 
@@ -23,6 +24,7 @@ from showtell_lib.definitions.expressions import (
     all_of,
     assuming,
     atoms_in,
+    is_long,
 )
 from showtell_lib.definitions.lexicon import Lexicon, Range
 
@@ -46,6 +48,7 @@ def entails(premise: Expression, conclusion: Expression, lexicon: Lexicon) -> bo
     return not satisfiable(all_of([premise, Not(conclusion)]), lexicon)
 
 
+@lru_cache(maxsize=1024)  # Each batch of photos asks for the same ones.
 def diagram(expression: Expression, lexicon: Lexicon, *, exhaustive: bool) -> Decision | bool:
     """The expression's diagram, which is True or False if the expression always is."""
     decided: dict[Expression, Decision | bool] = {ANYTHING: True, NOTHING: False}
@@ -54,7 +57,7 @@ def diagram(expression: Expression, lexicon: Lexicon, *, exhaustive: bool) -> De
         if part not in decided:
             if len(decided) > MOST_DECISIONS:
                 raise RecursionError
-            atoms = _first_variable(part, lexicon)
+            atoms = _first_variable(part, lexicon, order)
             cases = []
             for holding in _cases(atoms, lexicon, exhaustive):
                 rest = assuming(part, {atom: atom in holding for atom in atoms})
@@ -64,7 +67,10 @@ def diagram(expression: Expression, lexicon: Lexicon, *, exhaustive: bool) -> De
         return decided[part]
 
     try:
-        return decide(lexicon.expand(expression))
+        whole = lexicon.expand(expression)
+        # In this order, the definitions that others rest on are settled one after another.
+        order = list(atoms_in(whole, longest_first=True)) if is_long(whole) else []
+        return decide(whole)
     except RecursionError:
         raise DefinitionError(
             f"That is too intricate to work out: it has over {MOST_DECISIONS:,} cases, or is "
@@ -72,8 +78,8 @@ def diagram(expression: Expression, lexicon: Lexicon, *, exhaustive: bool) -> De
         ) from None
 
 
-def _first_variable(expression: Expression, lexicon: Lexicon) -> list[Atom]:
-    """The expression's first atom, with the others that speak of the same variable."""
+def _first_variable(expression: Expression, lexicon: Lexicon, order: Sequence[Atom]) -> list[Atom]:
+    """The first atom, in `order` or from the left, with the others of the same variable."""
 
     def variable(atom: Atom) -> tuple[str, str]:
         if isinstance(atom, Compare):
@@ -82,6 +88,7 @@ def _first_variable(expression: Expression, lexicon: Lexicon) -> list[Atom]:
         return ("word", atom.word) if family is None else ("family", family)
 
     atoms = list(atoms_in(expression))
+    atoms = list(filter(set(atoms).__contains__, order)) or atoms
     return [atom for atom in atoms if variable(atom) == variable(atoms[0])]
 
 

@@ -1,4 +1,6 @@
+import copy
 import json
+import pickle
 
 import numpy as np
 import onnxruntime
@@ -20,6 +22,7 @@ from showtell_lib.definitions import (
     entails,
     from_json,
     gated,
+    parse_query,
     probability,
     probability_to_onnx,
     satisfiable,
@@ -151,3 +154,32 @@ def test_an_expression_with_too_many_cases_is_refused():
     tangle = Or(tuple(And(tuple(Is(f"w{i}") for i in triple)) for triple in triples))
     with pytest.raises(DefinitionError, match="too intricate"):
         satisfiable(tangle, Lexicon())
+
+
+def test_definitions_that_each_use_the_last_twice_are_worked_out_forty_deep():
+    depth, definitions = 40, {}  # Written out, the last has a million million words.
+    for n in range(1, depth + 1):
+        last, flip = Is(f"w{n - 1}"), Is(f"flip{n}")
+        definitions[f"w{n}"] = Or((And((Not(flip), last)), And((Not(last), flip))))
+    chances = {"w0": np.ones(1)} | {f"flip{n}": np.full(1, 0.01) for n in range(1, depth + 1)}
+    lexicon = Lexicon(words=list(chances), definitions=definitions)
+    meaning = gated(lexicon.expand(Is("w40")), {"w0": "gate"})
+    even_flips = (1 + 0.98**depth) / 2
+    assert probability(meaning, lexicon, chances | {"gate": np.ones(1)}) == pytest.approx(
+        [even_flips], abs=1e-5
+    )
+    with pytest.raises(DefinitionError, match="Nothing can be") as refusal:
+        parse_query("w40 and w39 and flip40", lexicon)
+    assert len(str(refusal.value)) < 200
+
+
+@given(expressions)
+def test_a_copied_expression_is_equal_to_its_original(expression):
+    assert pickle.loads(pickle.dumps(expression)) == copy.deepcopy(expression) == expression
+
+
+def test_a_long_flat_expression_is_worked_out_from_left_to_right():
+    terms = [And((Is(f"a{n}"), Or((Is(f"b{n}"), Is(f"c{n}"))))) for n in range(34)]
+    chances = {f"{letter}{n}": np.full(1, 0.1) for letter in "abc" for n in range(34)}
+    expected = 1 - (1 - 0.1 * 0.19) ** 34
+    assert probability(Or(tuple(terms)), Lexicon(), chances) == pytest.approx([expected], abs=1e-5)
