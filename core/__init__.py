@@ -7,7 +7,6 @@ from core.capabilities import Editor, Explainer, HasArtifacts, Imaginer, Updater
 from core.context import Context
 from core.errors import ShowtellError, UnreadableObject, UsageError, first_line, unknown_name
 from core.exams import ChoiceExam, Marks, ScoreExam, evenly_weighted
-from core.graph import Exportable, ExportablePerceiver, Graph
 from core.images import read_image
 from core.learner import ConceptLearner
 from core.lessons import (
@@ -24,6 +23,7 @@ from core.lessons import (
 from core.linear import LinearLearner
 from core.matching import Match, match
 from core.memory import Entry, Memory
+from core.onnx_graph import Exportable, ExportablePerceiver, Graph
 from core.perceiver import Perceiver, TextTower, text_slice
 from core.progress import Progress
 from core.prompts import embed_words, unit_rows

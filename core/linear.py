@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.context import Context
-from core.graph import Graph
 from core.learner import ConceptLearner
 from core.lessons import Examples
+from core.onnx_graph import Graph
 from core.types import Floats
 from core.validation import checked
 

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from core.boxes import suppress_overlaps
-from core.graph import Graph
+from core.onnx_graph import Graph
 from core.perceiver import Perceiver
 from core.types import Floats, Object, Space
 

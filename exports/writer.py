@@ -8,7 +8,7 @@ from pathlib import Path
 
 from core import Graph, ShowtellError, UsageError
 from core.files import check_writable
-from core.graph import Signature
+from core.onnx_graph import Signature
 from core.types import Json
 from exports.loader import SEAL
 

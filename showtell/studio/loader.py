@@ -146,7 +146,7 @@ class Loader:
                 self._notes.warn(self.problem)
 
     def _work(self) -> None:
-        if self.listing:
+        if rescanned := self.listing:
             asked, notices = self._asked, list[str]()
             for found in chunked(self._folders.find(notices.append), FOUND_AT_ONCE):
                 self.library.extend(found)
@@ -162,4 +162,7 @@ class Loader:
             with self.text_side:
                 embed_nouns(perceiver)  # Into the cache, while the user thinks of names.
         self.plan, self._expects_names = [], False
-        self.perceive(np.flatnonzero(self.library.contents().waiting).tolist())
+        contents = self.library.contents()
+        self.perceive(np.flatnonzero(contents.waiting).tolist())
+        if rescanned:  # A file may have been edited since it was perceived.
+            self.perceive(np.flatnonzero(contents.ready).tolist())

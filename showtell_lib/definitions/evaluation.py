@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from core.graph import Graph
+from core.onnx_graph import Graph
 from core.types import Flags, Floats
 from showtell_lib.definitions.expressions import And, Compare, DefinitionError, Expression, Is, Not
 from showtell_lib.definitions.lexicon import Lexicon

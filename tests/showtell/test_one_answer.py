@@ -201,7 +201,8 @@ def test_a_photo_labelled_not_a_lone_word_is_found_by_its_negation(blank, tmp_pa
     nights = [night("top", seed) for seed in range(4)]
     blank.teach({"red": reds}, family="colour", none=nights)
     blank.label(reds[0], "not red")
-    found = [one.photo for _, one in blank.find("not red", reds).matches]
+    blank.label(swatch("green", "left", 0), "colour=green")  # Too few to be learned.
+    found = [one.photo for _, one in blank.find("not red and not green", reds).matches]
     assert [photo is reds[0] for photo in found] == [True]
 
 
@@ -217,3 +218,7 @@ def test_an_object_that_is_boxed_loosely_or_twice_is_counted_once(tmp_path):
         ("blue", ["colour"]),
         ("green", ["colour", "fill"]),
     ]
+    other, ((box, *_), _) = scene(114, 2)
+    words.label(other, "none", box=box)
+    (answer,) = words.detect(other)
+    assert (len(answer.objects), answer.labelled) == (1, [])

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from core.errors import unknown_name
-from core.graph import Graph
+from core.onnx_graph import Graph
 from showtell.words.decisions.family import FamilyHead, Verdict
 from showtell.words.decisions.gate import COLUMNS, Comparisons, References
 from showtell.words.decisions.operators import BOOL, FLOAT, Arithmetic, InNumpy, Value

@@ -114,7 +114,8 @@ class Labels:
         for label in filter(lambda one: is_background(one.said), labels):
             near = _overlaps(label.box, boxes) if label.box else np.ones(len(boxes))
             rows |= {at: Placed(at, nothing) for at in found if near[at] >= SAME_OBJECT}
-            added.append(Placed(0, nothing, guessed=False))
+            if not label.box:  # This row stands for the photo, so that it counts as labelled.
+                added.append(Placed(0, nothing, guessed=False))
         objects = _objects(labels)
         nearness = [_overlaps(box, boxes) for box, _ in objects]
         free = set(found)
@@ -136,7 +137,8 @@ class Labels:
 def _applies(family: Family, label: str) -> bool:
     """Of a lone word, "none" says "not that". Of several, it says that the photo is of something
     else, which "not red" must not find, unless the family is set to call nothing unfamiliar."""
-    return label != FOREIGN and (label != NONE or len(family.named) == 1 or not family.strictness)
+    lone = len(family.words or family.named) == 1
+    return label != FOREIGN and (label != NONE or lone or not family.strictness)
 
 
 def _objects(labels: Sequence[Label]) -> list[tuple[Box, Said]]:

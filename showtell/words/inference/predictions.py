@@ -105,6 +105,7 @@ class Predictions:
         if (objects := self.objects) is None:
             return self
         scores = self.most(self.scores * objects.guessed[:, None])
+        counted = objects.reported | ~objects.guessed  # A rejected guess gives the photo no word.
         return Predictions(
             words=self.words,
             scores=scores,
@@ -112,7 +113,7 @@ class Predictions:
             unfamiliar=np.zeros(len(scores), bool),
             guesses=best_of_families(scores, self.words, self.family_of) & (scores > 0),
             family_of=self.family_of,
-            labelled={name: self.most(rows) for name, rows in self.labelled.items()},
+            labelled={name: self.most(rows & counted) for name, rows in self.labelled.items()},
             chances=self.most(self.chances),
             waiting=self.waiting,
         )

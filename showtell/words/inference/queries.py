@@ -49,13 +49,18 @@ class Filter:
         snapshot.labels.head.check({"\0": query.expression})  # No word can have this name.
         return cls(snapshot, query.expression, str(query))
 
+    @property
+    def words(self) -> list[str]:
+        parts = self.asked.objects if isinstance(self.asked, CountQuery) else [self.asked]
+        return list(dict.fromkeys(word for part in parts for word in words_in(part)))
+
     def fitting(self, percepts: Sequence[Percept]) -> Iterator[tuple[int, float, Answer]]:
         """The place of each photo that fits, the probability that it does, and its answer."""
         places = list(range(len(percepts)))
         if places and not isinstance(self.asked, CountQuery):
             # A gate costs far more than a word, and can only take a match away. So the gates are
             # asked only about the photos that would fit if all were open.
-            loose = self.snapshot.predictions(percepts, [*words_in(self.asked)], gates=False)
+            loose = self.snapshot.predictions(percepts, self.words, gates=False)
             places = np.flatnonzero(self._judged(loose)[0]).tolist()
         if places:
             predictions = self.snapshot.predictions([percepts[place] for place in places])
@@ -103,6 +108,10 @@ def find(
     check_detector(snapshot.detector, snapshot.space, snapshot.memory.path)
     wanted = Filter.parse(snapshot, query)
     extractor.progress.note(f"Looking for: {wanted.reading}")
+    if waiting := [word for word in wanted.words if word in snapshot.labels.waiting]:
+        extractor.progress.warn(
+            f"Not learned yet, so known only of the photos labelled so: {', '.join(waiting)}."
+        )
 
     def matches(percepts: Sequence[Percept]) -> Matches:
         return ((chance, answer) for _, chance, answer in wanted.fitting(percepts))

@@ -120,7 +120,7 @@ class Snapshot:
         return attrs.evolve(self, detector=attrs.evolve(self.detector, threshold=threshold))
 
     def family(self, name: str) -> Family:
-        if name not in self.families:
+        if name not in self.labels.families:
             raise unknown_name("family", name, self.families)
         return self.families[name]
 

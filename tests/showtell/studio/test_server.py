@@ -143,6 +143,13 @@ def test_new_photos_are_found_but_not_the_studios_own_copies(start, folder, taug
     assert until(studio.settled)["photos"] == 27
 
 
+def test_a_rescan_notices_a_photo_that_was_edited(start, folder, taught):
+    studio = start(folder)
+    swatch("green", "left", 50).save(folder / "blue-left-3.png")
+    studio.api.post("rescan")
+    until(lambda: studio.tiles()["blue-left-3.png"]["words"] == ["green", "left"])
+
+
 def test_the_library_follows_a_file_that_a_command_began_in_another_space(start, folder, tmp_path):
     studio = start(folder, perceiver="thumbnail")
     other = Vocabulary(tmp_path / "my.words", perceiver="thumbnail", perceiver_settings={"size": 2})

@@ -20,7 +20,7 @@ from core import (
 )
 from core.errors import unknown_name
 from core.files import replacing
-from core.graph import ExportablePerceiver, Signature
+from core.onnx_graph import ExportablePerceiver, Signature
 from core.types import Json, Pixels
 from exports.checking import blaming, joined, largest_difference, settled_rows
 from exports.loader import Model, Outputs, open_session

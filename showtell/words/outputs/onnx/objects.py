@@ -3,7 +3,7 @@
 import numpy as np
 
 from core import Graph, Regions
-from core.graph import Signature
+from core.onnx_graph import Signature
 from exports.checking import largest_difference, settled_rows
 from exports.loader import Outputs
 from showtell.words.outputs.onnx.selection import Selection

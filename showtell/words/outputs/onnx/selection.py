@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from core import ConceptLearner, Exportable, Floats, Graph, Memory, UsageError, Word
-from core.graph import Signature
+from core.onnx_graph import Signature
 from exports.loader import Outputs
 from showtell.words.decisions import Head
 from showtell.words.inference.detection import check_detector
