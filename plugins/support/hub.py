@@ -62,6 +62,7 @@ TOKENIZER = (
 SECONDS_TO_ANSWER = 15
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@\w[\w.-]*)?")
 COMMIT = re.compile("[0-9a-f]{40}")
+_ANNOUNCED: set[Path] = set()
 
 
 @attrs.frozen
@@ -125,7 +126,9 @@ class ModelFiles:
         with suppress(RemoteEntryNotFoundError):
             url = hf_hub_url(self._name, _choices(self.required[0])[0], revision=revision)
             get_hf_file_metadata(url, timeout=SECONDS_TO_ANSWER)
-        progress.note(f"Downloading {self.model}.")
+        if self._cache not in _ANNOUNCED:  # Its tokenizer is fetched apart from its weights.
+            progress.note(f"Downloading {'the rest of ' * bool(known)}{self.model}.")
+            _ANNOUNCED.add(self._cache)
 
         def get(name: str) -> Path | None:
             try:

@@ -8,6 +8,7 @@ import pytest
 from huggingface_hub import constants
 
 from core import ShowtellError
+from core.progress import ConsoleProgress
 from plugins.support import hub
 from plugins.support.hub import ModelFiles, weights_digest
 
@@ -173,3 +174,10 @@ def test_a_wrong_folder_is_never_looked_for_on_the_hub(server, tmp_path):
     with pytest.raises(ShowtellError, match="is not a folder"):
         ModelFiles(str(tmp_path / "gone")).fetch()
     assert not server.requests
+
+
+def test_a_model_whose_tokenizer_is_fetched_apart_is_announced_once(server, capsys):
+    for optional in ((), TOKENIZER):
+        folder = ModelFiles("acme/tiny", optional=optional).fetch(ConsoleProgress())
+    assert (folder / "tokenizer.json").exists()
+    assert capsys.readouterr().err == "Downloading acme/tiny.\n"
