@@ -37,6 +37,13 @@ class Connection:
     def close(self) -> None:
         self._client.close()
 
+    def get(self, path: str) -> Any:
+        """The reply's JSON, or None if there is none. It is asked for once."""
+        try:
+            return self._client.get(f"{self.address}/{path}").raise_for_status().json()
+        except (httpx.HTTPError, ValueError):
+            return None
+
     def post(self, path: str, body: Json, if_refused: str) -> Any:
         """The reply's JSON. `if_refused` is the advice for a request that the server won't take."""
         url, tries = f"{self.address}/{path}", 0

@@ -1,7 +1,9 @@
 """A language model that transformers runs on this computer."""
 
 from collections.abc import Sequence
+from datetime import date
 from functools import cached_property
+from importlib.metadata import version
 from itertools import takewhile
 from typing import Any
 
@@ -17,7 +19,12 @@ from plugins.learners.licon.reader.language_model import Continuation, Prompt, S
 from plugins.learners.licon.reader.prefix_tree import longest_tree, token_log_probabilities
 from plugins.learners.licon.reader.settings import ReaderSettings
 from plugins.support.devices import has_bfloat16
-from plugins.support.hub import ANY_WEIGHTS, TOKENIZER, weights_digest
+from plugins.support.hub import ANY_WEIGHTS, weights_digest
+
+BESIDE_WEIGHTS = ("*.json", "*.jinja", "*/*.jinja", "*.model", "*.spm", "*.txt", "adapter_model.*")
+"""The files that transformers may build a model and its tokenizer from."""
+DAY = date(2025, 1, 1)
+"""For the chat templates that tell the model the date, which would change its answers daily."""
 
 
 @attrs.frozen(eq=False)
@@ -43,10 +50,11 @@ class LocalModel:
     @cached_property
     def identity(self) -> Json:
         folder = fetch(self.settings.model, self.progress)
-        small = (folder / name for name in ("config.json", "chat_template.jinja", *TOKENIZER))
+        read = sorted(path for pattern in BESIDE_WEIGHTS for path in folder.glob(pattern))
         return {
             "weights": weights_digest(folder, ANY_WEIGHTS),
-            "files": [file_digest(path) for path in small if path.is_file()],
+            "files": {path.name: file_digest(path) for path in read if path.is_file()},
+            "libraries": [version(name) for name in ("transformers", "tokenizers", "torch")],
             "precision": self.precision,
             "device": self.device.type,
         }
@@ -117,7 +125,9 @@ class LocalModel:
         tokenizer = self._checkpoint.tokenizer
         if tokenizer.chat_template:
             turn = [{"role": "user", "content": text}]
-            text = tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
+            text = tokenizer.apply_chat_template(
+                turn, tokenize=False, add_generation_prompt=True, strftime_now=DAY.strftime
+            )
             return self._tokens(text, special=False)
         causal = not self._checkpoint.model.config.is_encoder_decoder
         return self._tokens(f"{text}\nReply:" if causal else text)

@@ -4,16 +4,19 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import closing
+from functools import cached_property
 from typing import Any
 
 import attrs
 from scipy.special import log_softmax, logsumexp
 
 from core import Progress
+from core.files import cache_folder
 from core.types import Json
 from plugins.learners.licon.reader.connection import Connection
 from plugins.learners.licon.reader.language_model import Continuation, Prompt, Scored
 from plugins.learners.licon.reader.settings import ReaderSettings
+from plugins.support.cache import json_digest, read_checked, write_checked
 
 TOP_TOKENS = 20
 """The most that OpenAI gives, and vLLM by default."""
@@ -31,10 +34,25 @@ class ServedModel:
     settings: ReaderSettings
     progress: Progress
 
-    @property
+    @cached_property
     def identity(self) -> Json:
         own = self.settings
-        return {"server": str(own.server).rstrip("/"), "model": own.model, "logprobs": own.logprobs}
+        named = {"server": str(own.server).rstrip("/"), "model": own.model}
+        # A server that is down is taken to have the model that it last had.
+        note = cache_folder("reader", (key := json_digest(named))[:2], key[2:32])
+        if served := self._served():
+            write_checked(note, json_digest(served).encode())
+        return {**named, "logprobs": own.logprobs, "served": read_checked(note).hex()}
+
+    def _served(self) -> list[Any]:
+        """What it says is behind the name. With one model, some answer to any name."""
+        with closing(Connection(self.settings, self.progress)) as connection:
+            match connection.get("models"):
+                case {"data": [*listed]} if all(isinstance(one, dict) for one in listed):
+                    found = [one for one in listed if one.get("id") == self.settings.model]
+                    found = listed if len(listed) == 1 else found
+                    return [[one.get(key) for key in ("id", "root", "meta")] for one in found]
+        return []
 
     def replies(self, prompts: Sequence[Prompt]) -> Scored:
         ask = self._from_first_token if self.settings.logprobs else self._from_text

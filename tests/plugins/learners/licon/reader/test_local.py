@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -202,3 +204,19 @@ def test_what_a_model_or_a_method_cannot_do_is_refused(read, prose, tmp_path):
     transformers.T5ForConditionalGeneration(config).save_pretrained(tmp_path)
     with pytest.raises(ShowtellError, match="needs a causal language model"):
         read([prose()], model=model, method="likelihood")
+
+
+def test_answers_are_not_reused_after_a_library_or_a_tokenizers_file_has_changed(
+    read, prose, llama, loads, tmp_path, monkeypatch
+):
+    folder = shutil.copytree(llama, tmp_path / "copy")
+    changes = [
+        lambda: (folder / "README.md").write_text("A model."),
+        lambda: (folder / "source.spm").write_text("pieces"),
+        lambda: monkeypatch.setattr("plugins.learners.licon.reader.local.version", lambda _: "9"),
+    ]
+    read([prose()], model=str(folder))
+    for count, change in enumerate(changes, 1):
+        change()
+        read([prose()], model=str(folder))
+        assert len(loads) == count

@@ -53,6 +53,11 @@ class Handler(BaseHTTPRequestHandler):
                 content if isinstance(content, bytes) else json.dumps(content).encode()
             )
 
+    def do_GET(self):
+        self.send_response(200 if self.server.models and self.path == "/v1/models" else 404)
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": self.server.models}).encode())
+
     def log_message(self, *_):
         pass
 
@@ -62,6 +67,7 @@ def server(monkeypatch):
     """It gives the replies in its `script` in turn, and then the last one for ever."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as own:
         own.script, own.asked, own.waits, own.over = [SAYS_B], [], [], threading.Event()
+        own.models = []
         own.address = f"http://127.0.0.1:{own.server_port}/v1"
         monkeypatch.setattr(connection, "time", SimpleNamespace(sleep=own.waits.append))
         monkeypatch.setenv("SHOWTELL_API_KEY", KEY)
@@ -255,3 +261,12 @@ def test_a_run_leaves_the_key_in_no_file_and_no_output(server, tmp_path, cache, 
     files = [path for path in (*tmp_path.rglob("*"), *cache.rglob("*")) if path.is_file()]
     assert tmp_path / "memory" in files
     assert [path for path in files if KEY.encode() in path.read_bytes()] == []
+
+
+def test_answers_are_kept_until_the_server_has_another_model_behind_the_name(ask, server):
+    asked = []
+    for models in [("a.gguf", 1)], [("a.gguf", 2)], [], [("b.gguf", 3)], [("a.gguf", 4)]:
+        server.models = [{"id": name, "created": time} for name, time in models]
+        ask(SAYS_B)
+        asked.append(len(server.asked))
+    assert asked == [asked[0]] * 3 + [2 * asked[0]] * 2
