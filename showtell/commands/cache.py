@@ -12,6 +12,8 @@ PARTS = {
     "engines": "models prepared for this processor",
     "downloads": "files fetched by address, and notes on models",
     "benchmarks": "rendered pictures",
+    "reader": "language models' answers",
+    "warm-starts": "networks that have practised reading",
 }
 
 

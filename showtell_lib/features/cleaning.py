@@ -15,11 +15,14 @@ PARTS = {
     "engines": ("engines", "framing"),
     "downloads": ("downloads", "digests", "open_clip", "transformers", "logiqa2"),
     "benchmarks": ("sola", "licon", "generators"),
+    "reader": ("reader/[0-9a-f][0-9a-f]",),
+    "warm-starts": ("warm-starts",),
 }
-"""Each part's folders."""
+"""Each part's folders, as patterns."""
 OURS = re.compile(
-    r"([0-9a-f]{24}|[0-9a-f]{32}|[0-9a-f]{40}|index|tags-[\w.+]+)"
+    r"([0-9a-f]{24}|[0-9a-f]{30}|[0-9a-f]{32}|[0-9a-f]{40}|index|tags-[\w.+]+)"
     r"(\.(sqlite|sqlite-journal|json|bin|lock))?|v\d+-\d+px|\d+-(squash|pad|crop)-.*"
+    r"|.+-[0-9a-f]{16}\.(safetensors|lock)|\.[-0-9a-f]{12,}\.partial.*"
 )
 """What is written in them. Nothing else is removed, as the cache may share a user's folder."""
 
@@ -36,16 +39,17 @@ def clear(part: str) -> None:
 
 
 def prune(progress: Progress) -> None:
-    """Keep only the features of files that are still where they were, unchanged."""
-    kept = FileIndex(progress).prune()
+    """Drop the features of files that are gone or changed. Those of texts and pixels stay."""
+    paths, dead = (index := FileIndex(progress)).stale()
     for path in cache_folder("features").glob("*.sqlite"):
         if OURS.fullmatch(path.name):
-            _keep(CacheDatabase(path, TABLE, progress), kept)
+            _drop(CacheDatabase(path, TABLE, progress), dead)
+    index.forget(paths)
 
 
-def _keep(cache: CacheDatabase, kept: set[str]) -> None:
+def _drop(cache: CacheDatabase, dead: set[str]) -> None:
     keys = cache.using(lambda database: database.execute("SELECT key FROM features").fetchall())
-    if len(gone := [row for row in keys if row[0] not in kept]) == len(keys):
+    if len(gone := [row for row in keys if row[0] in dead]) == len(keys):
         with writing(cache.path):
             cache.path.unlink()
     elif gone:
@@ -54,7 +58,7 @@ def _keep(cache: CacheDatabase, kept: set[str]) -> None:
 
 
 def _contents(part: str) -> list[Path]:
-    paths = (path for name in PARTS[part] for path in cache_folder(name).glob("*"))
+    paths = (path for name in PARTS[part] for path in cache_folder().glob(f"{name}/*"))
     return [path for path in paths if OURS.fullmatch(path.name)]
 
 

@@ -5,13 +5,14 @@ and a program may put the other time back, so there every file is read.
 """
 
 import os
+import sqlite3
 import sys
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from core import Progress, UnreadableObject
-from core.files import cache_folder, file_version
+from core.files import cache_folder, file_digest, file_version
 from core.hashing import content_key
 from core.types import Object
 from showtell_lib.features.database import CacheDatabase
@@ -37,36 +38,54 @@ class FileIndex:
         """Every object's key. The files that have to be read are noted for the next time."""
         keys: list[str | UnreadableObject] = []
         rows = []
-        for thing, key in zip(objects, self.known(objects), strict=True):
-            before = file_version(thing) if isinstance(thing, Path) and not key else None
+        for thing, known in zip(objects, self.known(objects), strict=True):
+            before = file_version(thing) if isinstance(thing, Path) and not known else None
             try:
-                keys.append(key := key or content_key(thing))
+                keys.append(key := known or content_key(thing))
             except UnreadableObject as error:
                 keys.append(error)
                 continue
-            if before:
-                assert isinstance(thing, Path)
+            if isinstance(thing, Path) and not known:
                 digest, path = bytes.fromhex(key), _place(thing, os.getcwd())  # noqa: PTH109
-                rows.append((path, digest, _stamp(before, digest)))
+                rows.append((path, digest, _stamp(before, digest) if before else 0))
         if rows:
-            insert = "INSERT OR REPLACE INTO files VALUES (?, ?, ?)"
-            self.database.using(lambda database: database.executemany(insert, rows))
+            self.database.using(lambda database: _note(database, rows))
         return keys
 
-    def prune(self) -> set[str]:
-        """Forget the files that are gone or changed, and return the keys of the others."""
+    def stale(self) -> tuple[list[bytes], set[str]]:
+        """The paths that are gone or changed, and the keys that no file has any longer."""
         query = "SELECT path, CAST(key AS BLOB), stamp FROM files"
         rows = self.database.using(lambda database: database.execute(query).fetchall())
-        held = {row[0]: row[1].hex() for row in rows if _holds(*row)}
-        gone = [row[:1] for row in rows if row[0] not in held]
-        self.database.using(lambda db: db.executemany("DELETE FROM files WHERE path = ?", gone))
+        held = {row[0]: row[1] for row in rows if _has_content(*row)}
+        unheld = {row[1] for row in rows if row[1]} - set(held.values())
+        return [row[0] for row in rows if row[0] not in held], {key.hex() for key in unheld}
+
+    def forget(self, paths: Sequence[bytes]) -> None:
+        rows = [(path,) for path in paths]
+        self.database.using(lambda db: db.executemany("DELETE FROM files WHERE path = ?", rows))
         self.database.using(lambda database: database.execute("VACUUM"))
-        return set(held.values())
+
+
+def _note(database: sqlite3.Connection, rows: Sequence[tuple[bytes, bytes, int]]) -> None:
+    # A changed file's former key stays, as its own path, until its features have been pruned.
+    former = "INSERT OR IGNORE INTO files SELECT key, key, 0 FROM files WHERE path = ? AND key != ?"
+    database.executemany(former, [row[:2] for row in rows])
+    database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", rows)
 
 
 def _place(path: Path, folder: str) -> bytes:
-    name = str(path)
-    return (name if name[0] == "/" else f"{folder}/{name}").encode(errors="surrogateescape")
+    return os.fsencode(os.path.join(folder, path))  # noqa: PTH118
+
+
+def _has_content(path: bytes, digest: bytes | None, stamp: int) -> bool:
+    """A file that was only touched still has it."""
+    if _holds(path, digest, stamp):
+        return True
+    try:
+        file = Path(os.fsdecode(path))
+        return file.is_file() and bytes.fromhex(file_digest(file)) == digest
+    except (OSError, ValueError):
+        return False
 
 
 def _holds(path: bytes, digest: bytes | None, stamp: int) -> bool:

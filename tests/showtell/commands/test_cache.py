@@ -1,16 +1,21 @@
 """A photo that has not changed is not read again, and one that has is noticed."""
 
 import json
+import ntpath
 import os
+import re
 import shutil
 import time
+from pathlib import Path, PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 
-from core import files
-from core.files import cache_folder
-from showtell_lib.features import file_index
-from tests.showtell.swatches import swatch
+from core import Progress, files
+from core.files import cache_folder, write_whole
+from core.hashing import content_key
+from showtell_lib.features import FeatureCache, cleaning, file_index
+from tests.showtell.swatches import Thumbnail, swatch
 
 
 @pytest.fixture
@@ -73,3 +78,44 @@ def test_cache_prunes_the_photos_that_are_gone_and_clears_only_its_own(
     assert size("--clear", "engines") > 0
     assert size("--clear") == 0
     assert sorted(path for path in cache_folder().rglob("*") if path.is_file()) == sorted(mine)
+
+
+@pytest.mark.parametrize("platform", ["linux", "win32"])
+def test_prune_drops_only_what_no_file_holds_any_longer(library, monkeypatch, platform):
+    monkeypatch.setattr(file_index, "sys", SimpleNamespace(platform=platform))
+    cache, paths = FeatureCache(Thumbnail(), "thumbnail"), sorted(library.glob("more-*"))
+    kept, touched, edited, seen_edited, gone = paths = paths[:5]
+    keys = [*map(content_key, paths), content_key("a text")]
+    cache.perceive([*paths, twin := shutil.copy(kept, library / "twin.bmp")])
+    cache.save({keys[-1]: cache.perceive([kept])[0]})
+    touched.touch()
+    for seed, path in enumerate((edited, seen_edited)):
+        swatch("red", "left", 900 + seed).save(path)
+    cache.perceive([seen_edited])
+    gone.unlink()
+    twin.unlink()
+    cleaning.prune(Progress())
+    keys.append(content_key(seen_edited))
+    assert [key in cache.load(keys) for key in keys] == [1, 1, 0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("given", ["C:/photos/a.jpg", "a.jpg", "/photos/a.jpg"])
+def test_a_windows_path_is_noted_as_the_place_that_it_names(monkeypatch, given):
+    monkeypatch.setattr(file_index, "os", SimpleNamespace(path=ntpath, fsencode=os.fsencode))
+    assert file_index._place(PureWindowsPath(given), "C:\\photos") == b"C:\\photos\\a.jpg"
+
+
+def test_clear_takes_the_readers_answers_and_the_warm_starts(showtell, library):
+    ours = [f"reader/0a/{'b' * 30}", f"warm-starts/roberta-c-{'c' * 16}.safetensors"]
+    for name in (*ours, "reader/0a/notes.txt"):
+        write_whole(cache_folder(name), b"content")
+    assert showtell("cache", "--clear").code == 0
+    assert [path.name for path in cache_folder().rglob("*") if path.is_file()] == ["notes.txt"]
+
+
+def test_every_folder_of_the_cache_is_in_a_part_but_for_the_users_consent():
+    root = Path(files.__file__).parents[1]
+    packages = ("benchmarks", "core", "exports", "plugins", "showtell", "showtell_lib")
+    code = "".join(path.read_text("utf-8") for p in packages for path in (root / p).rglob("*.py"))
+    cleared = {name.partition("/")[0] for names in cleaning.PARTS.values() for name in names}
+    assert set(re.findall(r'cache_folder\("([^"]+)"', code)) - cleared == {"trusted"}
