@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from showtell.commands.flags import no_photos
-from showtell.commands.printing import as_json, note, one_line
+from showtell.commands.printing import apart_from, as_json, note, one_line
 from showtell_lib.commandline import count
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Format: TypeAlias = Callable[[Iterable["Answer"], Sequence[str]], None]
 """It prints the answers, and is given the words that have scores."""
+_COLUMNS = ("path", "words", "unfamiliar", "error")
 
 
 def print_answers(
@@ -76,7 +77,7 @@ def _objects_table(answers: Iterable["Answer"], _words: Sequence[str]) -> None:
 def _words_csv(answers: Iterable["Answer"], words: Sequence[str]) -> None:
     for number, answer in enumerate(answers):
         if not number:
-            _csv_row(["path", "words", "unfamiliar", "error", *words])
+            _csv_row([*_COLUMNS, *apart_from(_COLUMNS, words)])
         unfamiliar = "" if answer.error else str(answer.unfamiliar).lower()
         texts = [_path(answer), "; ".join(answer.words), unfamiliar, answer.error or ""]
         _csv_row(texts, ["" if answer.error else f"{answer.scores[word]:.4f}" for word in words])

@@ -25,6 +25,17 @@ def as_json(value: Any, indent: int | None = None) -> str:
     return re.sub("[\ud800-\udfff]", lambda found: f"\\u{ord(found[0]):x}", text)
 
 
+def apart_from(columns: Sequence[str], words: Sequence[str]) -> list[str]:
+    """Headers for words. One that is spelled as another column is `word:path`."""
+    taken, headers = {*columns, *words}, []
+    for word in words:
+        if word in columns:
+            while word in taken:
+                word = f"word:{word}"
+        headers.append(word)
+    return headers
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     from tabulate import tabulate
 

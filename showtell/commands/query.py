@@ -210,7 +210,7 @@ def _photos(options: argparse.Namespace) -> None:
             [one.id[:12] + one.id[64:], *(one.labels.get(n, "") for n in names), one.path or ""]
             for one in photos
         ]
-        print(table(["id", *names, "path"], rows))
+        print(table(["id", *printing.apart_from(("id", "path"), names), "path"], rows))
 
 
 def _embed(options: argparse.Namespace) -> int:

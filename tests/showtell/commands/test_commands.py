@@ -182,3 +182,17 @@ def test_the_samples_hold_out_a_third_of_the_cards(showtell, tmp_path):
     assert all(photo.image.is_file() for photo in [*taught, *new])
     assert [len({tuple(p.labels.values()) for p in part}) for part in (taught, new)] == [18, 27]
     assert "not an empty folder" in showtell("samples", tmp_path).err
+
+
+def test_a_word_that_is_spelled_as_a_column_has_a_header_of_its_own(showtell, words, photos):
+    words.rename("red", "path")
+    words.rename("side", "id")
+    header = showtell("tag", words.path, photos.new, "--format", "csv").lines[0]
+    assert header == "path,words,unfamiliar,error,blue,green,word:path,left,right"
+    assert showtell("photos", words.path).lines[0].split() == ["id", "colour", "word:id", "path"]
+
+
+def test_export_says_that_its_model_takes_no_photos(showtell, words, tmp_path):
+    ran = showtell("export", words.path, "-o", tmp_path / "a.onnx")
+    assert "and not photos" in ran.out
+    assert "--input images" in ran.out

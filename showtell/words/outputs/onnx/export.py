@@ -83,6 +83,11 @@ class Report:
                 f"Its perceiver is in int8, at a cosine of {self.cosine:.4f} or more to float32 on "
                 f"sample photos.\n{scores}"
             )
+        if self.input == "features":
+            scores += (
+                "\nIt takes features, as `showtell embed` writes them, and not photos. For a model "
+                "of photos, which `score` and `serve` need, add --input images."
+            )
         return (
             f"Wrote {self.path}: {count} from {self.input}, {self.size / 1e6:,.2f} MB.\n"
             f"Its largest difference from the live scores is {self.difference:.1e}.\n{scores}"
