@@ -29,12 +29,14 @@ from showtell.words.results import (
     TaughtPhoto,
     Written,
 )
+from showtell.words.storage.copying import copy_words
 from showtell.words.storage.history import Steps
 from showtell.words.storage.learners import open_words
 from showtell.words.storage.listing import known_words, taught_photos
 from showtell.words.storage.records import FOREIGN, Family, read_families, read_space
 from showtell.words.storage.reloading import Reloader
 from showtell.words.storage.words_file import WordsFile, no_words
+from showtell.words.training.arguments import texts
 from showtell.words.training.draft import Draft
 from showtell.words.training.labels import labelled_source, read_beside
 from showtell.words.training.objects.boxes import check_kind
@@ -86,7 +88,7 @@ class Vocabulary:
 
     def tell(self, *words: str, family: str | None = None, of: str | None = None) -> Taught:
         """Add words with no photos: "rose", or "rose: its description". `of` is their noun."""
-        return tell(self._file, words, family, of, self.extractor)
+        return tell(self._file, texts(words), family, of, self.extractor)
 
     def teach(
         self,
@@ -113,8 +115,9 @@ class Vocabulary:
             settings=learner_settings or {},
             strictness=strictness,
             targets=targets_of(recall=recall, precision=precision, threshold=threshold),
+            known=self.families(),
         )
-        families, others = self.families(), list(self._photos(none))
+        families, others = options.known, list(self._photos(none))
         if source is not None:
             labels = self._read(source, family, read)
         elif not families:
@@ -137,15 +140,16 @@ class Vocabulary:
         In one step, `photo` may be a list, or with no `words`, `{word: photos}`. A `box` is one
         object in the photo: x0, y0, x1 and y1, in pixels. With no `words`, it may be `{box: word}`.
         """
-        source, said = labelled_source(photo, words, box, self.families(), self._progress)
-        options = TeachOptions(must_learn=False, every_box=box is None, in_full=False)
+        known = self.families()
+        source, said = labelled_source(photo, texts(words), box, known, self._progress)
+        options = TeachOptions(must_learn=False, every_box=box is None, in_full=False, known=known)
         return teach(self._file, source, options, self.extractor, f"label {said}")
 
     def unlabel(self, *photos: Place) -> int:
         """Remove taught photos, named by id, file or folder, and say how many there were."""
-        named = os.fspath(photos[0]) if len(photos) == 1 else f"{len(photos):,} photos"
+        named = names[0] if len(names := texts(photos)) == 1 else f"{len(names):,} photos"
         with self._editing(f"unlabel {named}") as draft:
-            return unlabel(draft, photos)
+            return unlabel(draft, names)
 
     def rename(self, old: str, new: str) -> str:
         """Rename a word or a family, and give the new name. Words of one family are merged."""
@@ -161,8 +165,8 @@ class Vocabulary:
 
     def forget(self, *words: str) -> list[str]:
         """Remove words or families. A word that others are defined on goes only with them."""
-        with self._editing(f"forget {', '.join(words)}") as draft:
-            return forget(draft, words, self._progress)
+        with self._editing(f"forget {', '.join(names := texts(words))}") as draft:
+            return forget(draft, names, self._progress)
 
     def undo(self) -> str:
         """Reverse the last change, and say what it was."""
@@ -177,6 +181,10 @@ class Vocabulary:
         with self._file.reading(missing_ok=True) as memory:
             steps = Steps.read(memory)
         return History(*([text for _, text in stack[::-1]] for stack in (steps.undo, steps.redo)))
+
+    def copy(self, path: Place, *, to_share: bool = False) -> None:
+        """Write a checked backup. One `to_share` has no history, removed photos or paths."""
+        copy_words(self.path, Path(path), to_share=to_share, progress=self._progress)
 
     def tag(self, photos: Photos) -> Iterator[Answer]:
         """One answer for each photo, in order, as it is ready. An unreadable one has an `error`."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from core import Registry, ShowtellError, UsageError
 from core.settings import parse_assignments
-from showtell.commands.flags import saving, words_command
+from showtell.commands.flags import saving, vocabulary, words_command
 from showtell.commands.printing import note, one_line, print_taught
 from showtell.commands.source_flags import add_source_flags, read_options
 from showtell_lib.commandline import Commands, add_command, count
@@ -98,6 +98,12 @@ def declare(commands: Commands) -> None:
 
     words_command(commands, "undo", "reverse the last change to a words file", _undo)
     words_command(commands, "redo", "make again the change that was last undone", _redo)
+
+    copy = words_command(commands, "copy", "back up a words file, or make one to hand on", _copy)
+    copy.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    copy.add_argument(
+        "--to-share", action="store_true", help="leave out the history, removed photos and paths"
+    )
 
     samples = add_command(commands, "samples", "draw some cards to try the commands on", _samples)
     samples.add_argument("folder", type=Path, metavar="DIR")
@@ -193,6 +199,13 @@ def _undo(words: "Vocabulary", _options: argparse.Namespace) -> None:
 @saving
 def _redo(words: "Vocabulary", _options: argparse.Namespace) -> None:
     print(f"Redid: {one_line(words.redo())}")
+
+
+def _copy(options: argparse.Namespace) -> None:
+    vocabulary(options).copy(options.output, to_share=options.to_share)
+    if options.to_share:
+        note("The copy holds the taught photos' features and labels, and no history or paths.")
+    print(options.output)
 
 
 def _samples(options: argparse.Namespace) -> None:

@@ -33,6 +33,8 @@ DECISIONS, DEFINITIONS = "decisions", "definitions"
 NOUNS, STATISTICS = "nouns", "statistics"
 SCENES, DETECTOR = "scenes", "detector"
 NAMESPACES = (VOCABULARY, EXAMPLES, FAMILIES, DECISIONS, STATISTICS, DEFINITIONS, SCENES, DETECTOR)
+SHARED_STATE = "shared state"
+"""Names the shelves in which a learner keeps what its words have in common."""
 
 FOREIGN = " "
 """The label "none of these" for a yes/no word, whose plain "no" is still of its subject.

@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from core import Progress, UsageError, unknown_name
+from core import Progress, ShowtellError, UsageError, unknown_name
 from showtell.words.storage.records import FOREIGN, Family
 from showtell.words.training.objects.boxes import as_box
 from showtell_lib.features.photos import PhotoRef, Photos, each_photo
@@ -86,6 +86,24 @@ def labelled_source(
     which = PhotoRef.of(photos[0].image) if len(photos) == 1 else several
     named = dict.fromkeys(text for texts, _, _ in groups for text in texts)
     return Source(kinds, photos, has_boxes=box is not None), f"{which} {' '.join(named)}"
+
+
+def check_still_known(
+    source: Source, then: Mapping[str, Family], now: Mapping[str, Family]
+) -> None:
+    """Refuse to bring back a word or a family that has gone since the labels were read."""
+    for name, old in then.items():
+        if name not in source.kinds:
+            continue
+        gone = [name]
+        if name in now:
+            lost = {*map(old.plain, old.named)} - {*map(old.plain, now[name].named)}
+            gone = [word for word in source.words(name) if old.plain(word) in lost]
+        if gone:
+            raise ShowtellError(
+                f"{gone[0]!r} was renamed or removed while this ran, so nothing was taught. Run it "
+                "again, with the words as they are now."
+            )
 
 
 def _with_known_family(source: Source, families: Mapping[str, Family], headed: bool) -> Source:

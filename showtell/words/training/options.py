@@ -8,6 +8,7 @@ from core import Registry, UsageError, unknown_name
 from core.settings import Choice, unstructure
 from core.types import Json
 from showtell.words.decisions.thresholds import Target
+from showtell.words.storage.records import Family
 from showtell.words.training.draft import DEFAULT_LEARNER, Draft
 from showtell_lib.sources import Kind, tidy
 
@@ -27,6 +28,8 @@ class TeachOptions:
     """Whether the source means to give all of a photo's boxes, and not one more."""
     in_full: bool = True
     """Whether to fit from every photo, even where an update would do."""
+    known: Mapping[str, Family] = attrs.field(factory=dict)
+    """The families that the file had when the labels were read."""
 
     def __attrs_post_init__(self) -> None:
         if self.strictness is not None and not 0 <= self.strictness <= 1:

@@ -14,6 +14,7 @@ from showtell.words.storage.records import (
     EXAMPLES,
     FAMILIES,
     SCENES,
+    SHARED_STATE,
     Defined,
     Example,
     Family,
@@ -29,9 +30,6 @@ from showtell.words.training.quality import OutOfFold
 from showtell.words.training.update import plan_update, update_words
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.space import FeatureSpace
-
-SHARED_STATE = "shared state"
-"""Names the shelves in which a learner keeps what its words have in common."""
 
 
 def save(

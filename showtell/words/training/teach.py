@@ -22,6 +22,7 @@ from showtell.words.storage.records import (
 from showtell.words.storage.scenes import read_detector
 from showtell.words.storage.words_file import WordsFile, in_ram, taught_space
 from showtell.words.training.draft import Draft, shortcomings
+from showtell.words.training.labels import check_still_known
 from showtell.words.training.objects.boxes import BoxReader, check_kind, retract, with_background
 from showtell.words.training.options import TeachOptions
 from showtell.words.training.perceiver_selection import better_space, default_space
@@ -139,6 +140,7 @@ def _draft(
     has_text: Callable[[], bool],
 ) -> Draft:
     draft = Draft(memory, objects=source.has_boxes)
+    check_still_known(source, options.known, draft.stored)
     for name, kind in source.kinds.items():
         options.configure(draft, name, kind, has_text)
     for name in source.kinds:  # Of two new families with one spelling, the first keeps it.

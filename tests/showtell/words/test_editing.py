@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from showtell import ShowtellError
+from showtell import ShowtellError, Vocabulary
 from tests.showtell.swatches import night, swatch, write_sheet
 
 
@@ -119,3 +119,42 @@ def test_many_photos_are_labelled_in_one_step(words):
 def test_the_labels_are_written_as_a_sheet_that_teaches_the_same(words, blank, tmp_path):
     words.write_labels(tmp_path / "out.csv")
     assert blank.teach(tmp_path / "out.csv").words == words.words()
+
+
+@pytest.mark.parametrize(
+    ("said", "change"),
+    [
+        ("red", lambda other: other.rename("red", "crimson")),
+        ("red", lambda other: other.rename("red", "blue")),
+        ("red", lambda other: other.forget("red")),
+        ("none", lambda other: other.rename("colour", "hue")),
+    ],
+)
+def test_a_label_does_not_bring_back_what_went_while_it_ran(words, photos, said, change):
+    def slowly():
+        change(Vocabulary(words.path))
+        yield photos.new / "red-left-100.png"
+
+    with pytest.raises(ShowtellError, match="renamed or removed while this ran"):
+        words.label(slowly(), said)
+    assert not words.history().undo[0].startswith("label")
+
+
+def test_a_label_lands_while_another_word_is_renamed(words, photos):
+    def slowly():
+        Vocabulary(words.path).rename("blue", "navy")
+        yield photos.new / "red-left-100.png"
+
+    words.label(slowly(), "red")
+    assert words.families()["colour"].counts == {"green": 10, "navy": 10, "red": 11}
+
+
+def test_words_may_be_given_in_a_list_and_anything_else_is_one_message(tmp_path, photos):
+    words, photo = Vocabulary(tmp_path / "a.words", perceiver="captioned"), photos.new
+    words.tell(["red", "green"], "blue", family="colour")
+    words.label(photo := photo / "red-left-100.png", ["red"])
+    assert (words.unlabel([photo]), words.forget(["blue"])) == (1, ["blue"])
+    assert [known.word for known in words.words()] == ["green", "red"]
+    for wrong in (7, None, {"rose": "a flower"}):
+        with pytest.raises(ShowtellError, match="as text"):
+            words.tell(wrong)
