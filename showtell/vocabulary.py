@@ -15,6 +15,7 @@ from core.progress import ConsoleProgress
 from core.types import Device, Json
 from showtell.words.answers import Answer
 from showtell.words.inference import evaluation, queries, review
+from showtell.words.inference.estimate import estimate
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.outputs import folders, sheets
 from showtell.words.outputs.xmp import Sidecars
@@ -51,7 +52,7 @@ from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.percepts import readable, stacked
 from showtell_lib.features.photos import PhotoRef, Photos, each_photo
 from showtell_lib.features.space import FeatureSpace
-from showtell_lib.sources import Photo, ReadOptions, Source, as_word, check_sheet_path, write_sheet
+from showtell_lib.sources import Photo, ReadOptions, Source, as_word
 
 Place = str | os.PathLike[str]
 
@@ -132,16 +133,25 @@ class Vocabulary:
         labels = attrs.evolve(labels, photos=[*labels.photos, *foreign])
         named = ", ".join([*labels.kinds] or [f"the threshold of {w}" for w in options.targets])
         named = os.fspath(source) if isinstance(source, str | os.PathLike) else named
-        return teach(self._file, labels, options, self.extractor, f"teach {named}")
+        taught = teach(self._file, labels, options, self.extractor, f"teach {named}")
+        return attrs.evolve(taught, estimate=estimate(labels.sample, self._progress))
 
-    def label(self, photo: Photos | Mapping[str, Photos], *words: str, box: Any = None) -> Taught:
+    def label(
+        self,
+        photo: Photos | Mapping[str, Photos],
+        *words: str,
+        box: Any = None,
+        reviewed: bool = False,
+    ) -> Taught:
         """Teach or correct a photo: `red`, `not sale`, `none`, or a new word as `colour=teal`.
 
         In one step, `photo` may be a list, or with no `words`, `{word: photos}`. A `box` is one
         object in the photo: x0, y0, x1 and y1, in pixels. With no `words`, it may be `{box: word}`.
+        `reviewed` labels accept or correct guesses put up for review, and count in no figure.
         """
         known = self.families()
         source, said = labelled_source(photo, texts(words), box, known, self._progress)
+        source = attrs.evolve(source, reviewed=reviewed)
         options = TeachOptions(must_learn=False, every_box=box is None, in_full=False, known=known)
         return teach(self._file, source, options, self.extractor, f"label {said}")
 
@@ -222,16 +232,17 @@ class Vocabulary:
         return sidecars.written
 
     def review(
-        self, photos: Photos, sheet: Place | None = None, *, top: int | None = None
+        self,
+        photos: Photos,
+        sheet: Place | None = None,
+        *,
+        top: int | None = None,
+        random: int | None = None,
+        seed: int | None = None,
     ) -> Reviewed:
-        """The guesses, the most useful to check first. `sheet` is a CSV, TSV or XLSX to write."""
-        if sheet is not None:
-            check_sheet_path(Path(sheet))
-        snapshot = self.snapshot(examples=True)
-        reviewed = review.review(snapshot, self._photos(photos), top, self.extractor)
-        if sheet is not None and reviewed.rows:
-            write_sheet(reviewed.header, reviewed.rows, Path(sheet), self._progress)
-        return reviewed
+        """The `top` 25 guesses to check, or a `random` sample. `sheet` is a CSV, TSV or XLSX."""
+        path, found = None if sheet is None else Path(sheet), self._photos(photos)
+        return review.review(self.snapshot(), found, path, top, random, seed, self.extractor)
 
     def check(
         self,

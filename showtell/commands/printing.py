@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from showtell.words.results import FamilyQuality, KnownWord, Quality, Taught
+    from showtell.words.results import Estimate, FamilyQuality, KnownWord, Quality, Taught
 
 
 def note(message: str) -> None:
@@ -110,7 +110,7 @@ def _threshold_lines(known: "KnownWord") -> Iterator[str]:
 
 def print_taught(taught: "Taught") -> None:
     if not taught.changed:
-        note("Nothing changed: the file already had all of this.")
+        note("Nothing changed: there was nothing new to learn.")
     shown = any(known.quality and known.quality.recall is not None for known in taught.words)
     confused = any(one.family_quality and one.family_quality.confused for one in taught.words)
     if taught.words:
@@ -128,3 +128,13 @@ def print_taught(taught: "Taught") -> None:
         print(f"\nNo {taught.unit} looks mislabelled.")
     if taught.updated:
         print("\nThese checks are from the last full fit. `teach` with no source makes them anew.")
+    print_estimate(taught.estimate)
+
+
+def print_estimate(found: "Estimate | None") -> None:
+    if found:
+        low, high = math.floor(100 * found.low), math.ceil(100 * found.high)
+        print(
+            f"\nThe folder's accuracy when the sample was drawn: {found.accuracy:.0%} "
+            f"(95% interval {low}% to {high}%), from {found.photos:,} of its unlabelled photos."
+        )

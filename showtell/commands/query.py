@@ -64,11 +64,17 @@ def declare(commands: Commands) -> None:
     add_source_flags(check)
     add_html_flag(check, "the mistakes")
 
-    summary = "write a sheet of the guesses most worth checking, to correct and teach back"
+    summary = "write a sheet of guesses, to correct and teach back"
     review = words_command(commands, "review", summary, _review, perceives=True)
     add_paths(review)
-    review.add_argument("-o", "--output", type=Path, required=True, metavar="SHEET")
-    review.add_argument("--top", type=int, metavar="N", help="write at most this many rows")
+    review.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="SHEET", help="CSV, or XLSX with photos"
+    )
+    review.add_argument("--top", type=int, metavar="N", help="how many rows; 25 by default")
+    review.add_argument(
+        "--random", type=int, metavar="N", help="draw a fair sample, to measure the accuracy"
+    )
+    review.add_argument("--seed", type=int, metavar="N", help="draw the same sample again")
 
     words = words_command(commands, "words", "list the words in a file", _words)
     words.add_argument("--json", action="store_true")
@@ -166,18 +172,24 @@ def _check(options: argparse.Namespace) -> int:
         print(f"{summary}\n\n{table(header, rows)}")
         if confusions := [attrs.astuple(confusion) for confusion in checked.confusions]:
             print(f"\nConfusions:\n{table(['family', 'labelled', 'answer', 'photos'], confusions)}")
+        printing.print_estimate(checked.estimate)
     return int(bool(checked.skipped))
 
 
 def _review(options: argparse.Namespace) -> int:
     check_output(options.output, options.file, ".csv", ".tsv", ".xlsx")
-    reviewed = vocabulary(options).review(options.paths, options.output, top=options.top)
+    reviewed = vocabulary(options).review(
+        options.paths, options.output, top=options.top, random=options.random, seed=options.seed
+    )
     if not reviewed.rows:
         raise no_photos(options)
     note(
-        f"Wrote {count(len(reviewed.rows), 'row')}, the most useful first. Correct them, delete "
-        "those that you have not checked, and teach the sheet."
+        f"Wrote {count(len(reviewed.rows), 'row')}. Correct a wrong guess, empty it if no word "
+        "fits, and put x under 'checked' if it is right. Then teach the sheet: only what you "
+        "changed or marked is taught."
     )
+    if options.random:
+        note("Go down from the top, and skip no row. `teach` then gives the folder's accuracy.")
     print(options.output)
     return int(bool(reviewed.skipped))
 

@@ -40,6 +40,11 @@ def add_source_flags(parser: Parser) -> None:
     )
     repeatable("--missing", "TEXT", "what an unlabelled cell says, in place of n/a, ? and the like")
     group.add_argument(
+        "--all-checked",
+        action="store_true",
+        help="you looked at every row of a review sheet, and corrected all that was wrong",
+    )
+    group.add_argument(
         "--boxes",
         choices=("xyxy", "xywh", "cxcywh", "none"),
         help="what a sheet's boxes are: two corners, a corner and size, or a centre and size",
@@ -61,5 +66,6 @@ def read_options(options: argparse.Namespace) -> "ReadOptions":
         separator=options.separator,
         one_hot=options.one_hot,
         missing=options.missing,
+        all_checked=options.all_checked,
         boxes=options.boxes,
     )

@@ -1,5 +1,7 @@
 """A family's cross-validation, as the page shows it."""
 
+from itertools import compress
+
 import numpy as np
 
 from core import unknown_name
@@ -21,11 +23,10 @@ def check(workspace: Workspace, name: str) -> models.Check:
     rows = {key: photos[one.hash] for key, one in snapshot.examples.items() if one.hash in photos}
     detector = snapshot.detector
     counts = {pair: len(keys) for pair, keys in validation.cells.items()}
+    summary = validation.summary()
     return models.Check(
-        words=[
-            models.Quality(word=word, **quality)
-            for word, quality in validation.summary()["words"].items()
-        ],
+        whole=models.FamilyQuality(**summary["family"]),
+        words=[models.Quality(word=word, **one) for word, one in summary["words"].items()],
         cells=[
             models.Cell(label=_word(family, label), answer=_word(family, answer), count=count)
             for (label, answer), count in counts.items()
@@ -74,7 +75,9 @@ def curve(workspace: Workspace, name: str, word: str) -> models.Curve:
             matches=int((table.chances[:, column] >= threshold).sum()),
         )
 
-    cells, threshold = validation.cells, validation.thresholds.get(word)
+    reviewed = set(compress(validation.keys, validation.reviewed))
+    cells = {pair: set(keys) - reviewed for pair, keys in validation.cells.items()}
+    threshold = validation.thresholds.get(word)
     found = len(cells.get((word, word), ()))
     return models.Curve(
         examples=sum(len(keys) for (label, _), keys in cells.items() if label == word),

@@ -153,6 +153,7 @@ class Label(Photos):
 class Labels(BaseModel):
     labels: list[Label] = Field(min_length=1)
     keep: bool = Field(default=False, description="Leave alone a photo that has such a label.")
+    reviewed: bool = Field(default=False, description="They answer Review's guesses.")
     more: bool = Field(default=False, description="Another change follows, so give no state.")
 
 
@@ -229,7 +230,17 @@ class Suspect(BaseModel):
     score: float
 
 
+class FamilyQuality(BaseModel):
+    measured: int
+    accuracy: float | None
+    commonest: str | None
+    baseline: float | None
+    reviewed: int
+    confused: list[list[str]]
+
+
 class Check(BaseModel):
+    whole: FamilyQuality | None = None
     words: list[Quality] = []
     cells: list[Cell] = []
     suspects: list[Suspect] = []

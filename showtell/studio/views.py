@@ -1,6 +1,7 @@
 """What the page shows of the library. The answers are the snapshot's, only arranged here."""
 
 from collections.abc import Sequence
+from itertools import compress, islice
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from showtell.words.inference.queries import Filter
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.storage.records import Family
 from showtell_lib.definitions import parse_definition
-from showtell_lib.features.percepts import stacked
 
 GUESSES = 3
 NEAREST = 4
@@ -171,9 +171,11 @@ def queue(workspace: Workspace, family: str, skip: list[int]) -> list[models.Til
     # Copies of a photo share one label, so only one is offered.
     once = {contents.keys[row]: row for row in np.flatnonzero(wanted).tolist()}
     rows = np.array([*once.values()], np.int64)
-    rows = rows[review.compared(table.sureness[rows])]
-    percepts = [one for _, batch in contents.batches(rows.tolist()) for one in batch]
-    return tiles(workspace, rows[review.order(snapshot, stacked(percepts), QUEUE)].tolist())
+    words = snapshot.families[name].words
+    present = table.present[np.ix_(rows, [answers.columns[word] for word in words])]
+    guesses = [list(compress(words, own)) for own in present.tolist()]
+    turns = review.order(guesses, table.sureness[rows].tolist(), snapshot.families)
+    return tiles(workspace, rows[list(islice(turns, QUEUE))].tolist())
 
 
 def _filters(snapshot: Snapshot, contents: Contents, table: Table) -> dict[models.Filter, Flags]:

@@ -16,6 +16,7 @@ from showtell.words.inference.snapshot import Snapshot
 from showtell.words.storage.reloading import Reloader
 from showtell.words.storage.words_file import WordsFile, taught_space
 from showtell.words.training.quality import OutOfFold
+from showtell.words.training.spelling import slips
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import tidy
 
@@ -67,7 +68,7 @@ class Workspace:
 
     def label(self, asked: models.Labels) -> list[str]:
         ids = [row for label in asked.labels for row in label.photos]
-        skipped: list[str] = []
+        notes: list[str] = []
 
         def action(vocabulary: Vocabulary) -> None:
             self.now(*ids)
@@ -81,10 +82,11 @@ class Workspace:
                     ):
                         groups[_said(snapshot, one.family, one.word)].append(contents.paths[row])
             if groups:
-                skipped.extend(vocabulary.label(groups).skipped)
+                notes.extend(vocabulary.label(groups, reviewed=asked.reviewed).skipped)
+                notes.extend(slips(snapshot.families, vocabulary.families()))
 
         self.change(action)  # Its warnings of too few photos would come with every click.
-        return skipped
+        return notes
 
     def label_boxes(self, asked: models.BoxLabels) -> list[str]:
         def action(vocabulary: Vocabulary) -> None:

@@ -125,6 +125,18 @@ class Suspect:
 
 
 @attrs.frozen(kw_only=True)
+class Estimate:
+    """The share of a folder's unlabelled photos that had every word right when it was sampled."""
+
+    photos: int
+    """How many of the sample were checked."""
+    accuracy: float
+    low: float
+    high: float
+    """These two are a 95% interval."""
+
+
+@attrs.frozen(kw_only=True)
 class Taught:
     changed: bool
     words: Sequence[KnownWord]
@@ -137,6 +149,8 @@ class Taught:
     """How well objects are found, whatever their words, in taught photos that were left out."""
     updated: bool = False
     """Whether a family was only updated, so its quality and suspects are those of its last fit."""
+    estimate: Estimate | None = None
+    """From a sheet of `review --random`."""
 
 
 @attrs.frozen
@@ -166,13 +180,15 @@ class Checked:
     faults: Sequence[str]
     """What is wrong with each of those, in words."""
     skipped: Sequence[str]
+    estimate: Estimate | None = None
+    """From a sheet of `review --random`."""
 
 
 @attrs.frozen(kw_only=True)
 class Reviewed:
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
-    """The most useful to check first: the photo, a cell for each family, and the sureness."""
+    """In the order to check them: the photo, a cell for each family, and the sureness."""
     skipped: Sequence[str]
 
 

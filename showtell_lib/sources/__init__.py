@@ -24,6 +24,7 @@ from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets.cells import guarded as guarded
 from showtell_lib.sources.sheets.reader import read_sheet
 from showtell_lib.sources.sheets.writing import check_sheet_path as check_sheet_path
+from showtell_lib.sources.sheets.writing import write_review as write_review
 from showtell_lib.sources.sheets.writing import write_sheet as write_sheet
 
 __all__ = [

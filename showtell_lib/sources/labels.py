@@ -53,6 +53,8 @@ class Source:
     """
     reviewed: bool = False
     """Whether its labels accept or correct guesses that were put up for review."""
+    sample: Sequence[bool | None] = ()
+    """If those were drawn at random, whether each was right, in order. None is unchecked."""
 
     def words(self, family: str) -> list[str]:
         if self.kinds[family] != "choice":

@@ -39,6 +39,8 @@ class ReadOptions:
     """Whether the yes/no columns are the words of one family."""
     missing: tuple[str, ...] | None = attrs.field(default=None, converter=optional(_texts))
     """The texts that mean "unlabelled", in place of n/a, ? and the like."""
+    all_checked: bool = False
+    """Whether every row of a review sheet was looked at, marked or not."""
     boxes: BoxFormat | Literal["none"] | None = attrs.field(
         default=None, validator=attrs.validators.in_((None, "none", *get_args(BoxFormat)))
     )

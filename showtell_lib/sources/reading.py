@@ -18,6 +18,9 @@ class Reading:
     known_words: Mapping[str, Collection[str]] = attrs.field(factory=dict)
     notes: list[str] = attrs.field(factory=list)
     warnings: list[str] = attrs.field(factory=list)
+    reviewed: bool = False
+    sample: list[bool | None] = attrs.field(factory=list)
+    """These two are as in `Source`."""
 
     def warn(self, message: str) -> None:
         self.warnings.append(f"{self.path}: {message}")

@@ -94,7 +94,7 @@ def reviewed(by_review: bool, words: Vocabulary, trial: Trial) -> Metrics:
     left = np.random.default_rng(trial.job.seed).permutation(np.array(list(draw.lesson))).tolist()
     for number in range(1, ROUNDS + 1):
         if by_review:
-            left = [Path(row[0]) for row in words.review(left).rows]
+            left = [Path(row[0]) for row in words.review(left, top=len(left)).rows]
         batch, left = {photo: draw.lesson[photo] for photo in left[:count]}, left[count:]
         attrs.evolve(draw, lesson=batch).teach(words)
         metrics["all" if number == ROUNDS else f"right after round {number}"] = draw.check(

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+import attrs
 import numpy as np
 
 from core import ShowtellError, UnreadableObject
 from showtell.words.answers import Answer
 from showtell.words.decisions import Head
 from showtell.words.inference.average_precision import BoxMarks
+from showtell.words.inference.estimate import estimate
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.results import Checked, Confusion, Quality
 from showtell_lib.definitions import Is, truth
@@ -30,6 +32,8 @@ def check(snapshot: Snapshot, source: Source, extractor: FeatureExtractor) -> Ch
             f"The labels are for {', '.join(source.kinds)}, and the words file has "
             f"{', '.join(families)}. Name the columns alike, or use --family."
         )
+    if source.reviewed and not source.photos:
+        raise ShowtellError("No row of the sheet is changed or marked, so nothing was checked.")
     marks = (BoxMarks if source.has_boxes else PhotoMarks)(snapshot.without_labels(), source)
     for name in source.kinds:
         if name not in families:
@@ -55,7 +59,11 @@ def check(snapshot: Snapshot, source: Source, extractor: FeatureExtractor) -> Ch
         raise ShowtellError("No photo could be read, so nothing was checked. Check the paths.")
     if taught := sum(key in snapshot.taught for key in keys):
         warn(f"{taught:,} of these {len(keys):,} photos were taught, which flatters the figures.")
-    return marks.summary(skipped)
+    if source.reviewed and (not source.sample or None in source.sample):
+        warn("These rows were picked out in review, so their figures are not the folder's.")
+    return attrs.evolve(
+        marks.summary(skipped), estimate=estimate(source.sample, extractor.progress)
+    )
 
 
 class PhotoMarks:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 import attrs
@@ -19,6 +18,7 @@ from showtell.words.storage.records import (
     read_definitions,
     read_families,
 )
+from showtell.words.training.spelling import slips
 from showtell_lib.definitions import words_in
 from showtell_lib.sources import Kind
 from showtell_lib.sources.labels import listed
@@ -130,6 +130,7 @@ class Draft:
 
     def warnings(self) -> Iterator[str]:
         """What the user should know of the touched families."""
+        yield from slips(self.stored, self.families)
         for name, family in self.families.items():
             if name not in self.touched:
                 continue
@@ -180,18 +181,11 @@ def shortcomings(family: Family) -> Iterator[str]:
     """Why words are not learned, or are rough."""
     counts, words = Counter(family.counts), family.words
     photos = family.unit.plural
-    usual = [word for word in words if counts[word] >= FEWEST_PHOTOS or word in family.descriptions]
-    for word in family.named:
-        cutoff = 0.85 if " " in word else 0.7  # Phrases may share a noun.
-        near = [] if word in usual else get_close_matches(word, usual, n=1, cutoff=cutoff)
-        hint = f" Is it a slip for {near[0]!r}?" if near else ""
-        if word in words:
-            if hint:
-                yield f"{word!r} is learned from only {counts[word]} of the {photos}.{hint}"
-        elif counts[word] < family.fewest_photos:
+    for word in sorted(set(family.named) - set(words)):
+        if counts[word] < family.fewest_photos:
             yield (
                 f"{word!r} is not learned: a word needs {FEWEST_PHOTOS} {photos}, and it has "
-                f"{counts[word]}.{hint}"
+                f"{counts[word]}."
             )
         else:
             label = "no" if family.kind == "yes/no" else "none (a cell, a folder, or --none)"

@@ -88,8 +88,8 @@ class OutOfFold:
         )
 
     def curve(self, word: str) -> Curve:
-        column = self.family.words.index(word)
-        return Curve.of(self.chances[:, column], self.truth == column)
+        column, rows = self.family.words.index(word), ~self.reviewed
+        return Curve.of(self.chances[rows, column], self.truth[rows] == column)
 
     def summary(self) -> Json:
         """What is stored."""

@@ -51,9 +51,16 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
     families, meanings = _families(columns, opinions, reading)
 
     by_row = _photos(images, opinions, families)
+    kinds = {found.name: found.kind for found in families}
+    if reading.reviewed and not kinds:  # Nothing was checked, which is no fault of the sheet.
+        kinds = {name: reading.known[name] for name in table.header.cells if name in reading.known}
+        if kinds:
+            return Source(
+                kinds, [], reading.warnings, reading.notes, reviewed=True, sample=reading.sample
+            )
     if not (photos := [photo for photo in by_row.values() if photo.labels]):
         raise ShowtellError(
-            " ".join([*reading.warnings, f"{reading.path} labels no photos."])
+            " ".join([*reading.warnings, *reading.notes, f"{reading.path} labels no photos."])
             + " Give it a column for each family, with a word in its cells."
         )
     if drawn:
@@ -61,11 +68,13 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
     name = table.header.cells[table.images] or f"column {table.images + 1}"
     summary = f"Read {reading.path}: {'; '.join([f'photos in {name!r}', *meanings])}."
     return Source(
-        {found.name: found.kind for found in families},
+        kinds,
         photos,
         reading.warnings,
         [summary, *reading.notes],
         has_boxes=drawn is not None,
+        reviewed=reading.reviewed,
+        sample=reading.sample,
     )
 
 

@@ -13,6 +13,7 @@ from showtell_lib.sources.sheets.header import (
     named_with_extensions,
 )
 from showtell_lib.sources.sheets.json_files import is_json, read_json
+from showtell_lib.sources.sheets.review_sheets import said_in_review
 from showtell_lib.sources.sheets.xlsx_files import Tab, is_workbook, read_tabs
 from showtell_lib.sources.text import read_bytes, read_text
 
@@ -30,18 +31,16 @@ def read_table(reading: Reading, locator: Locator) -> Table:
         rows = read_json(text, path) if is_json(text, path) else read_csv(text, path)
     if not rows:
         raise ShowtellError(f"{path} is empty. Give it a header, and a row for each photo.")
-    (number, header), plain = rows[0], not (reading.options.header or reading.options.photo_column)
+    header, plain = rows[0].cells, not (reading.options.header or reading.options.photo_column)
     # A review sheet is known by its header, as its words and names may look like anything.
     if plain and (header[0], header[-1]) == ("image", SURENESS):
-        last = len(header) - 1
-        body = [Row(n, row[:last] if len(row) == len(header) else row) for n, row in rows[1:]]
-        return Table(Row(number, header[:last]), body, 0)
+        return said_in_review(Table(rows[0], rows[1:], 0), reading)
     if max(len(row.cells) for row in rows) == 1 and named_with_extensions(rows):
         raise ShowtellError(
             f"{path} has only one column. Add a column for each family, and part the columns "
             "with commas, semicolons or tabs."
         )
-    return find_header(rows, reading, locator)
+    return said_in_review(find_header(rows, reading, locator), reading)
 
 
 def _tab(tabs: dict[str, Tab], reading: Reading, locator: Locator) -> list[Row]:

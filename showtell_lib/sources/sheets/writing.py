@@ -3,7 +3,7 @@
 import csv
 import io
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from core.errors import UsageError
 from core.files import replacing, set_aside
 from core.progress import Progress
 from showtell_lib.sources.sheets.cells import guarded, unguarded
+from showtell_lib.sources.sheets.review_sheets import OWN_COLUMNS, record
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
@@ -23,11 +24,16 @@ def check_sheet_path(path: Path) -> None:
 
 
 def write_sheet(
-    header: Sequence[str], rows: Iterable[Sequence[Any]], path: Path, progress: Progress
+    header: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    path: Path,
+    progress: Progress,
+    lay_out: Callable[[Any], None] | None = None,
 ) -> None:
     """Each row is a photo, then texts, then perhaps its sureness as a float.
 
     Photos are written relative to the sheet. An earlier file at `path` is kept beside it.
+    `lay_out` is given a workbook before its rows.
     """
     check_sheet_path(path)
     folder = path.parent.resolve()
@@ -35,7 +41,7 @@ def write_sheet(
     table += ([_photo_cell(photo, folder), *map(_cell, rest)] for photo, *rest in rows)
     with replacing(path) as scratch:
         if path.suffix.lower() == ".xlsx":
-            _write_workbook(table, scratch)
+            _write_workbook(table, scratch, lay_out)
         else:
             # Without the BOM, Excel takes UTF-8 for its own region's encoding.
             with scratch.open("w", encoding="utf-8-sig", newline="") as file:
@@ -43,6 +49,32 @@ def write_sheet(
                 csv.writer(file, delimiter=delimiter).writerows(map(guarded, row) for row in table)
         if path.is_file():  # It may hold corrections that were never taught.
             progress.note(f"The earlier {path} is kept as {set_aside(path)}.")
+
+
+def write_review(
+    header: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    menus: Sequence[Sequence[str]],
+    path: Path,
+    progress: Progress,
+    *,
+    sample: bool,
+) -> None:
+    """Each row is a photo, a guess for each family, and its sureness.
+
+    `menus` has what each family's cells may say. `sample` says that the rows were drawn at random.
+    """
+
+    def lay_out(book: Any) -> None:
+        from showtell_lib.sources.sheets import review_layout
+
+        review_layout.lay_out(book, [row[0] for row in rows], menus)
+
+    table = []
+    for draw, (photo, *guesses, sureness) in enumerate(rows, 1):
+        guessed = record(dict(zip(header[1:-1], guesses, strict=True)), draw if sample else None)
+        table.append([photo, *guesses, "", guessed, sureness])
+    write_sheet([*header[:-1], *OWN_COLUMNS], table, path, progress, lay_out)
 
 
 def _cell(value: object) -> str:
@@ -65,7 +97,9 @@ def _photo_cell(photo: Any, folder: Path) -> str:
     return f"file:{quote(os.fsencode(text))}"
 
 
-def _write_workbook(table: list[list[str]], path: Path) -> None:
+def _write_workbook(
+    table: list[list[str]], path: Path, lay_out: Callable[[Any], None] | None
+) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
 
@@ -73,6 +107,8 @@ def _write_workbook(table: list[list[str]], path: Path) -> None:
     tab = book.create_sheet("labels")
     tab.freeze_panes = "A2"
     try:
+        if lay_out:
+            lay_out(book)
         for row in table:
             # A text cell needs no guard, unless reading it would take something off.
             texts = (text if unguarded(text) == text else guarded(text) for text in row)
@@ -83,8 +119,9 @@ def _write_workbook(table: list[list[str]], path: Path) -> None:
         tab.close()
     except OSError:
         # openpyxl's temporary file, left open, would print a traceback as it is collected.
-        with suppress(Exception):
-            tab._writer.close()
+        for opened in book.worksheets:
+            with suppress(Exception):
+                opened._writer.close()
         raise
     book.save(packed := io.BytesIO())  # So would its archive.
     path.write_bytes(packed.getbuffer())

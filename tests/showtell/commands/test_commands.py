@@ -2,15 +2,12 @@ import csv
 import io
 import json
 import os
-import shutil
 import subprocess
 import sys
 
 import numpy as np
 import onnxruntime
-import openpyxl
 import pytest
-from PIL import Image
 
 from showtell_lib.sources import read_source
 from tests.showtell.swatches import swatch, write_sheet
@@ -103,25 +100,6 @@ def test_check_counts_hits_and_confusions(showtell, words, photos, tmp_path):
         {"family": "colour", "label": "blue", "answer": "red", "photos": 1}
     ]
     assert "flatters" in showtell("check", words.path, photos.sheet).err
-
-
-@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
-def test_a_review_is_least_sure_first_and_can_be_taught_back(
-    showtell, words, photos, tmp_path, suffix
-):
-    folder = shutil.copytree(photos.new, tmp_path / "inbox")
-    mixed = np.mean([swatch("red", "left", 1), swatch("red", "right", 1)], axis=0)
-    Image.fromarray(mixed.astype(np.uint8)).save(folder / "=mixed.png")
-    words.teach(strictness=0)
-    sheet = folder / f"review{suffix}"
-    assert showtell("review", words.path, folder, "-o", sheet).code == 0
-    first, *rest = read_source(sheet).photos
-    assert first.image == folder / "=mixed.png"
-    assert [list(p.labels.values()) for p in rest] == [p.image.name.split("-")[:2] for p in rest]
-    assert showtell("teach", words.path, sheet).code == 0
-    assert sum(known.quality.examples for known in words.words()) == 2 * 37
-    if suffix == ".xlsx":
-        assert openpyxl.load_workbook(sheet).active["A2"].data_type == "s"
 
 
 def test_a_review_keeps_the_users_own_labels_and_an_earlier_sheet(words, photos, tmp_path):

@@ -71,6 +71,9 @@ def test_names_sort_the_library_and_the_queue_teaches_them(start, page, folder):
         "skipped",
         None,
     ]
+    link(page, "Check").click()
+    expect(page.locator(".headline")).to_contain_text("The 11 labels from Review")
+    expect(page.locator(".headline")).not_to_contain_text("%")
 
 
 def test_without_a_text_side_words_begin_from_typed_labels(start, page, folder):

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from showtell import ShowtellError, Vocabulary
+from showtell_lib.sources import ReadOptions
 from tests.showtell.swatches import night, swatch, write_sheet
 
 
@@ -101,7 +102,7 @@ def test_two_families_may_share_a_spelling(showtell, blank, photos, tmp_path):
     assert not blank.teach(sheet).changed
     blank.review(photos.taught, tmp_path / "review.csv")
     assert "flag:" not in (tmp_path / "review.csv").read_text()
-    assert not blank.teach(tmp_path / "review.csv").changed
+    assert not blank.teach(tmp_path / "review.csv", read=ReadOptions(all_checked=True)).changed
     assert not blank.label(photos.taught / "red-right-0.png", "flag:blue", "colour:red").changed
     blank.rename("flag", "ensign")
     assert said(blank, "red", "right") == ["red", "ensign:blue"]

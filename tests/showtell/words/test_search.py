@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from showtell import search
-from showtell.words.inference.review import herd
 from showtell.words.inference.search import similarities
 from tests.showtell.swatches import night
 
@@ -61,13 +60,6 @@ def test_a_guess_is_given_behind_a_closed_gate(showtell, words, photos):
         "colour": "blue",
         "side": "left",
     }
-
-
-def test_review_turns_to_another_cluster_before_a_second_doubt_in_the_first():
-    features = np.repeat(np.eye(3, dtype=np.float32), 4, axis=0)
-    doubt, nothing = np.repeat([0.5, 0.4, 0.3], 4), np.empty((0, 3), np.float32)
-    assert [row // 4 for row in herd(features, doubt, nothing, 3)] == [0, 1, 2]
-    assert [row // 4 for row in herd(features, doubt, features[:1], 2)] == [1, 2]
 
 
 def test_a_flag_may_come_between_the_text_and_the_paths(showtell, photos):

@@ -23,7 +23,7 @@ def test_from_names_to_sorted_folders(showtell, photos, tmp_path):
     assert showtell("tell", file, *COLOURS, "--of", "colour", "--perceiver", "captioned").code == 0
     assert {one["kind"] for one in json.loads(showtell("words", file, "--json").out)} == {"told"}
     assert showtell("review", file, photos.taught, "-o", sheet, "--top", 9).code == 0
-    assert showtell("teach", file, sheet).code == 0
+    assert showtell("teach", file, sheet, "--all-checked").code == 0
     assert len(json.loads(showtell("photos", file, "--json").out)) == 9
     assert showtell("sort", file, photos.new, "-o", out).code == 0
     assert sorted(f"{path.parent.name} {path.stem}" for path in out.glob("*/*")) == [

@@ -77,7 +77,16 @@ export type Suspect = {
   likelier: string | null;
   score: number;
 };
+export type FamilyQuality = {
+  measured: number;
+  accuracy: number | null;
+  commonest: string | null;
+  baseline: number | null;
+  reviewed: number;
+  confused: string[][];
+};
 export type Check = {
+  whole: FamilyQuality | null;
   words: Quality[];
   cells: Cell[];
   suspects: Suspect[];

@@ -89,7 +89,7 @@ export type Given = { family: string; word: string | null; savedIn?: number };
 export const given = signal<ReadonlyMap<number, Given>>(new Map());
 
 /** With `keep`, a photo that has a label by then keeps it. False means that nothing was saved. */
-export function label(labels: Label[], { keep = false } = {}): Promise<boolean> {
+export function label(labels: Label[], { keep = false, reviewed = false } = {}): Promise<boolean> {
   const photos = count(labels.flatMap((one) => one.photos).length, "photo");
   const [only, second] = labels;
   const home = families.value.find((one) => one.name === only?.family);
@@ -108,10 +108,13 @@ export function label(labels: Label[], { keep = false } = {}): Promise<boolean> 
     given.value = next;
     return savedIn !== undefined;
   }
-  return change("label", { labels, keep }, `Labelled ${photos}${as}.`).then(settle, (error) => {
-    complain(error);
-    return settle();
-  });
+  return change("label", { labels, keep, reviewed }, `Labelled ${photos}${as}.`).then(
+    settle,
+    (error) => {
+      complain(error);
+      return settle();
+    },
+  );
 }
 
 /** With no labels, the photo has no object. */

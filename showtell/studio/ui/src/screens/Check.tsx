@@ -161,28 +161,32 @@ export function Check({ family }: { family: Family }) {
   const { data, error, loading } = useAnswer<Checked>(address("check", { family: family.name }));
   if (error) return <Problem>{error}</Problem>;
   if (!data || loading) return <Loading>Cross-validating…</Loading>;
-  const total = sum(data.cells);
-  if (!total) {
+  const { whole } = data;
+  if (!whole || !sum(data.cells)) {
     return (
       <Empty icon={ClipboardCheck} title="Too few labels to check against">
         <p>Label a few photos of each word, and its quality is measured here.</p>
-        <Link to={{ screen: objects.value ? undefined : "review", family: route.value.family }}>
-          Label some photos
-        </Link>
+        <Link to={{ family: route.value.family }}>Label some photos</Link>
       </Empty>
     );
   }
-  const right = sum(data.cells.filter((cell) => cell.label === cell.answer));
   const props = { checked: data, family };
   return (
     <>
       <p class="headline">
-        <strong>{percent(right / total)}</strong>
+        {whole.accuracy !== null && <strong>{percent(whole.accuracy)}</strong>}
         <span>
-          right: {number(right)} of {count(total, `labelled ${example()}`)}.{" "}
-          {!objects.value &&
-            "Photos from Review are the hard ones, so the rest of the library may do better."}
-          {objects.value && "That is of their words, given their boxes."}
+          {whole.accuracy === null
+            ? `For figures, label three different ${example()}s of each word in the library.`
+            : `right, of ${count(whole.measured, `labelled ${example()}`)}. Always answering “${whole.commonest}” would get ${percent(whole.baseline)}.`}
+          {whole.reviewed > 0 &&
+            ` The ${count(whole.reviewed, "label")} from Review taught it, but cannot measure it, as its own guesses were in view.`}
+          {whole.confused.length > 0 &&
+            ` It cannot tell ${whole.confused
+              .slice(0, 5)
+              .map(([first, second]) => `“${first}” from “${second}”`)
+              .join(", or ")}.`}
+          {objects.value && " That is of their words, given their boxes."}
           {data.finding &&
             ` By itself it finds ${percent(data.finding.recall)} of the objects, and ${percent(data.finding.precision)} of what it finds are labelled objects.`}
           {data.elsewhere > 0 &&

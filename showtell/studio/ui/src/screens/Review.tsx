@@ -21,7 +21,8 @@ function Card({ first: { id, name, guesses }, given, family }: CardProps) {
   const rest = [...family.words.map(({ word }) => word), null].filter(
     (word) => !offered.some((guess) => guess.word === word),
   );
-  const give = (word: string | null) => label([{ photos: [id], family: family.name, word }]);
+  const give = (word: string | null) =>
+    label([{ photos: [id], family: family.name, word }], { reviewed: true });
   const passed = given === undefined && skipped.value.includes(id);
   function choose(place: number) {
     if (place === SKIP) skipped.value = [...skipped.value, id].slice(-MOST_SKIPPED);
@@ -81,7 +82,7 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
       word: best(tile),
     }));
     // A correction that is still on its way must not be overwritten by the guess that it corrects.
-    if (labels.length && !(await label(labels, { keep: true }))) return;
+    if (labels.length && !(await label(labels, { keep: true, reviewed: true }))) return;
     onDone();
   }
 
@@ -89,7 +90,7 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
     const keyed = labelForKey(event);
     const card = (event.target as Element).closest<HTMLElement>("[data-photo]");
     if (!keyed || !card) return false;
-    label([{ photos: [Number(card.dataset.photo)], ...keyed }]);
+    label([{ photos: [Number(card.dataset.photo)], ...keyed }], { reviewed: true });
     card.nextElementSibling?.querySelector("button")?.focus();
     return true;
   });
