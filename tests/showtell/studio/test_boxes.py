@@ -120,7 +120,7 @@ def test_a_wrong_box_is_corrected_in_the_check_and_the_snippet_runs(start, page,
     shows(page, "^0.png")
     page.go_back()
     button(page, f"Change to {colour}").click()
-    expect(page.locator(".headline")).to_contain_text("24 of 24 labelled objects")
+    expect(page.locator(".headline")).to_contain_text("100%right, of 24 labelled objects")
 
     link(page, "Export").click()
     button(page, "Export the model").click()

@@ -243,16 +243,18 @@ def test_dropped_files_and_the_camera_are_scored_and_can_be_taught(start, page, 
 
 
 def test_a_wrong_label_shows_in_the_check_and_is_corrected_there(start, page, folder, taught):
-    taught.label(folder / "red-left-3.png", "blue")
-    page.goto(f"{start(folder).address}&screen=check")
-    expect(page.locator(".headline")).to_contain_text("18 of 19")
-    expect(page.locator(".qualities tr", has_text="blue")).to_have_text("blue7100%86%")
-    link(page, "1 photo labelled blue, taken for red").click()
+    # Each side has three sets of near copies, where a colour has too few for figures.
+    taught.label(folder / "red-left-3.png", "right")
+    page.goto(f"{start(folder).address}&screen=check&family=side")
+    expect(page.locator(".headline")).to_contain_text("95%right, of 19 labelled photos")
+    expect(page.locator(".headline")).to_contain_text("Always answering “right” would get 53%")
+    expect(page.locator(".qualities tbody tr", has_text="right")).to_have_text("right10100%90%")
+    link(page, "1 photo labelled right, taken for left").click()
     shows(page, "red-left-3")
     page.go_back()
 
-    button(page, "Change to red").click()
-    expect(page.locator(".headline")).to_contain_text("19 of 19")
+    button(page, "Change to left").click()
+    expect(page.locator(".headline")).to_contain_text("100%right, of 19")
 
 
 def test_a_threshold_says_what_it_gains_and_loses(start, page, folder, taught):
