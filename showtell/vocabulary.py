@@ -10,7 +10,6 @@ from typing import Any, Literal
 import attrs
 
 from core import Progress, UnreadableObject, UsageError, unknown_name
-from core.files import check_writable
 from core.progress import ConsoleProgress
 from core.types import Device, Json
 from showtell.words.answers import Answer
@@ -214,19 +213,23 @@ class Vocabulary:
         return queries.find(self.snapshot(), query, self._photos(photos), top, self.extractor)
 
     def sort(
-        self, photos: Photos, folder: Place, *, family: str | None = None, link: bool = False
+        self,
+        photos: Photos,
+        folder: Place,
+        *,
+        family: str | None = None,
+        link: bool = False,
+        unsure: bool = False,
     ) -> Written:
-        """Copy or link each photo into a folder for each of its words, or into `none`."""
-        snapshot, root = self.snapshot(), Path(folder)
-        names = folders.folder_names(snapshot.keywords(family), one_family=bool(family))
-        check_writable(root / folders.NO_WORD / "photo")
-        files = folders.unsorted(self._files(photos), names.values(), root, self._progress)
-        answers = snapshot.answer(files, self.extractor)
-        return folders.sort(answers, names, root, link, self._progress)
+        """Copy or link each photo into its words' folders, `none` or, if `unsure`, `_unsure`."""
+        options, files = folders.SortOptions(family, link, unsure), self._files(photos)
+        return folders.sort(self.snapshot(), files, Path(folder), options, self.extractor)
 
     def write_xmp(self, photos: Photos) -> Written:
-        """Add each photo's words, as keywords, to its XMP sidecar file."""
-        sidecars = Sidecars((snapshot := self.snapshot()).keywords(), self._progress)
+        """Put each photo's words in its XMP sidecars, in place of those that it put before."""
+        sidecars = Sidecars(
+            (snapshot := self.snapshot()).keywords(), self.path.name, self._progress
+        )
         for answer in snapshot.answer(self._files(photos), self.extractor):
             sidecars.add(answer)
         return sidecars.written

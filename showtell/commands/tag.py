@@ -45,17 +45,24 @@ def declare(commands: Commands) -> None:
     sort.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     sort.add_argument("--family", metavar="NAME", help="sort by this family's words alone")
     sort.add_argument("--link", action="store_true", help="make links instead of copies")
+    sort.add_argument("--unsure", action="store_true", help="put doubtful photos in _unsure")
 
 
 def _sort(options: argparse.Namespace) -> int:
     written = vocabulary(options).sort(
-        options.paths, options.output, family=options.family, link=options.link
+        options.paths,
+        options.output,
+        family=options.family,
+        link=options.link,
+        unsure=options.unsure,
     )
     if not written.photos:
         raise no_photos(options)
     if folders := Counter(path.parent for path in written.files):
         print(table(["folder", "photos added"], sorted(folders.items())))
     already = "" if folders else " All were there already."
+    if written.removed:
+        already += f" Took {count(len(written.removed), 'earlier file')} out of the wrong folders."
     note(f"Sorted {count(written.photos, 'photo')} into {options.output}.{already}")
     return int(bool(written.skipped))
 
@@ -68,7 +75,7 @@ def _tag(options: argparse.Namespace) -> int:
 
     check_output(options.html, options.file, *PAGES)
     answers, snapshot = (words := vocabulary(options)).tag(options.paths), words.snapshot()
-    sidecars = Sidecars(snapshot.keywords(), ConsoleProgress())
+    sidecars = Sidecars(snapshot.keywords(), options.file.name, ConsoleProgress())
     if options.xmp:
         answers = side_effect(
             lambda answer: None if answer.error else sidecars.add(answer), answers

@@ -49,6 +49,8 @@ class Answer:
     error: str | None = _in_line("Why it was not read. There is then no other field.", None)
     chances: Mapping[str, float] = _NOTHING
     """For each of `words`, its probability once the labels are taken as certain."""
+    sureness: Mapping[str, float] = _NOTHING
+    """The model's top probability in each family that applies. Of objects, the lowest."""
 
 
 def line_fields(kind: type) -> list["attrs.Attribute[Any]"]:

@@ -108,6 +108,8 @@ class Written:
     """One that was already as it should be is not listed."""
     photos: int = 0
     skipped: list[str] = attrs.field(factory=list)
+    removed: list[Path] = attrs.field(factory=list)
+    """The copies from an earlier `sort` that were in the wrong folders."""
 
     def skip(self, answer: Answer, reason: str, progress: Progress) -> None:
         self.skipped.append(f"Skipped {answer.photo}: {reason}.")

@@ -19,6 +19,9 @@ from showtell_lib.sources.photo_files.walking import (
 )
 from showtell_lib.sources.special_values import SPLITS, UNLABELLED
 
+UNSURE = "_unsure"
+"""The folder into which `sort` puts doubtful photos. It is never a word."""
+
 _SHEETS = (".csv", ".tsv", ".xlsx", ".jsonl", ".json")
 _SPLIT = re.compile(rf"((seg|images?)[ _-])?({'|'.join(SPLITS)})[ _-]?(\d*|images?|imgs|set|data)")
 _IMAGES_AND_MASKS = re.compile(r"(images?|imgs?|jpegimages|masks?|annotations?|labels?|depth)")
@@ -35,6 +38,11 @@ def read_folders(root: Path, family: str | None, options: ReadOptions) -> Source
     groups = {f.name: list(walk(f, raw.append)) for f in folders if tidy(f.name) not in ignored}
     warnings = [f"{root / name} holds no photos." for name, found in groups.items() if not found]
     note_raw_files(raw, root, warnings.append)
+    if doubtful := groups.pop(UNSURE, None):
+        warnings.append(
+            f"Left out the {len(doubtful):,} photos in {root / UNSURE}. To teach them, move each "
+            "into its word's folder."
+        )
     unlabelled = UNLABELLED if options.missing is None else set(map(tidy, options.missing))
     for name in [name for name, found in groups.items() if found and tidy(name) in unlabelled]:
         warnings.append(

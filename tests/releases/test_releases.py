@@ -24,8 +24,10 @@ RECORDED = {
 PARTS = [(*script, part) for script, parts in RECORDED.items() for part in parts]
 RELEASES = ["release1", "release2"]
 
-# The one answer that has changed on purpose. The program labels a red card green, and then tags it.
+# The answers that have changed on purpose. The program labels a red card green, and then tags it.
 RECORDED["release1", "library"]["vocabulary"]["tagged"][0][0] = ["green", "cool card"]
+# A photo's first keywords go to a.png.xmp as well as to a.xmp.
+RECORDED["release2", "library"]["using_words"]["written"][1][0].insert(0, "new/red-plain-0.png.xmp")
 
 ROUNDING = 1e-4
 BFLOAT16 = 0.05

@@ -88,9 +88,17 @@ class Predictions:
     def sureness(self) -> NDArray[Any]:
         """[rows] the lowest of the model's top probabilities, over the families that apply."""
         lowest = np.full(len(self.scores), np.inf)
-        for one in self.verdicts.values():
-            np.minimum(lowest, one.chances.max(axis=1), out=lowest, where=one.applies[:, 0] > 0)
+        for top in self._tops.values():
+            np.minimum(lowest, top, out=lowest)
         return np.where(np.isinf(lowest), UNFAMILIAR_SURENESS, lowest)
+
+    @cached_property
+    def _tops(self) -> dict[str, NDArray[Any]]:
+        """By family, [rows] the top probability, or infinity where it does not apply."""
+        return {
+            name: np.where(one.applies[:, 0] > 0, one.chances.max(axis=1), np.inf)
+            for name, one in self.verdicts.items()
+        }
 
     def most(self, rows: NDArray[Any]) -> NDArray[Any]:
         """[photos, ...] the highest over each photo's rows, or 0 if it has none."""
@@ -123,9 +131,11 @@ class Predictions:
         whole, objects = self.by_photo, self.objects
         present, found = whole.present[at], []
         words = whole._named(present)
+        rows = [at]
         if objects:
-            rows = range(*objects.starts[at : at + 2])
-            found = [self._object(objects, row) for row in rows if objects.reported[row]]
+            rows = [row for row in range(*objects.starts[at : at + 2]) if objects.reported[row]]
+            found = [self._object(objects, row) for row in rows]
+        tops = {n: min(map(top.item, rows), default=np.inf) for n, top in self._tops.items()}
         return Answer(
             photo.given,
             words=words,
@@ -136,6 +146,7 @@ class Predictions:
             objects=sorted(found, key=lambda one: -one.score),
             size=objects.sizes[at] if objects else None,
             chances=dict(zip(words, whole.chances[at][present].tolist(), strict=True)),
+            sureness={name: top for name, top in tops.items() if top < np.inf},
         )
 
     def _object(self, objects: Objects, row: int) -> DetectedObject:

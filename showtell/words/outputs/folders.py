@@ -1,19 +1,28 @@
 """Copying or linking photos into a folder for each word."""
 
-import filecmp
 import hashlib
-import itertools
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+import attrs
 
 from core import Progress, ShowtellError
-from core.files import replacing, writing
+from core.files import check_writable, file_digest, replacing, writing
 from showtell.words.answers import Answer
+from showtell.words.inference import review
+from showtell.words.inference.predictions import UNFAMILIAR_SURENESS
+from showtell.words.inference.snapshot import Snapshot
+from showtell.words.outputs.sorted_copies import Copies, Copy, recorded
 from showtell.words.results import Written
+from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.photos import PhotoRef
+from showtell_lib.sources import tidy
+from showtell_lib.sources.folders import UNSURE
 
 NO_WORD = "none"
 """`teach` reads a folder of this name as photos with none of the words."""
@@ -21,6 +30,12 @@ LONGEST_NAME = 200
 """In bytes."""
 
 _UNSAFE = re.compile(r'[%/\\:*?"<>|]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$)).')
+
+
+class SortOptions(NamedTuple):
+    family: str | None
+    link: bool
+    unsure: bool
 
 
 def folder_name(word: str) -> str:
@@ -40,57 +55,181 @@ def folder_names(keywords: Mapping[str, Sequence[str]], *, one_family: bool) -> 
     }
 
 
-def unsorted(
-    photos: Iterable[PhotoRef], names: Iterable[str], root: Path, progress: Progress
-) -> list[PhotoRef]:
-    """Those not yet in one of the folders. They are listed first, so no copy is sorted again."""
-    own = {root.resolve() / folder_name(name) for name in (*names, NO_WORD)}
-    listed = list(photos)
-    rest = [one for one in listed if not (one.file and one.file.parent.resolve() in own)]
-    if left := len(listed) - len(rest):
-        progress.note(f"Passed over {left:,} of the photos, as they are in words' folders already.")
-    return rest
-
-
 def sort(
-    answers: Iterable[Answer], names: Mapping[str, str], root: Path, link: bool, progress: Progress
+    snapshot: Snapshot,
+    photos: Iterable[PhotoRef],
+    root: Path,
+    options: SortOptions,
+    extractor: FeatureExtractor,
 ) -> Written:
-    """`names` has the words to sort by, each with what its folder is called."""
-    written = Written()
-    for answer in answers:
-        if answer.error:
-            written.skip(answer, answer.error, progress)
-            continue
-        written.photos += 1
-        for name in [names[word] for word in answer.words if word in names] or [NO_WORD]:
-            folder = root / folder_name(name)
-            if not folder.resolve().is_relative_to(root.resolve()):
-                raise ShowtellError(
-                    f"{folder} is a link that leads out of {root}. Remove it, or name another "
-                    "folder to sort into."
-                )
-            if target := _free_place(answer.photo, folder):
-                _place(answer.photo, target, link)
-                written.files.append(target)
+    progress, written = extractor.progress, Written()
+    names = folder_names(snapshot.keywords(options.family), one_family=bool(options.family))
+    # A word cannot have the folder that `teach` leaves out, so it is spelled another way.
+    folders = {w: folder_name(n) if n != UNSURE else f"%5F{n[1:]}" for w, n in names.items()}
+    families = _families(snapshot, options.family) if options.unsure else []
+    check_writable(root / NO_WORD / "photo")
+    if not (listed := list(photos)):  # They are listed first, so that no new copy is among them.
+        return written
+    with recorded(root, progress) as copies:
+        file = snapshot.memory.path.name if snapshot.memory.path else ""
+        sorter = _Sorter(root, options.link, copies, written, file, folders, snapshot.keywords())
+        for answer in snapshot.answer(sorter.unsorted(listed, progress), extractor):
+            if answer.error:
+                written.skip(answer, answer.error, progress)
+                continue
+            places = {folders[word]: word for word in answer.words if word in folders}
+            if _is_doubtful(answer, families):
+                places = {UNSURE: ""}
+            try:
+                photo = _Photo.of(answer.photo)
+            except OSError as error:
+                written.skip(answer, (error.strerror or str(error)).lower(), progress)
+            else:
+                sorter.put(photo, places or {NO_WORD: ""})
     return written
 
 
-def _free_place(photo: Path, folder: Path) -> Path | None:
-    """None if the photo is there already."""
-    for number in itertools.count(1):
-        target = folder / f"{photo.stem}{f'-{number}' * (number > 1)}{photo.suffix}"
-        if not os.path.lexists(target):
-            break
-        if target.is_file() and filecmp.cmp(photo, target, shallow=False):
-            return None
-    return target
+def _families(snapshot: Snapshot, only: str | None) -> list[str]:
+    """Those whose sureness counts. Raw scores have none, and are refused."""
+    return [name for name in snapshot.labels.head.families if only is None or name == tidy(only)]
 
 
-def _place(photo: Path, target: Path, link: bool) -> None:
+def _is_doubtful(answer: Answer, families: Sequence[str]) -> bool:
+    guessed = [name for name in families if name not in answer.labelled]
+    chances = [answer.sureness[name] for name in guessed if name in answer.sureness]
+    if families and guessed == families and not chances and answer.size is None:
+        chances = [UNFAMILIAR_SURENESS]
+    return min(chances, default=1) < review.UNSURE
+
+
+class _Photo(NamedTuple):
+    path: Path
+    real: Path
+    digest: str
+
+    @classmethod
+    def of(cls, path: Path) -> "_Photo":
+        return cls(path, path.resolve(), file_digest(path))
+
+    @property
+    def identities(self) -> tuple[str, str]:
+        """In the record: of its copies, and of its links."""
+        return f"{self.digest} {self.path.name}", str(self.real)
+
+
+@attrs.define
+class _Series:
+    """The files called a.jpg, a-2.jpg and so on in one folder, as far as they have been read."""
+
+    number: int = 0
+    digests: set[str | None] = attrs.field(factory=set)
+
+
+@attrs.define
+class _Sorter:
+    root: Path
+    link: bool
+    copies: Copies
+    written: Written
+    words_file: str
+    folders: Mapping[str, str]
+    """By word, of those that are sorted by."""
+    all_words: Collection[str]
+    _series: dict[Path, _Series] = attrs.field(factory=dict)
+
+    def unsorted(self, photos: Sequence[PhotoRef], progress: Progress) -> list[PhotoRef]:
+        """Those that are no copies of ours, and are in none of the folders."""
+        root = self.root.resolve()
+        own = {root / name for name in (*self.folders.values(), NO_WORD, UNSURE)}
+        made = {root / copy.folder / copy.name for copy in self.copies}
+
+        def is_sorted(file: Path) -> bool:
+            folder = file.parent.resolve()
+            return folder in own or not made.isdisjoint([folder / file.name, _real(file)])
+
+        rest = [one for one in photos if not (one.file and is_sorted(one.file))]
+        if left := len(photos) - len(rest):
+            progress.note(
+                f"Passed over {left:,} of the photos, as they are in words' folders already."
+            )
+        return rest
+
+    def put(self, photo: _Photo, places: Mapping[str, str]) -> None:
+        """Into these folders, each with its word, and out of those where it no longer belongs."""
+        self.written.photos += 1
+        earlier = self.copies.of(*photo.identities)
+        for folder, word in places.items():
+            if not self._is_inside(folder):
+                raise ShowtellError(
+                    f"{self.root / folder} is a link that leads out of {self.root}. Remove it, or "
+                    "name another folder to sort into."
+                )
+            if not any(one.folder == folder and self._is_intact(one, photo) for one in earlier):
+                self._place(photo, folder, word)
+        for copy in self.copies.of(*photo.identities):
+            if copy.folder not in places and self._is_superseded(copy):
+                self._remove(copy, photo)
+
+    def _is_superseded(self, copy: Copy) -> bool:
+        """A sort by another family, or with another words file, keeps its copies."""
+        gone = copy.words_file == self.words_file and copy.word not in self.all_words
+        return gone or not copy.word or copy.word in self.folders
+
+    def _is_inside(self, folder: str) -> bool:
+        return _real(self.root / folder).is_relative_to(self.root.resolve())
+
+    def _is_intact(self, copy: Copy, photo: _Photo) -> bool:
+        path = self.root / copy.folder / copy.name
+        if copy.photo == str(photo.real):
+            return path.is_symlink() and _real(path) == photo.real
+        return not path.is_symlink() and _digest(path) == photo.digest
+
+    def _place(self, photo: _Photo, folder: str, word: str) -> None:
+        first = self.root / folder / photo.path.name
+        series = self._series.setdefault(first, _Series())
+        while photo.digest not in series.digests:
+            series.number += 1
+            target = first.with_stem(first.stem + f"-{series.number}" * (series.number > 1))
+            if os.path.lexists(target):
+                series.digests.add(_digest(target))
+                continue
+            identity = photo.identities[self.link]
+            self.copies.add(Copy(folder, target.name, identity, word, self.words_file))
+            _write(photo, target, self.link)
+            series.digests.add(photo.digest)
+            self.written.files.append(target)
+
+    def _remove(self, copy: Copy, photo: _Photo) -> None:
+        """Unless it was edited, in itself or in a sidecar."""
+        path = self.root / copy.folder / copy.name
+        sidecars = (path.with_suffix(".xmp"), path.with_name(f"{path.name}.xmp"))
+        untouched = self._is_intact(copy, photo) and not any(map(os.path.lexists, sidecars))
+        if untouched and self._is_inside(copy.folder):
+            with writing(path):
+                path.unlink()
+            self.written.removed.append(path)
+            with suppress(OSError):
+                path.parent.rmdir()
+        if not os.path.lexists(path):
+            self.copies.discard(copy)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Unlike `resolve`, it bears a loop of links.
+
+
+def _digest(path: Path) -> str | None:
+    try:
+        return file_digest(path) if path.is_file() else None
+    except OSError:
+        return None
+
+
+def _write(photo: _Photo, target: Path, link: bool) -> None:
     if link:
         with writing(target):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.symlink_to(photo.resolve())
+            target.parent.mkdir(exist_ok=True)
+            target.symlink_to(photo.real)
     else:
         with replacing(target) as scratch:
-            shutil.copy2(photo, scratch)
+            shutil.copy2(photo.path, scratch)

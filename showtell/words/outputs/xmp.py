@@ -1,11 +1,19 @@
-"""Words as keywords, in the XMP sidecar files that photo managers read."""
+"""Words as keywords, in the XMP sidecar files that photo managers read.
 
+digiKam, darktable and Immich each read only the first list of keywords that they find. So words go
+into every list that is there, and a list that is begun here starts with the photo's own keywords.
+A sidecar notes which keywords are showtell's, and only those are ever taken out.
+"""
+
+import json
+import re
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
-from xml.dom import minidom
-from xml.parsers.expat import ExpatError
+from typing import TypeAlias
 
 import attrs
 
@@ -13,115 +21,161 @@ from core import Progress, ShowtellError
 from core.files import replacing
 from core.images import IMAGE_SUFFIXES
 from showtell.words.answers import Answer
+from showtell.words.outputs.embedded_metadata import SUBJECT, embedded_metadata
+from showtell.words.outputs.xmp_packet import Packet, Property
 from showtell.words.results import Written
+from showtell_lib.sources.photo_files.walking import RAW_SUFFIXES
 
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{RDF}"/></x:xmpmeta>'.encode()
-LISTS = (
-    ("http://purl.org/dc/elements/1.1/", "dc:subject", "Bag", None),
-    ("http://ns.adobe.com/lightroom/1.0/", "lr:hierarchicalSubject", "Bag", "|"),
-    ("http://www.digikam.org/ns/1.0/", "digiKam:TagsList", "Seq", "/"),
+Levels: TypeAlias = tuple[str, ...]
+"""A keyword: its family, if it has one, and itself."""
+
+LIGHTROOM = Property("http://ns.adobe.com/lightroom/1.0/", "lr:hierarchicalSubject", "Bag")
+DIGIKAM = Property("http://www.digikam.org/ns/1.0/", "digiKam:TagsList", "Seq")
+HIERARCHIES = {
+    DIGIKAM: "/",
+    Property("http://ns.microsoft.com/photo/1.0/", "MicrosoftPhoto:LastKeywordXMP", "Bag"): "/",
+    LIGHTROOM: "|",
+    Property("http://ns.iview-multimedia.com/mediapro/1.0/", "mediapro:CatalogSets", "Bag"): "|",
+}
+"""In digiKam's order, each with what parts its levels."""
+PATHS, SUBJECTS = (
+    Property("urn:showtell:xmp:1.0/", f"showtell:{name}") for name in ("Paths", "Subjects")
 )
-"""Each property's namespace, name and container, and what parts a family from its word."""
-_NODES = minidom.Document()
+"""What showtell added to the hierarchies, and to dc:subject. JSON: [[words file, level...]...]."""
+_LIST = r"<{0} [^>]*><rdf:(?:Bag|Seq)>((?:<rdf:li>[^<]*</rdf:li>)+)</rdf:(?:Bag|Seq)></{0}>"
+_FROM_RELEASE_2 = re.compile(
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF [^>]*><rdf:Description rdf:about="">'
+    + "".join(_LIST.format(one.name) for one in (SUBJECT, LIGHTROOM, DIGIKAM))
+    + "</rdf:Description></rdf:RDF></x:xmpmeta>"
+)
 
 
 @attrs.define
 class Sidecars:
     keywords: Mapping[str, Sequence[str]]
-    """Each word's levels: its family, if it has one, and itself."""
+    """Each word's levels."""
+    words_file: str
+    """Its name. Another file's keywords stay, unless this one has those words too."""
     progress: Progress
     written: Written = attrs.field(factory=Written, init=False)
-    _stems: dict[Path, Counter[str]] = attrs.field(factory=dict, init=False)
+    _stems: dict[Path, tuple[Counter[str], set[str]]] = attrs.field(factory=dict, init=False)
 
     def add(self, answer: Answer) -> None:
-        """Add a photo's words to its sidecars. One that cannot be read or written is skipped."""
+        """Put a photo's words in its sidecars. One that cannot be read or written is skipped."""
         if answer.error:
             return self.written.skip(answer, answer.error, self.progress)
         self.written.photos += 1
-        keywords = [self.keywords[word] for word in answer.words]
-        for path in self._of(answer.photo) if keywords else ():
+        wanted = [tuple(self.keywords[word]) for word in answer.words]
+        embedded = cache(lambda: bytes(embedded_metadata(answer.photo)))
+        for path in self._of(answer.photo):
             try:
-                self.written.files += [path] * _add(path, keywords)
+                self.written.files += [path] * self._write(path, wanted, embedded)
             except ShowtellError as error:
                 self.written.skip(answer, str(error).removesuffix("."), self.progress)
         return None
 
+    @cached_property
+    def _known(self) -> dict[Property, set[Levels]]:
+        paths = set(map(tuple, self.keywords.values()))
+        return {PATHS: paths, SUBJECTS: {levels[-1:] for levels in paths}}
+
     def _of(self, photo: Path) -> list[Path]:
-        """Those that it has, or a.xmp. Beside a.png, that could not be a.jpg's, so a.jpg.xmp."""
+        """Those that it has, or else both kinds: programs look for a.jpg.xmp, or for a.xmp.
+
+        Beside a.png, a.xmp could not be a.jpg's. Beside a.cr2, a new one would be taken for that's.
+        """
         if (folder := photo.parent) not in self._stems:
-            images = (one for one in folder.iterdir() if one.suffix.lower() in IMAGE_SUFFIXES)
-            self._stems[folder] = Counter(one.stem.lower() for one in images)
-        shared = self._stems[folder][photo.stem.lower()] > 1
-        starts = [photo.name] if shared else [photo.stem, photo.name]
-        paths = [folder / f"{start}{end}" for start in starts for end in (".xmp", ".XMP")]
-        return [path for path in paths if path.exists()] or paths[:1]
+            files = [(one.stem.lower(), one.suffix.lower()) for one in folder.iterdir()]
+            images = Counter(stem for stem, suffix in files if suffix in IMAGE_SUFFIXES)
+            self._stems[folder] = images, {stem for stem, end in files if end in RAW_SUFFIXES}
+        images, raw = self._stems[folder]
+        starts = [photo.name] if images[photo.stem.lower()] > 1 else [photo.name, photo.stem]
+        spellings = ([folder / f"{start}{end}" for end in (".xmp", ".XMP")] for start in starts)
+        paths = [next(filter(Path.exists, both), both[0]) for both in spellings]
+        there = list(filter(Path.exists, paths))
+        if not all(map(_is_all_ours, there)):  # A new one would be read in its place.
+            return there
+        return list(dict.fromkeys([paths[0], *there])) if photo.stem.lower() in raw else paths
 
-
-def _add(path: Path, keywords: Sequence[Sequence[str]]) -> bool:
-    try:
-        document = minidom.parseString(path.read_bytes() if path.exists() else EMPTY)
-        (rdf,) = document.getElementsByTagNameNS(RDF, "RDF")
-    except (ExpatError, LookupError, OSError, ValueError) as error:
-        raise ShowtellError(f"{path} cannot be read as XMP, and was left as it is.") from error
-    changed = False
-    for namespace, name, container, mark in LISTS:
-        wanted = (
-            mark.join(level.replace(mark, "-") for level in levels) if mark else levels[-1]
-            for levels in keywords
-        )
-        changed |= _extend(_container(rdf, namespace, name, container), wanted)
-    if changed:
+    def _write(self, path: Path, wanted: Sequence[Levels], embedded: Callable[[], bytes]) -> bool:
+        if not (wanted or path.exists()):
+            return False
+        try:
+            afresh = not path.exists() or _is_all_ours(path)
+            packet = Packet(embedded() if afresh else path.read_bytes())
+            before = b"" if afresh else bytes(packet)
+        except (OSError, ValueError, RecursionError) as error:
+            raise ShowtellError(f"{path} cannot be read as XMP, and was left as it is.") from error
+        if wanted and not packet.values(PATHS):
+            self._show_own_keywords(packet, Packet(embedded()), afresh)
+        self._replace(packet, wanted)
+        if (content := bytes(packet)) == before:
+            return False
         with replacing(path.resolve()) as scratch:
-            scratch.write_bytes(b"\n".join(node.toxml().encode() for node in document.childNodes))
+            scratch.write_bytes(content)
             if path.exists():
                 shutil.copymode(path, scratch)
-    return changed
+        return True
+
+    def _show_own_keywords(self, packet: Packet, embedded: Packet, afresh: bool) -> None:
+        """Begin the lists that the words will go into, so that those hide nothing."""
+        paths = [*_paths(packet), *_paths(embedded)]
+        flat = [*packet.values(SUBJECT), *embedded.values(SUBJECT)]
+        named = {level.casefold() for levels in paths for level in levels}
+        if not packet.values(SUBJECT):
+            packet.extend(SUBJECT, [*flat, *(levels[-1] for levels in paths)])
+        for one, mark in HIERARCHIES.items():
+            had = {tuple(text.split(mark)) for text in packet.values(one)}
+            needed = had or one == LIGHTROOM or embedded.values(one)
+            # A list that the user keeps in the sidecar already says what they want to see.
+            if needed and (afresh or had <= self._known[PATHS]):
+                unlisted = (text for text in flat if text.casefold() not in named)
+                packet.extend(one, [*(_joined(levels, mark) for levels in paths), *unlisted])
+
+    def _replace(self, packet: Packet, wanted: Sequence[Levels]) -> None:
+        lists = {one: m for one, m in HIERARCHIES.items() if one == LIGHTROOM or packet.values(one)}
+        leaves = [levels[-1:] for levels in wanted]
+        for record, marks, new in ((PATHS, lists, wanted), (SUBJECTS, {SUBJECT: ""}, leaves)):
+            added = _read_record(packet, record)
+            had = {(one, text.casefold()) for one in marks for text in packet.values(one)}
+            for levels, words_file in list(added.items()):
+                ours = words_file == self.words_file or levels in self._known[record]
+                if ours and levels not in new:
+                    del added[levels]
+                    for one, mark in marks.items():
+                        packet.discard(one, [_joined(levels, mark)])
+            for levels in new:
+                texts = {one: _joined(levels, mark) for one, mark in marks.items()}
+                if levels in added or had.isdisjoint((o, t.casefold()) for o, t in texts.items()):
+                    added[levels] = self.words_file
+                for one, text in texts.items():
+                    packet.extend(one, [text])
+            if added != _read_record(packet, record) or (new and not packet.values(record)):
+                rows = [[words_file, *levels] for levels, words_file in added.items()]
+                packet.set_text(record, json.dumps(rows))
 
 
-def _container(rdf: minidom.Element, namespace: str, name: str, kind: str) -> minidom.Element:
-    """The list of a property of the photo itself, which is made if it is not there."""
-    prefix, local = name.split(":")
-    descriptions = _children(rdf, RDF, "Description") or [_append(rdf, "Description")]
-    found = [one for each in descriptions for one in _children(each, namespace, local)]
-    if not found:
-        found = [descriptions[0].appendChild(_NODES.createElementNS(namespace, name))]
-        found[0].setAttribute(f"xmlns:{prefix}", namespace)
-    for listed in (*_children(found[0], RDF, "Bag"), *_children(found[0], RDF, "Seq")):
-        return listed
-    # Some programs write a lone keyword as plain text, or as an attribute.
-    lone = [_text(found[0]), *(each.getAttributeNS(namespace, local) for each in descriptions)]
-    for description in descriptions:
-        if description.hasAttributeNS(namespace, local):
-            description.removeAttributeNS(namespace, local)
-    for node in list(found[0].childNodes):
-        if isinstance(node, minidom.Text):
-            found[0].removeChild(node)
-    _extend(listed := _append(found[0], kind, rdf.prefix), filter(None, lone))
-    return listed
+def _is_all_ours(path: Path) -> bool:
+    """Whether release 2 made it, with no record, and nothing has been added to it since."""
+    with suppress(OSError):
+        if found := _FROM_RELEASE_2.fullmatch(path.read_text("latin-1")):
+            subjects, paths, tags = (items.count("<rdf:li>") for items in found.groups())
+            return subjects <= paths == tags
+    return False
 
 
-def _extend(container: minidom.Element, texts: Iterable[str]) -> bool:
-    had = {_text(item).casefold() for item in _children(container, RDF, "li")}
-    new = [text for text in dict.fromkeys(texts) if text.casefold() not in had]
-    for text in new:
-        _append(container, "li").appendChild(_NODES.createTextNode(text))
-    return bool(new)
+def _joined(levels: Iterable[str], mark: str) -> str:
+    return mark.join(level.replace(mark, "-") if mark else level for level in levels)
 
 
-def _append(parent: minidom.Element, name: str, prefix: str | None = None) -> minidom.Element:
-    """An element of RDF, by default with its parent's prefix."""
-    prefix = prefix or parent.prefix
-    element = _NODES.createElementNS(RDF, f"{prefix}:{name}" if prefix else name)
-    if name == "Description":
-        element.setAttribute(f"{prefix}:about" if prefix else "about", "")
-    return parent.appendChild(element)
+def _paths(packet: Packet) -> list[Levels]:
+    return [tuple(t.split(mark)) for one, mark in HIERARCHIES.items() for t in packet.values(one)]
 
 
-def _children(parent: minidom.Element, namespace: str, name: str) -> list[minidom.Element]:
-    elements = (node for node in parent.childNodes if isinstance(node, minidom.Element))
-    return [one for one in elements if (one.namespaceURI, one.localName) == (namespace, name)]
-
-
-def _text(element: minidom.Element) -> str:
-    return "".join(n.data for n in element.childNodes if isinstance(n, minidom.Text)).strip()
+def _read_record(packet: Packet, record: Property) -> dict[Levels, str]:
+    """Each keyword's words file. With a damaged record, all keywords are taken to be the user's."""
+    try:
+        rows = [row for text in packet.values(record) for row in json.loads(text)]
+        return {tuple(map(str, levels)): str(words_file) for words_file, *levels in rows}
+    except (TypeError, ValueError):
+        return {}
