@@ -28,6 +28,8 @@ RELEASES = ["release1", "release2"]
 RECORDED["release1", "library"]["vocabulary"]["tagged"][0][0] = ["green", "cool card"]
 # A photo's first keywords go to a.png.xmp as well as to a.xmp.
 RECORDED["release2", "library"]["using_words"]["written"][1][0].insert(0, "new/red-plain-0.png.xmp")
+# A new sidecar has no digiKam:TagsList, which would hide the keywords that other programs add.
+del RECORDED["release2", "commands"]["sorting_and_keywords"]["keywords"]["colour/red"]
 
 ROUNDING = 1e-4
 BFLOAT16 = 0.05

@@ -108,6 +108,8 @@ class Sidecars:
             raise ShowtellError(f"{path} cannot be read as XMP, and was left as it is.") from error
         if wanted and not packet.values(PATHS):
             self._show_own_keywords(packet, Packet(embedded()), afresh)
+        elif wanted:
+            _show_later_keywords(packet)
         self._replace(packet, wanted)
         if (content := bytes(packet)) == before:
             return False
@@ -153,6 +155,16 @@ class Sidecars:
             if added != _read_record(packet, record) or (new and not packet.values(record)):
                 rows = [[words_file, *levels] for levels, words_file in added.items()]
                 packet.set_text(record, json.dumps(rows))
+
+
+def _show_later_keywords(packet: Packet) -> None:
+    """Some programs add only to dc:subject, which a hierarchy that is there for our sake hides."""
+    ours, paths = _read_record(packet, PATHS), _paths(packet)
+    if paths and all(len(levels) == 1 or levels in ours for levels in paths):
+        named = {level.casefold() for levels in (*paths, *ours) for level in levels}
+        later = [text for text in packet.values(SUBJECT) if text.casefold() not in named]
+        for one in filter(packet.values, HIERARCHIES):
+            packet.extend(one, later)
 
 
 def _is_all_ours(path: Path) -> bool:

@@ -119,6 +119,13 @@ def test_an_old_keyword_also_leaves_the_list_that_digikam_copied_it_to(words, in
     assert keywords(sidecar, TAGS) == ["people/Zoë", "colour/crimson", "side/left"]
 
 
+def test_a_plain_keyword_that_is_added_later_is_shown_by_the_next_tagging(words, inbox):
+    sidecar, item = words.write_xmp(inbox / "a").files[0], b"<rdf:li>red</rdf:li>"
+    sidecar.write_bytes(sidecar.read_bytes().replace(item, item + b"<rdf:li>beach</rdf:li>"))
+    words.write_xmp(inbox / "a")
+    assert keywords(sidecar, NESTED) == ["colour|red", "side|left", "beach"]
+
+
 def test_two_words_files_keep_each_others_keywords(words, blank, inbox):
     sides = ("left", "right")
     blank.teach({f"{s}ward": [swatch("red", s, n) for n in range(5)] for s in sides}, family="way")
