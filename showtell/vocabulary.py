@@ -14,7 +14,6 @@ from core.progress import ConsoleProgress
 from core.types import Device, Json
 from showtell.words.answers import Answer
 from showtell.words.inference import evaluation, queries, review
-from showtell.words.inference.estimate import estimate
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.outputs import folders, sheets
 from showtell.words.outputs.xmp import Sidecars
@@ -132,8 +131,7 @@ class Vocabulary:
         labels = attrs.evolve(labels, photos=[*labels.photos, *foreign])
         named = ", ".join([*labels.kinds] or [f"the threshold of {w}" for w in options.targets])
         named = os.fspath(source) if isinstance(source, str | os.PathLike) else named
-        taught = teach(self._file, labels, options, self.extractor, f"teach {named}")
-        return attrs.evolve(taught, estimate=estimate(labels.sample, self._progress))
+        return teach(self._file, labels, options, self.extractor, f"teach {named}")
 
     def label(
         self,

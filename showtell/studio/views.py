@@ -172,7 +172,7 @@ def queue(workspace: Workspace, family: str, skip: list[int]) -> list[models.Til
     once = {contents.keys[row]: row for row in np.flatnonzero(wanted).tolist()}
     rows = np.array([*once.values()], np.int64)
     words = snapshot.families[name].words
-    present = table.present[np.ix_(rows, [answers.columns[word] for word in words])]
+    present = table.present[:, [answers.columns[word] for word in words]][rows]
     guesses = [list(compress(words, own)) for own in present.tolist()]
     turns = review.order(guesses, table.sureness[rows].tolist(), snapshot.families)
     return tiles(workspace, rows[list(islice(turns, QUEUE))].tolist())

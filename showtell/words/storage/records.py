@@ -91,7 +91,7 @@ class Example:
     features: Floats
     labels: Mapping[str, str] = attrs.field(factory=dict)
     """By family: a word, NONE or FOREIGN."""
-    reviewed: frozenset[str] = attrs.field(default=frozenset(), converter=frozenset)
+    reviewed: frozenset[str] = frozenset()
     """The families whose label accepts or corrects a guess that was put up for review."""
 
     @property
@@ -106,8 +106,9 @@ class Example:
 
     @classmethod
     def from_entry(cls, entry: Entry) -> Self:
-        box = entry.manifest["box"]
-        return cls(**{**entry.manifest, **entry.arrays, "box": box and tuple(box)})
+        box, reviewed = entry.manifest["box"], entry.manifest.get("reviewed", ())
+        read = {"box": box and tuple(box), "reviewed": frozenset(reviewed)}
+        return cls(**{**entry.manifest, **entry.arrays, **read})
 
 
 class Unit(NamedTuple):

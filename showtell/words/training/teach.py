@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from core import Entry, Floats, Memory, ShowtellError, UnreadableObject
+from showtell.words.inference.estimate import estimate
 from showtell.words.results import Quality, Suspect, Taught
 from showtell.words.storage.listing import family_words
 from showtell.words.storage.records import (
@@ -92,7 +93,7 @@ def teach(
         extractor.progress.note(f"These labels replace {draft.retracted:,} of the taught boxes.")
     for warning in draft.warnings():
         extractor.progress.warn(warning)
-    return taught
+    return attrs.evolve(taught, estimate=estimate(source.sample, extractor.progress))
 
 
 def report(
@@ -154,7 +155,8 @@ def _draft(
             had = old_example.labels if (old_example := draft.example(key)) else {}
             left_out = {name: NONE for name in had if name in tags and name not in source.kinds}
         labels = {**left_out, **example.labels}
-        draft.label(attrs.evolve(example, reviewed=labels if source.reviewed else ()), labels)
+        reviewed = frozenset(labels if source.reviewed else ())
+        draft.label(attrs.evolve(example, reviewed=reviewed), labels)
     if source.has_boxes:
         draft.retracted = retract(draft, source, examples, whole=options.every_box)
     options.set_targets(draft)

@@ -145,7 +145,8 @@ def _move(draft: Draft, family: Family, name: str, spellings: Mapping[str, str])
     draft.touch(name, family.kind, **fields)
     for example in read_examples(draft.memory).values():
         if (label := example.labels.get(family.name)) is not None:
-            renamed = attrs.evolve(example, reviewed=[name] * (family.name in example.reviewed))
+            reviewed = frozenset([name] if family.name in example.reviewed else ())
+            renamed = attrs.evolve(example, reviewed=reviewed)
             draft.label(renamed, {family.name: None} | {name: spellings.get(label, label)})
 
 
