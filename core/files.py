@@ -41,6 +41,8 @@ def cache_folder(*parts: str) -> Path:
 
 def write_failure(path: Path, cause: str, *, disk_full: bool = False) -> ShowtellError:
     """The one message for anything that could not be written."""
+    if _SCRATCH.fullmatch(path.name):  # A name that the user never gave.
+        path = path.parent
     if disk_full:
         message = f"The disk is full, so {path} could not be written. Free some space"
     else:

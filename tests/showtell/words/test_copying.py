@@ -1,6 +1,7 @@
 """`copy`: a backup is the whole file, and a copy to share gives nothing else away."""
 
 import shutil
+import sqlite3
 
 import pytest
 
@@ -95,3 +96,17 @@ def test_a_slip_or_a_damaged_file_writes_nothing(showtell, words, tmp_path):
         ran = showtell("copy", source, "-o", output)
         assert (bool(ran.code), message in ran.err) == (True, True), ran.err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_copy_with_no_room_leaves_the_earlier_one(showtell, words, tmp_path, monkeypatch):
+    words.copy(backup := tmp_path / "out/backup.words")
+    before, connect = backup.read_bytes(), sqlite3.connect
+
+    def cramped(path, **options):
+        database = connect(path, **options)
+        database.execute(f"PRAGMA max_page_count = {6 if '.partial' in path.name else 9999}")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", cramped)
+    assert f"disk is full, so {backup.parent} " in showtell("copy", words.path, "-o", backup).err
+    assert [path.read_bytes() for path in backup.parent.iterdir()] == [before]
