@@ -5,11 +5,11 @@ import numpy as np
 from core.prompts import unit_rows
 from core.types import Flags, Floats, Ints
 from showtell.words.storage.records import FEWEST_PHOTOS
-from showtell.words.training.near_copies import NEAR_COPY, grouped
+from showtell.words.training.near_copies import grouped
 
-CENTRED_NEAR_COPY = 0.7
-"""Any two solar cells pass the usual test for near copies. So they must also have this cosine once
-what all the family's photos share is taken away."""
+ALIKE, ALIKE_CENTRED = 0.9, 0.75
+"""A slightly cropped copy may have a cosine as low as the first, but any two solar cells have more.
+So near copies must also have the second, once what all the family's photos share is taken away."""
 DEVIATIONS, ALL_BUT_EQUAL = 4, 0.9999
 """Among d features, chance cosines have a deviation of 1 / sqrt(d), so few need a higher one."""
 
@@ -24,11 +24,11 @@ def copy_groups(features: Floats, truth: Ints, learned: Flags) -> Ints:
         return groups
     unit = unit_rows(features)
     centred = unit_rows(unit - unit.mean(axis=0))
-    least = np.clip(DEVIATIONS / np.sqrt(unit.shape[1]), CENTRED_NEAR_COPY, ALL_BUT_EQUAL)
+    least = np.clip(DEVIATIONS / np.sqrt(unit.shape[1]), ALIKE_CENTRED, ALL_BUT_EQUAL)
     for label in np.unique(truth):
         rows = np.flatnonzero(truth == label)
         sample = rows[learned[rows]]
-        near = unit[rows] @ unit[sample].T >= NEAR_COPY
+        near = unit[rows] @ unit[sample].T >= ALIKE
         near &= centred[rows] @ centred[sample].T >= least
         numbers = grouped(near[learned[rows]])
         leaders = sample[np.unique(numbers, return_index=True)[1]][numbers]

@@ -25,6 +25,8 @@ FEWEST_COMPARED = 5
 """Of each of two words, before they are said to be confused."""
 TOLD_APART = 0.7
 """The share of two words' photos that must score higher for their own. Chance gives 0.5."""
+MOST_FOR_SUSPECT = 0.05
+"""A label that the model finds likelier than this is nearly always true, on a hard photo."""
 
 
 @attrs.frozen(eq=False)
@@ -65,11 +67,13 @@ class OutOfFold:
         wins, photos = self._wins(np.ones(len(best), bool))
         trusted = (wins >= TOLD_APART * (photos - 1)) & (photos >= FEWEST_PHOTOS)
         trusted &= ~self._confused & ~np.eye(len(names), dtype=bool)
-        doubted = chances[range(len(best)), self.truth].argsort(kind="stable")
+        own = chances[range(len(best)), self.truth]
         return [
             (self.keys[row], names[self.truth[row]], names[best[row]], round(chances[row].max(), 4))
-            for row in doubted
-            if trusted[self.truth[row], best[row]] and chances[row].max() > 0.5
+            for row in own.argsort(kind="stable")
+            if trusted[self.truth[row], best[row]]
+            and own[row] < MOST_FOR_SUSPECT
+            and chances[row].max() > 0.5
         ]
 
     @property

@@ -102,10 +102,11 @@ def _write_workbook(
 ) -> None:
     import openpyxl
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment
 
     book = openpyxl.Workbook(write_only=True)
     tab = book.create_sheet("labels")
-    tab.freeze_panes = "A2"
+    tab.freeze_panes, middle = "A2", Alignment(vertical="center")
     try:
         if lay_out:
             lay_out(book)
@@ -115,6 +116,8 @@ def _write_workbook(
             cells = [WriteOnlyCell(tab, text) for text in texts]
             for cell in cells:
                 cell.data_type, cell.number_format = "s", "@"  # Never a formula, number or date.
+            for cell in cells[1:]:
+                cell.alignment = middle  # Beside the photo, if the row has one.
             tab.append(cells)
         tab.close()
     except OSError:
