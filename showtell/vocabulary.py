@@ -15,8 +15,7 @@ from core.types import Device, Json
 from showtell.words.answers import Answer
 from showtell.words.inference import evaluation, queries, review
 from showtell.words.inference.snapshot import Snapshot
-from showtell.words.outputs import folders, sheets
-from showtell.words.outputs.xmp import Sidecars
+from showtell.words.outputs import folders, sheets, xmp
 from showtell.words.results import (
     Checked,
     Embedded,
@@ -225,12 +224,7 @@ class Vocabulary:
 
     def write_xmp(self, photos: Photos) -> Written:
         """Put each photo's words in its XMP sidecars, in place of those that it put before."""
-        sidecars = Sidecars(
-            (snapshot := self.snapshot()).keywords(), self.path.name, self._progress
-        )
-        for answer in snapshot.answer(self._files(photos), self.extractor):
-            sidecars.add(answer)
-        return sidecars.written
+        return xmp.write_keywords(self.snapshot(), self._files(photos), self.extractor)
 
     def review(
         self,

@@ -21,9 +21,12 @@ from core import Progress, ShowtellError
 from core.files import replacing
 from core.images import IMAGE_SUFFIXES
 from showtell.words.answers import Answer
+from showtell.words.inference.snapshot import Snapshot
 from showtell.words.outputs.embedded_metadata import SUBJECT, embedded_metadata
 from showtell.words.outputs.xmp_packet import Packet, Property
 from showtell.words.results import Written
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources.photo_files.walking import RAW_SUFFIXES
 
 Levels: TypeAlias = tuple[str, ...]
@@ -48,6 +51,16 @@ _FROM_RELEASE_2 = re.compile(
     + "".join(_LIST.format(one.name) for one in (SUBJECT, LIGHTROOM, DIGIKAM))
     + "</rdf:Description></rdf:RDF></x:xmpmeta>"
 )
+
+
+def write_keywords(
+    snapshot: Snapshot, photos: Iterable[PhotoRef], extractor: FeatureExtractor
+) -> Written:
+    file = snapshot.memory.path.name if snapshot.memory.path else ""
+    sidecars = Sidecars(snapshot.keywords(), file, extractor.progress)
+    for answer in snapshot.answer(photos, extractor):
+        sidecars.add(answer)
+    return sidecars.written
 
 
 @attrs.define

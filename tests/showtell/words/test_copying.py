@@ -9,6 +9,7 @@ from core import Entry
 from core.hashing import content_key
 from showtell import Vocabulary
 from showtell.words.storage.learners import open_words
+from tests.showtell.scenes import write_scenes
 from tests.showtell.swatches import swatch
 from tests.showtell.words.test_words_file import FORMAT_1, state
 
@@ -110,3 +111,14 @@ def test_a_copy_with_no_room_leaves_the_earlier_one(showtell, words, tmp_path, m
     monkeypatch.setattr(sqlite3, "connect", cramped)
     assert f"disk is full, so {backup.parent} " in showtell("copy", words.path, "-o", backup).err
     assert [path.read_bytes() for path in backup.parent.iterdir()] == [before]
+
+
+def test_a_shared_file_of_objects_finds_the_same_without_a_removed_scene(tmp_path):
+    words = Vocabulary(tmp_path / "a.words", perceiver="tiles")
+    words.teach(write_scenes(taught := tmp_path / "taught", range(6)))
+    words.unlabel(removed := taught / "0.png")
+    words.copy(path := tmp_path / "shared.words", to_share=True)
+    assert content_key(removed).encode() not in path.read_bytes()
+    own, shared = ([one.objects for one in w.detect(taught)] for w in (words, Vocabulary(path)))
+    assert all(own[:6])
+    assert shared == own

@@ -19,6 +19,7 @@ from showtell.words.outputs import folders
 from showtell.words.outputs.folders import folder_name
 from showtell.words.outputs.sorted_copies import RECORD
 from showtell_lib.sources import read_source
+from tests.showtell.scenes import scene, write_scenes
 from tests.showtell.swatches import swatch
 
 
@@ -219,3 +220,20 @@ def test_the_doubtful_photos_folder_is_never_taught_back(words, inbox, tmp_path)
     source = read_source(out, "side")
     assert [photo.image.name for photo in source.photos] == ["x.png", "x.png"]
     assert "Left out the 1 photos" in source.warnings[0]
+
+
+def test_a_photo_of_objects_is_as_sure_as_its_least_sure_object(tmp_path, monkeypatch):
+    words = Vocabulary(tmp_path / "a.words", perceiver="tiles")
+    words.teach(write_scenes(tmp_path / "taught", range(6)))
+    new = write_scenes(tmp_path / "new", [50]).parent
+    scene(51, count=0)[0].save(new / "empty.png")
+    (answer,) = words.tag(new / "50.png")
+    family_of, lowest = words.snapshot().head.lexicon.family_of, {}
+    for one in answer.objects:
+        for word in one.words:
+            chance = one.scores[word] / one.objectness
+            lowest[family_of[word]] = min(chance, lowest.get(family_of[word], 1))
+    assert answer.sureness == pytest.approx(lowest, abs=1e-4)
+    monkeypatch.setattr(folders.review, "UNSURE", min(lowest.values()) + 0.001)
+    words.sort(new, tmp_path / "out", unsure=True)
+    assert sorted(tree(tmp_path / "out")) == ["_unsure/50.png", "none/empty.png"]
