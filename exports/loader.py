@@ -134,12 +134,14 @@ class Model:
         return dict(zip(self.outputs, binding.get_outputs(), strict=True))
 
     def _run(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        from onnxruntime import OrtValue, RunOptions
+
         try:
             if self.device == "cpu":
-                outputs: list[NDArray[Any]] = self.session.run(self.outputs, {self.input: rows})
-                return outputs
-            from onnxruntime import OrtValue
-
+                options = RunOptions()
+                if rows.nbytes > BYTES_A_CHUNK // 4:  # It would keep what a large photo needed.
+                    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+                return list(self.session.run(self.outputs, {self.input: rows}, options))
             bound = self.run_bound(OrtValue.ortvalue_from_numpy(rows, "cuda"))
             return [value.numpy() for value in bound.values()]
         except Exception as error:  # onnxruntime's errors have no common class.

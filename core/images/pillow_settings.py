@@ -14,6 +14,10 @@ from core.images.formats import MAX_PIXELS
 # do, but it is not safe in threads.
 _QUIET = ("ignore", None, Warning, re.compile(r"PIL\."), 0)
 
+_BLOCKS: Any = Image.core  # type: ignore[attr-defined]
+_BLOCK_BYTES = 2**26
+"""glibc keeps freed blocks of up to 32 MB, Pillow's usual ones among them, for each thread."""
+
 
 class _Settings:
     """The first thread in changes them, and the last one out puts them back."""
@@ -28,6 +32,8 @@ class _Settings:
             if not self._inside:
                 # Pillow's own limit is lower than ours.
                 self._limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+                self._block_bytes = _BLOCKS.get_block_size()
+                _BLOCKS.set_block_size(_BLOCK_BYTES)
                 self._filters = cast("list[Any]", warnings.filters)
                 self._filters.insert(0, _QUIET)
             self._inside += 1
@@ -37,6 +43,7 @@ class _Settings:
             self._inside -= 1
             if not self._inside:
                 Image.MAX_IMAGE_PIXELS = self._limit
+                _BLOCKS.set_block_size(self._block_bytes)
                 with suppress(ValueError):  # Another thread has reset the filters.
                     self._filters.remove(_QUIET)
 

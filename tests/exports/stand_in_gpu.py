@@ -16,10 +16,10 @@ def install_gpu(monkeypatch, fault):
         def get_providers(self):
             return [loader.CUDA] * self.on_gpu + [loader.CPU]
 
-        def run(self, names, inputs):
+        def run(self, names, inputs, options=None):
             if self.on_gpu:
                 inputs = {name: fault(value) for name, value in inputs.items()}
-            return super().run(names, inputs)
+            return super().run(names, inputs, options)
 
     monkeypatch.setattr(onnxruntime, "InferenceSession", Session)
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [loader.CUDA, loader.CPU])
