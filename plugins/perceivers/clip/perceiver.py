@@ -144,10 +144,13 @@ class Clip(DualEncoder):
             import open_clip
 
             # Without require_pretrained, open_clip would go on with random weights.
-            return open_clip.create_model(
+            model = open_clip.create_model(
                 fetched.name,
                 str(fetched.weights),
                 force_image_size=size,
                 require_pretrained=True,
                 **changes,
-            ).eval()
+            )
+        if isinstance(source := self._source, BuiltIn):
+            source.check_activation(model)
+        return model.eval()

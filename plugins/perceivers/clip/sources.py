@@ -3,10 +3,13 @@
 import json
 import subprocess
 import sys
+from collections.abc import Sequence
 from importlib import metadata, util
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import attrs
+import numpy as np
 
 from core import Progress, ShowtellError, UsageError, unknown_name
 from core.files import cache_folder
@@ -14,6 +17,9 @@ from core.types import Json, Space
 from plugins.perceivers.base.image import OPENAI_MEAN
 from plugins.support.cache import remembered
 from plugins.support.hub import TOKENIZER, ModelFiles, first_present, read_config
+
+if TYPE_CHECKING:
+    import torch
 
 CONFIG = "open_clip_config.json"
 WEIGHTS = (
@@ -30,6 +36,7 @@ OTHER_WEIGHTS = (
     "model.pth",
 )
 """What open_clip takes next from a folder. On the hub, these names are transformers'."""
+PREPROCESSING = ("mean", "std", "interpolation", "resize_mode", "fill_color")
 
 LIST_TAGS = """
 import json, open_clip
@@ -94,9 +101,10 @@ class BuiltIn:
         return [] if Path(self.pretrained).is_file() else self._files(self._tag()).plan()
 
     def fetch(self, progress: Progress) -> Fetched:
-        weights, tag, revision = Path(self.pretrained), {}, ""
+        weights, revision = Path(self.pretrained), ""
         if weights.is_file():
-            self._warn_of_preprocessing(progress)
+            self._check_published_name(weights)
+            tag = dict(self._published_preprocessing())
         else:
             files = self._files(tag := dict(self._tag()))
             folder = files.fetch(progress)
@@ -113,17 +121,61 @@ class BuiltIn:
     def tokenizer(self, fetched: Fetched, named: str, progress: Progress) -> Path:
         return _tokenizer(named, progress)
 
-    def _warn_of_preprocessing(self, progress: Progress) -> None:
-        """A bare checkpoint gets OpenAI's, as it does in open_clip."""
-        means = [
-            tuple(tag.get("mean") or OPENAI_MEAN) for tag in _tags().get(self.model, {}).values()
-        ]
-        if means and OPENAI_MEAN not in means:
-            progress.warn(
-                f"A checkpoint file gets OpenAI's preprocessing, which no published {self.model} "
-                f"was trained with. To state its own, put it in a folder with an {CONFIG}, and "
-                "set model to that folder."
+    def check_activation(self, model: "torch.nn.Module") -> None:
+        """Refuse OpenAI's weights without QuickGELU, whatever their file is called.
+
+        They were published with matrices rounded to float16, and layer norms left whole.
+        """
+        if not (self._may_lack_quick_gelu and Path(self.pretrained).is_file()):
+            return
+        weights = model.state_dict()
+        matrix, norm = (
+            next((value for name, value in weights.items() if name.endswith(ending)), None)
+            for ending in ("resblocks.0.mlp.c_fc.weight", "ln_final.weight")
+        )
+        if matrix is None or norm is None:
+            return
+        if matrix.half().float().equal(matrix) and not norm.half().float().equal(norm):
+            raise self._needs_quick_gelu("OpenAI's")
+
+    def _check_published_name(self, weights: Path) -> None:
+        """Others' QuickGELU weights are known by their download's name, or their hub folder's."""
+        if not self._may_lack_quick_gelu:
+            return
+        for name, tag in _tags().get(self.model, {}).items():
+            folder = tag.get("hf_hub", "").rstrip("/").rpartition("/")[2]
+            named = weights.name == tag.get("url", "").rpartition("/")[2] or (
+                folder and any(part.split("--")[-1] == folder for part in weights.parts)
             )
+            if named and tag.get("quick_gelu"):
+                raise self._needs_quick_gelu(f"The {name}")
+
+    @property
+    def _may_lack_quick_gelu(self) -> bool:
+        """Words that were taught without it go on without it."""
+        return not self.stored and f"{self.model}-quickgelu" in _architectures()
+
+    def _needs_quick_gelu(self, whose: str) -> UsageError:
+        return UsageError(
+            f"{whose} weights were trained with QuickGELU, and give wrong features in "
+            f"{self.model}. Set model={self.model}-quickgelu."
+        )
+
+    def _published_preprocessing(self) -> Json:
+        """For a bare checkpoint: OpenAI's, as in open_clip, unless no published weights have it."""
+        tags = _tags().get(self.model, {}).values()
+        usual = not tags or any(_is_openais(tag.get("mean") or OPENAI_MEAN) for tag in tags)
+        taught = str(self.stored.get("mean", "0,0,0")).split(",")
+        if usual or _is_openais(taught):  # Words keep what they were taught with.
+            return {}
+        first, *others = ({key: tag.get(key) for key in PREPROCESSING} for tag in tags)
+        if any(other != first for other in others):
+            raise UsageError(
+                f"The published weights of {self.model} prepare photos in several ways, and a "
+                f"checkpoint file doesn't say which is its own. Put it in a folder with an "
+                f"{CONFIG} that does, and set model to that folder."
+            )
+        return first
 
     def _architecture(self) -> Json:
         return read_config(_architectures()[self.model])
@@ -141,10 +193,7 @@ class BuiltIn:
         if tag is None:
             raise unknown_name(f"pretrained tag of {self.model}", self.pretrained, tags)
         if tag.get("quick_gelu") and not self._architecture().get("quick_gelu"):
-            raise UsageError(
-                f"The {self.pretrained} weights were trained with QuickGELU, and give wrong "
-                f"features in {self.model}. Set model={self.model}-quickgelu."
-            )
+            raise self._needs_quick_gelu(f"The {self.pretrained}")
         return tag
 
     def _files(self, tag: Json) -> ModelFiles:
@@ -179,6 +228,10 @@ def text_config(named: str, progress: Progress) -> Path:
             "Choose another model."
         )
     return folder
+
+
+def _is_openais(mean: Sequence[float | str]) -> bool:
+    return bool(np.allclose(np.array(mean, float), OPENAI_MEAN, atol=1e-5))
 
 
 def _tokenizer(named: str, progress: Progress) -> Path:
