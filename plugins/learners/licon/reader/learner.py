@@ -51,10 +51,10 @@ class Reader(ConceptLearner):
         found = remembered(model.replies, prompts, model.identity, context.progress)
         if unread := sum(not len(scores) for scores in found):
             problem = (
-                f"{unread} of the {len(found)} replies of {self.settings.model} were none of those "
-                "asked for, such as yes, no or a letter."
+                f"{unread} of the {len(found)} replies of {self.settings.model} were cut off, or "
+                "were none of those asked for, such as yes, no or a letter."
             )
-            advice = "Choose a model that follows instructions."
+            advice = "Choose a model that follows instructions, and let its server write more."
             if self.settings.logprobs:
                 advice = "If the model thinks before it answers, set learner.logprobs=false."
             if unread == len(found):

@@ -24,6 +24,8 @@ UNSAID = -10.0
 """The log probability given to the replies that a text is not."""
 IMPOSSIBLE = -9999.0
 """For a probability of zero, whose logarithm JSON cannot hold."""
+CUT_OFF = ("length", "content_filter", "abort", "error")
+"""The `finish_reason`s of a reply that the model did not end itself."""
 
 USE_TEXT = "If it gives no log probabilities, or its model thinks first, set learner.logprobs=false"
 USE_CHOICE = "If it cannot echo a prompt's log probabilities, set learner.method=choice"
@@ -84,6 +86,8 @@ class ServedModel:
     def _from_first_token(self, connection: Connection, prompt: Prompt) -> list[float]:
         more = {"max_tokens": 1, "temperature": 0, "logprobs": True, "top_logprobs": TOP_TOKENS}
         choice = self._chat(connection, prompt, more, USE_TEXT)
+        if choice.get("finish_reason") == "content_filter":
+            return []
         try:
             top = choice["logprobs"]["content"][0]["top_logprobs"]
             listed = [(own["token"].strip(), _number(own["logprob"])) for own in top]
@@ -99,8 +103,10 @@ class ServedModel:
 
     def _from_text(self, connection: Connection, prompt: Prompt) -> list[float]:
         # Nothing more is sent: models that think first refuse a temperature and max_tokens.
-        message = self._chat(connection, prompt, {}, "Check learner.model")["message"]
-        said = reply_in(str(message.get("content") or ""), prompt.replies)
+        choice = self._chat(connection, prompt, {}, "Check learner.model")
+        if choice.get("finish_reason") in CUT_OFF:  # What is there may be a thought, not an answer.
+            return []
+        said = reply_in(str(choice["message"].get("content") or ""), prompt.replies)
         return [0.0 if reply == said else UNSAID for reply in prompt.replies] if said else []
 
     def _total(self, connection: Connection, text: str) -> float:
@@ -120,7 +126,8 @@ class ServedModel:
 
 def reply_in(text: str, replies: Sequence[str]) -> str | None:
     """The reply that a text gives: as its stated answer, at its start, or as its last line."""
-    text = re.sub(r"[*_`$]", "", text.rpartition("</think>")[2]).strip()
+    text = text.rpartition("</think>")[2].partition("<think>")[0]
+    text = re.sub(r"[*_`$]", "", text).strip()
     spelled = {form: own for own in replies for form in (own, own.title(), own.upper())}
     reply = rf"[(\[\"']?({'|'.join(map(re.escape, spelled))})\b"
     # Punctuation has to follow, as "A" and "No" also begin ordinary sentences.

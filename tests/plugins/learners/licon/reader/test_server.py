@@ -106,6 +106,23 @@ def test_a_verdict_is_asked_for_each_option(ask):
     assert np.exp(ask(*script, method="verdict")[0]) == pytest.approx([4, 1, 0.25], rel=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("text", "reason", "logprobs"),
+    [
+        ("The answer is A. But wait, the defin", "length", False),
+        ("<think>The answer is A.", "stop", False),
+        ("A.", "content_filter", False),
+        ("", "content_filter", True),
+    ],
+)
+def test_a_reply_that_was_cut_off_is_no_answer_and_is_asked_again(ask, text, reason, logprobs):
+    status, cut = said(text)
+    cut["choices"][0]["finish_reason"] = reason
+    with pytest.raises(ShowtellError, match="cut off"):
+        ask((status, cut), logprobs=logprobs)
+    assert ask(SAYS_B, logprobs=logprobs).argmax() == 1
+
+
 def test_without_logprobs_only_the_message_is_sent_and_the_text_is_read(ask, server):
     assert ask(said("<think>A, or B?</think>**C**"), logprobs=False).argmax() == 2
     assert set(server.asked[0].body) == {"model", "messages"}
