@@ -94,7 +94,7 @@ class Czsl(Task):
         if missing := [path for path, _ in drawn if not path.is_file()]:
             raise ShowtellError(
                 f"{len(missing):,} of the photos in {METADATA} are missing, such as {missing[0]}. "
-                "Unpack the images there, under the names that it gives."
+                "Unpack the set's archive of photos beside that file."
             )
         return drawn
 

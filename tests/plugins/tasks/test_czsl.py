@@ -108,6 +108,30 @@ def test_an_exam_offers_the_training_pairs_and_its_own_splits(data):
     assert [len(part) for part in stage(data, shots=1)] == [6, 3]
 
 
+@pytest.mark.parametrize(
+    ("root", "place"),
+    [
+        ("release_dataset/images", "{attr} {obj}/{file}"),
+        ("images", "{attr} {obj}/{file}"),
+        ("ut-zap50k-images", "Shoes/{obj}/A Maker/{file}"),
+        ("_images", "Shoes/{obj}/A Maker/{file}"),
+    ],
+)
+def test_photos_are_found_where_their_own_archives_put_them(data, root, place):
+    wanted = [[path.name for path in part.objects] for part in stage(data)]
+    records = torch.load(data / METADATA)
+    for record in records[3:]:
+        photo = data / "images" / record["image"]
+        (moved := data / root / place.format(file=photo.name, **record)).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        photo.rename(moved)
+        if "Shoes" in place:
+            record["_image"] = moved.relative_to(data / root).as_posix()
+    torch.save(records, data / METADATA, _use_new_zipfile_serialization=False)
+    assert [[path.name for path in part.objects] for part in stage(data)] == wanted
+
+
 def test_photos_of_a_word_never_taught_count_as_wrong(tmp_path):
     write_czsl(tmp_path, test=["old car", "orange car", "wet car"])
     exam = stage(tmp_path, listener := Listener())[1]
