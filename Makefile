@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test test-gpu test-wheel lint lint-ui ui install
+.PHONY: run test test-gpu test-lowest test-wheel lint lint-ui ui install
 
 # `make run ARGS="--profile quick"` passes flags on.
 run: $(INSTALLED)
@@ -19,6 +19,15 @@ test-gpu: $(INSTALLED)
 	$(BIN)/python -m pytest -k "cuda or gpu" $(ARGS)
 	$(BIN)/python -m benchmarks run --learner comparative --task sola-nc --device cuda --json
 	$(BIN)/python -m benchmarks speed
+
+# The tests, in an environment of their own where each dependency is at its lower bound.
+# `NEWEST="torch torchvision"` leaves those out of the pinning.
+test-lowest:
+	$(PYTHON) -m venv --clear $(VENV)-lowest
+	$(PYTHON) .ci/lowest.py $(NEWEST) >$(VENV)-lowest/pins.txt
+	$(VENV)-lowest/bin/python -m pip install --quiet --constraint $(VENV)-lowest/pins.txt --editable '.[dev]'
+	touch $(VENV)-lowest/.installed
+	$(MAKE) test VENV=$(VENV)-lowest
 
 test-wheel: $(INSTALLED)
 	.ci/wheel $(BIN)/python

@@ -61,7 +61,10 @@ def _attempt(request: str) -> str | None:
     except ShowtellError as error:
         return str(error)
     except ImportError as error:
-        return f"Rendering needs mitsuba and scikit-image ({first_line(error)}). Install them."
+        return (
+            f"Rendering needs mitsuba and scikit-image ({first_line(error)}). Install them, or "
+            "render on another computer and copy the cache's sola folder."
+        )
     return None
 
 
