@@ -16,9 +16,10 @@ from core.types import Json, Object, Pixels, Space
 from exports import usable_cores
 from plugins.perceivers.engines import engine_choice, openvino_engine
 from plugins.perceivers.engines.engine_choice import Engine
-from plugins.perceivers.engines.framing import WHITE, Filter, Fit, Framing
+from plugins.perceivers.engines.framing import WHITE, Fit, Framing
 from plugins.perceivers.engines.onnx_engine import OnnxEngine
-from plugins.support.devices import wants_cuda
+from plugins.perceivers.engines.resampling import Filter
+from plugins.support.devices import torch_device, wants_cuda
 from plugins.support.hub import absolute_if_local
 
 if TYPE_CHECKING:
@@ -180,6 +181,7 @@ class ImagePerceiver(Perceiver):
         settings = attrs.evolve(self.settings, engine="onnxruntime", precision=precision)  # type: ignore[arg-type]
         twin = type(self)(settings, device="cpu", progress=self.progress)
         twin.stored_space = self.stored_space
+        twin._frame = twin.framing.start_as_exported()
         return twin
 
     def cosine_to_float32(self) -> float | None:
@@ -204,9 +206,13 @@ class ImagePerceiver(Perceiver):
             "std": ",".join(f"{value:.6g}" for value in own.std),
         }
 
-    @property
+    @cached_property
     def _on_gpu(self) -> bool:
-        return wants_cuda(self.device)
+        """A GPU that torch cannot use counts as none, so that the CPU gets its fastest engine."""
+        wanted = wants_cuda(self.device)
+        if wanted and self.device == "auto" and self.settings.engine == "auto":
+            return torch_device(self.device).type == "cuda"
+        return wanted
 
     @property
     def _is_spread(self) -> bool:

@@ -27,6 +27,7 @@ from plugins.perceivers.base.image import (
     check_patches,
 )
 from plugins.perceivers.base.transformers_model import HfModel
+from plugins.perceivers.engines.resampling import FLOAT
 from plugins.support.hub import ANY_WEIGHTS, absolute_if_local, loading, weights_digest
 
 if TYPE_CHECKING:
@@ -104,7 +105,7 @@ class Owl(HfModel):
     def regions_to_onnx(self, graph: Graph, images: str) -> tuple[str, str]:
         corners, features = self._rows_to_onnx(graph, images)
         sides = graph.op("Gather", graph.op("Shape", images), np.array([2, 1, 2, 1]))
-        return graph.op("Mul", corners, graph.op("CastLike", sides, corners)), features
+        return graph.op("Mul", corners, graph.op("Cast", sides, to=FLOAT)), features
 
     def perceive(self, objects: Sequence[Object]) -> Floats:
         """A whole photo's features are the mean of its boxes', weighted by area."""

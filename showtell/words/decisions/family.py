@@ -10,7 +10,7 @@ from core import Entry
 from core.types import Json
 from showtell.words.decisions.calibration import IMPOSSIBLE, Calibration
 from showtell.words.decisions.gate import Gate
-from showtell.words.decisions.operators import Arithmetic, Value
+from showtell.words.decisions.operators import Arithmetic, Value, hardmax
 from showtell.words.decisions.thresholds import decide
 
 
@@ -52,7 +52,7 @@ class FamilyHead:
         chosen = decide(do, chances, self.words, self.thresholds)
         # From the logits, as the words' probabilities may all round to 0 beside that of none.
         only_words = np.array([*[0] * len(columns), IMPOSSIBLE], np.float32)
-        best = do.op("Hardmax", do.op("Add", logits, only_words), axis=1)
+        best = hardmax(do, do.op("Add", logits, only_words), len(only_words))
         return Verdict(
             applies, chances, do.op("Mul", chances, applies), do.op("Mul", chosen, applies), best
         )

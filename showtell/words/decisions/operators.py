@@ -33,21 +33,22 @@ def softmax(logits: NDArray[Any], axis: int) -> NDArray[Any]:
     return shares
 
 
-def _hardmax(values: NDArray[Any], axis: int) -> NDArray[Any]:
-    chosen = np.zeros_like(values)
-    np.put_along_axis(chosen, values.argmax(axis=axis, keepdims=True), 1, axis)
-    return chosen
+def hardmax(do: Arithmetic, values: Value, columns: int) -> Value:
+    """[n, columns], with 1 at each row's first highest value. `Hardmax` has no CUDA kernel."""
+    highest = do.op("ArgMax", values, axis=1)
+    return do.op("Cast", do.op("Equal", highest, np.arange(columns, dtype=np.int64)), to=FLOAT)
 
 
 _OPERATORS: dict[str, Callable[..., NDArray[Any]]] = {
     "Add": np.add,
     "And": np.logical_and,
+    "ArgMax": lambda x, axis: x.argmax(axis, keepdims=True),
     "Cast": lambda x, to: x.astype({FLOAT: np.float64, BOOL: np.bool_}[to]),
     "Concat": lambda *parts, axis: np.concatenate(parts, axis),
     "Div": np.divide,
+    "Equal": np.equal,
     "Gather": np.take,
     "GreaterOrEqual": np.greater_equal,
-    "Hardmax": _hardmax,
     "MatMul": np.matmul,
     "Max": np.maximum,
     "Mul": np.multiply,

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.types import Flags
-from showtell.words.decisions.operators import FLOAT, Arithmetic, Value
+from showtell.words.decisions.operators import FLOAT, Arithmetic, Value, hardmax
 
 LOWEST = 1e-30
 """Above 0, which stands for no threshold, and within float32's range."""
@@ -67,8 +67,8 @@ def decide(
     never chosen.
     """
     if not any(thresholds.values()):
-        return do.op("Hardmax", chances, axis=1)
+        return hardmax(do, chances, len(words) + 1)
     own = np.array([*(thresholds.get(word, 0) for word in words), 0], np.float32)
     reached = do.op("Cast", do.op("GreaterOrEqual", chances, own), to=FLOAT)
     ranks = do.op("Add", chances, do.op("Mul", reached, np.float32(2) * (own > 0)))
-    return do.op("Mul", do.op("Hardmax", ranks, axis=1), reached)
+    return do.op("Mul", hardmax(do, ranks, len(own)), reached)

@@ -58,10 +58,12 @@ def test_the_graph_gives_the_live_boxes_and_features(model):
     content = graph.model({"images": (np.uint8, ["n", "height", "width", 3])}, outputs)
     photos = np.stack([picture(30, 70, seed) for seed in range(3)])
     boxes, features, whole = open_session(content.SerializeToString()).run(None, {"images": photos})
-    live = perceiver("owl", model, engine="torch").perceive_regions(list(photos))
+    in_torch = perceiver("owl", model, engine="torch")
+    in_torch._frame = owl.framing.start_as_exported()  # test_framing compares the two resizers.
+    live = in_torch.perceive_regions(list(photos))
     np.testing.assert_allclose(boxes, [regions.boxes for regions in live], atol=1e-3)
     np.testing.assert_allclose(features, [regions.features for regions in live], atol=1e-4)
-    np.testing.assert_allclose(whole, owl.perceive(list(photos)), atol=1e-5)
+    np.testing.assert_allclose(whole, owl.for_export().perceive(list(photos)), atol=1e-5)
 
 
 def test_beyond_what_text_compares_with_are_the_states_in_the_middle_of_the_box(model):

@@ -11,6 +11,7 @@ from core import ShowtellError
 from plugins.perceivers.base import image
 from plugins.perceivers.engines import engine_choice, openvino_engine
 from plugins.perceivers.engines.engine_choice import lowest_cosine
+from plugins.perceivers.specs import SIGLIP
 from plugins.support import devices
 from tests.listening import Listener
 from tests.pictures import perceiver, picture
@@ -204,3 +205,11 @@ def test_torch_is_given_a_stand_in_gpu_only_if_it_answers_as_the_cpu_does(
         devices.torch_device("cuda")
     with pytest.warns(UserWarning, match=f"Running on the CPU.*{message}"):
         assert devices.torch_device("auto").type == "cpu"
+
+
+def test_a_driver_that_torch_cannot_use_leaves_the_cpu_its_own_engine(home, monkeypatch):
+    monkeypatch.setattr(devices, "gpu_present", lambda: True)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    siglip = SIGLIP.create({"model": str(home / "siglip")}, device="auto")
+    with pytest.warns(UserWarning, match="Running on the CPU"):
+        assert siglip.engine == "onnxruntime float32"

@@ -6,6 +6,8 @@ from torchvision import transforms
 
 from core import Graph
 from exports import open_session
+from exports.loader import _in_float16
+from plugins.perceivers.engines import openvino_engine
 from plugins.perceivers.engines.framing import Framing
 from tests.pictures import picture
 
@@ -45,15 +47,49 @@ def test_a_strip_one_pixel_high_is_framed(fit, dark_rows):
     assert (square == 0).all(axis=(1, 2)).sum() == dark_rows
 
 
-@pytest.mark.parametrize("fit", ["squash", "pad", "crop"])
-def test_bilinear_resizing_never_takes_uint8_which_cuda_gets_wrong(fit):
+def exported(framing):
     graph = Graph()
-    graph.name(Framing(32, fit, "bilinear").to_onnx(graph, "images"), "squares")
-    model = graph.model({"images": ("u1", ["n", "h", "w", 3])}, {"squares": ("u1", None)})
-    inferred = onnx.shape_inference.infer_shapes(model).graph
-    types = {value.name: value.type.tensor_type.elem_type for value in inferred.value_info}
-    resized = {types[node.input[0]] for node in inferred.node if node.op_type == "Resize"}
-    assert resized == {onnx.TensorProto.FLOAT}
+    graph.name(framing.to_onnx(graph, "images"), "squares")
+    return graph.model({"images": ("u1", ["n", "h", "w", 3])}, {"squares": ("f4", list("nchw"))})
+
+
+def test_a_large_photo_is_framed_alike_one_colour_at_a_time(monkeypatch):
+    expected = framed(photo := picture(70, 50), "pad")
+    monkeypatch.setattr("plugins.perceivers.engines.framing.LARGE", 0)
+    assert np.array_equal(framed(photo, "pad"), expected)
+
+
+@pytest.mark.parametrize("filter", ["bicubic", "bilinear"])
+@pytest.mark.parametrize(
+    ("fit", "crop"), [("squash", 1), ("squash", 0.875), ("pad", 1), ("crop", 1), ("crop", 0.875)]
+)
+def test_an_export_gives_the_live_pixels_but_for_rounding(fit, crop, filter):
+    framing = Framing(36, fit, filter, crop=crop)
+    live, as_exported = framing.start(), framing.start_as_exported()
+    photos = [picture(*shape) for shape in (*SHAPES, (1, 1), (2, 3000), (3000, 1))]
+    differences = np.abs([live(photo).astype(int) - as_exported(photo) for photo in photos])
+    assert differences.max() <= 1
+    # A triangle's sums are often exactly a half, which either may round either way.
+    assert differences.mean() < (0.002 if filter == "bicubic" else 0.02)
+
+
+@pytest.mark.skipif(not openvino_engine.suits(), reason="OpenVINO is for x86-64")
+@pytest.mark.parametrize("fit", ["squash", "pad", "crop"])
+def test_openvino_frames_an_export_with_its_antialiasing(fit):
+    framing, core = Framing(32, fit, "bicubic"), openvino_engine.library().Core()
+    model = core.read_model(exported(framing).SerializeToString())
+    compiled = core.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    for shape in [(480, 640, 3), (301, 77, 3)]:
+        noise = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+        assert np.abs(compiled(noise[None])[0][0] - framing.start()(noise)).max() <= 1
+
+
+@pytest.mark.parametrize("fit", ["squash", "pad", "crop"])
+def test_an_export_frames_a_long_photo_alike_in_float16(fit, tmp_path):
+    onnx.save(exported(framing := Framing(32, fit, "bicubic")), tmp_path / "m.onnx")
+    photo = picture(300, 20_000)
+    (halved,) = open_session(_in_float16(tmp_path / "m.onnx")).run(None, {"images": photo[None]})
+    assert np.abs(halved[0] - framing.start()(photo)).max() <= 1
 
 
 @pytest.mark.parametrize("shape", SHAPES)

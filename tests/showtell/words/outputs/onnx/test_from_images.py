@@ -82,7 +82,7 @@ def from_images(words, *flags):
     [("siglip", {"fit": "pad", **INT8}), ("clip", {}), ("resnet", {})],
 )
 def test_large_photos_of_any_proportions_get_the_live_scores(home, tmp_path, name, settings):
-    live = learn(tmp_path / "a.words", perceiver(name, home / name, **settings), name)
+    live = learn(tmp_path / "a.words", perceiver(name, home / name, **settings).for_export(), name)
     model = Model(from_images(tmp_path / "a.words"), "cpu")
     photos = [picture(1500, 700), picture(333, 1200, seed=1), picture(5, 9, seed=2)]
     np.testing.assert_allclose(model.run(photos)["scores"], live(photos), atol=1e-5)
