@@ -37,6 +37,10 @@ class WordText:
     kind: str = ""
     """What the word is a kind of, such as "flower"."""
     description: str = ""
+    told: bool = False
+    """Whether it was named before it was shown. Its examples may then be only its mistakes."""
+    rare: bool = False
+    """Whether it has only an example or two beside well-known words, and so may be a slip."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -54,6 +58,8 @@ class Examples:
     """A word with a text needs no example, if the learner reads texts."""
     objects: Sequence[Object] = ()
     percepts: Floats = attrs.field(factory=lambda: np.empty((0, 0), np.float32))
+    unlabelled: Floats = attrs.field(factory=lambda: np.empty((0, 0), np.float32))
+    """More percepts, of the kind that will be asked about. A learner may ignore them."""
 
     def __attrs_post_init__(self) -> None:
         shape = (len(self.objects) or len(self.percepts), len(self.words))

@@ -84,9 +84,18 @@ class Vocabulary:
         """The latest revision, which never changes. It is loaded again only if the file has."""
         return self._snapshots[examples].current()
 
-    def tell(self, *words: str, family: str | None = None, of: str | None = None) -> Taught:
-        """Add words with no photos: "rose", or "rose: its description". `of` is their noun."""
-        return tell(self._file, texts(words), family, of, self.extractor)
+    def tell(
+        self,
+        *words: str,
+        family: str | None = None,
+        of: str | None = None,
+        library: Photos | None = None,
+    ) -> Taught:
+        """Add words with no photos: "rose", or "rose: its description". `of` is their noun.
+
+        Here and in `teach` and `label`, `library` is unlabelled photos to learn from too.
+        """
+        return tell(self._file, texts(words), family, of, self._library(library), self.extractor)
 
     def teach(
         self,
@@ -97,6 +106,7 @@ class Vocabulary:
         learner: str | None = None,
         learner_settings: Json | None = None,
         strictness: float | None = None,
+        library: Photos | None = None,
         read: ReadOptions | None = None,
         recall: Mapping[str, float | None] | None = None,
         precision: Mapping[str, float | None] | None = None,
@@ -112,6 +122,7 @@ class Vocabulary:
             learner=learner,
             settings=learner_settings or {},
             strictness=strictness,
+            library=self._library(library),
             targets=targets_of(recall=recall, precision=precision, threshold=threshold),
             known=self.families(),
         )
@@ -122,7 +133,11 @@ class Vocabulary:
             raise UsageError(f"{self.path} has no words yet, so name a sheet or folder to teach.")
         elif family is not None and (family := as_word(family, "The family")) not in families:
             raise unknown_name("family", family, families)
-        elif options.targets and not (others or learner or learner_settings) and strictness is None:
+        elif (
+            (options.targets or options.library)
+            and not (others or learner or learner_settings)
+            and strictness is None
+        ):
             labels = Source({}, [])
         else:
             labels = Source({n: f.kind for n, f in families.items() if family in (None, n)}, [])
@@ -130,13 +145,14 @@ class Vocabulary:
         labels = attrs.evolve(labels, photos=[*labels.photos, *foreign])
         named = ", ".join([*labels.kinds] or [f"the threshold of {w}" for w in options.targets])
         named = os.fspath(source) if isinstance(source, str | os.PathLike) else named
-        return teach(self._file, labels, options, self.extractor, f"teach {named}")
+        return teach(self._file, labels, options, self.extractor, f"teach {named or 'the library'}")
 
     def label(
         self,
         photo: Photos | Mapping[str, Photos],
         *words: str,
         box: Any = None,
+        library: Photos | None = None,
         reviewed: bool = False,
     ) -> Taught:
         """Teach or correct a photo: `red`, `not sale`, `none`, or a new word as `colour=teal`.
@@ -148,7 +164,13 @@ class Vocabulary:
         known = self.families()
         source, said = labelled_source(photo, texts(words), box, known, self._progress)
         source = attrs.evolve(source, reviewed=reviewed)
-        options = TeachOptions(must_learn=False, every_box=box is None, in_full=False, known=known)
+        options = TeachOptions(
+            must_learn=False,
+            every_box=box is None,
+            in_full=False,
+            known=known,
+            library=self._library(library),
+        )
         return teach(self._file, source, options, self.extractor, f"label {said}")
 
     def unlabel(self, *photos: Place) -> int:
@@ -257,7 +279,7 @@ class Vocabulary:
         if family not in snapshot.head.families:
             raise unknown_name("family", family, snapshot.head.families)
         known, examples = snapshot.families[family], list(snapshot.examples.values())
-        return out_of_fold(known, examples, snapshot.space, self.extractor)
+        return out_of_fold(known, examples, snapshot.space, self.extractor, self._file)
 
     def photos(self, word: str | None = None) -> list[TaughtPhoto]:
         """The taught photos, or those of one word or family."""
@@ -303,7 +325,7 @@ class Vocabulary:
         words: list[str] | None = None,
         precision: Literal["float32", "int8"] | None = None,
     ) -> None:
-        """Write an ONNX model that gives the guesses of `tag`. It holds taught photos' features."""
+        """Write an ONNX model that gives the guesses of `tag`. It holds no labels."""
         from showtell.words.outputs.onnx.export import export_words
 
         with open_words(self.path) as memory:
@@ -332,6 +354,9 @@ class Vocabulary:
 
     def _photos(self, photos: Photos) -> Iterator[PhotoRef]:
         return each_photo(photos, self._progress.warn)
+
+    def _library(self, photos: Photos | None) -> list[PhotoRef] | None:
+        return None if photos is None else list(self._photos(photos))
 
     def _files(self, photos: Photos) -> Iterator[PhotoRef]:
         for photo in self._photos(photos):

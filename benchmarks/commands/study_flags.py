@@ -31,7 +31,12 @@ FLAGS = {
     "seed": Flag("N", "of the first draw; default: 0", BOTH),
     "shots": Flag("N,N", f"photos a word, in place of --taught; default: {SHOTS}"),
     "learners": Flag("A,B", f"default: {LEARNERS}"),
-    "measures": Flag("A,B", f"default: {MEASURES}; also review, export-images"),
+    "measures": Flag(
+        "A,B",
+        f"default: {MEASURES}; also labelling (for objects too), mistakes, library, review, "
+        "export-images",
+        BOTH,
+    ),
     "strangers": Flag("PATH", "further photos, of none of the subjects", action="append"),
     "alike": Flag("A,B", "subjects that overlap, and so are no strangers", action="append"),
     "define": Flag("SENTENCE", "a word to define in every file", action="append"),

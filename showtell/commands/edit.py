@@ -9,7 +9,7 @@ from core.settings import parse_assignments
 from showtell.commands.flags import saving, vocabulary, words_command
 from showtell.commands.printing import note, one_line, print_taught
 from showtell.commands.source_flags import add_source_flags, read_options
-from showtell_lib.commandline import Commands, add_command, count
+from showtell_lib.commandline import Commands, Parser, add_command, count
 
 if TYPE_CHECKING:
     from showtell.vocabulary import Vocabulary
@@ -29,6 +29,7 @@ def declare(commands: Commands) -> None:
     tell.add_argument("--family", metavar="NAME", help="the family that the words are of")
     tell.add_argument("--of", metavar="NOUN", help="what they are kinds of, such as flower")
     tell.add_argument("--perceiver", help="for a new file; siglip by default, or owl for objects")
+    _add_library_flag(tell)
 
     summary = "learn words from a sheet, a folder of folders, or boxes"
     teach = words_command(commands, "teach", summary, _teach, perceives=True)
@@ -65,6 +66,7 @@ def declare(commands: Commands) -> None:
         )
     teach.add_argument("--learner", help="any learner of examples; lda-text by default")
     teach.add_argument("--perceiver", help="for a new file; siglip by default, or owl with boxes")
+    _add_library_flag(teach)
     add_source_flags(teach)
 
     label = words_command(commands, "label", "teach or correct one photo", _label, perceives=True)
@@ -109,16 +111,29 @@ def declare(commands: Commands) -> None:
     samples.add_argument("folder", type=Path, metavar="DIR")
 
 
+def _add_library_flag(parser: Parser) -> None:
+    meaning = "unlabelled photos to learn from too, such as those to be sorted; may be repeated"
+    parser.add_argument("--library", action="append", metavar="PATH", help=meaning)
+
+
 @saving
 def _tell(words: "Vocabulary", options: argparse.Namespace) -> None:
-    print_taught(words.tell(*options.words, family=options.family, of=options.of))
+    told = words.tell(*options.words, family=options.family, of=options.of, library=options.library)
+    print_taught(told)
 
 
 @saving
 def _teach(words: "Vocabulary", options: argparse.Namespace) -> int:
     settings = parse_assignments(options.set, ["perceiver", "learner"])["learner"]
     targets = {measure: _shares(measure, getattr(options, measure)) for measure in MEASURES}
-    wishes = (options.source, options.none, options.learner, settings, *targets.values())
+    wishes = (
+        options.source,
+        options.none,
+        options.library,
+        options.learner,
+        settings,
+        *targets.values(),
+    )
     if not any(wishes) and options.strictness is None and not _was_updated(words):
         raise UsageError("Name the words file, and then a sheet or a folder to teach from.")
     for problem in Registry.installed().problems:
@@ -130,6 +145,7 @@ def _teach(words: "Vocabulary", options: argparse.Namespace) -> int:
         learner=options.learner,
         learner_settings=settings,
         strictness=options.strictness,
+        library=options.library,
         read=read_options(options),
         **targets,
     )

@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from core import UnreadableObject, UsageError
@@ -20,6 +21,8 @@ from showtell.words.training.spelling import slips
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import tidy
 
+GROWTH = 1.25
+
 
 class NotFound(UsageError):
     """An id that the studio never gave."""
@@ -31,6 +34,8 @@ class Workspace:
         self.vocabulary, self.notes = vocabulary, notes
         self.folders = Folders(vocabulary.path, paths)
         self._writing = threading.Lock()
+        self._shown = 0
+        """How many photos the words were last given as their library."""
         self.file = Reloader(vocabulary.path, self._read)
         stored = self.file.current().snapshot.stored_space
         self.loader = Loader(vocabulary, stored, self.folders, notes)
@@ -57,14 +62,32 @@ class Workspace:
     def change(self, action: Callable[[Vocabulary], object]) -> list[str]:
         """Make one change, and give what was said of it."""
         with self._writing, self.notes.kept() as notes:
-            action(self.vocabulary)
+            shown = self._shown
+            try:
+                action(self.vocabulary)
+            except BaseException:
+                self._shown = shown
+                raise
         return notes
 
     def tell(self, asked: models.Tell) -> list[str]:
         """A new family's name is also what its words are kinds of."""
         noun = None if tidy(asked.family or "") in self.now()[0].families else asked.family
         with self.loader.text_side:
-            return self.change(lambda words: words.tell(*asked.words, family=asked.family, of=noun))
+            told = partial(Vocabulary.tell, family=asked.family, of=noun)
+            return self.change(lambda words: told(words, *asked.words, library=self._library()))
+
+    def _library(self) -> list[Path] | None:
+        """The perceived photos, for a change to learn from, once they are a good many more.
+
+        Opening the studio changes no file, so they go with the first change that can use them.
+        """
+        contents = self.loader.library.contents()
+        ready = [path for path, ready in zip(contents.paths, contents.ready, strict=False) if ready]
+        if contents.has_regions or not self.loader.reads_text or len(ready) <= GROWTH * self._shown:
+            return None
+        self._shown = len(ready)
+        return ready
 
     def label(self, asked: models.Labels) -> list[str]:
         ids = [row for label in asked.labels for row in label.photos]
@@ -82,7 +105,9 @@ class Workspace:
                     ):
                         groups[_said(snapshot, one.family, one.word)].append(contents.paths[row])
             if groups:
-                notes.extend(vocabulary.label(groups, reviewed=asked.reviewed).skipped)
+                library = self._library() if snapshot.words else None
+                taught = vocabulary.label(groups, reviewed=asked.reviewed, library=library)
+                notes.extend(taught.skipped)
                 notes.extend(slips(snapshot.families, vocabulary.families()))
 
         self.change(action)  # Its warnings of too few photos would come with every click.

@@ -59,7 +59,7 @@ class Source:
     def words(self, family: str) -> list[str]:
         if self.kinds[family] != "choice":
             return [family]
-        return sorted({photo.labels.get(family, NONE) for photo in self.photos} - {NONE})
+        return sorted({photo.labels.get(family) or NONE for photo in self.photos} - {NONE})
 
 
 def tidy(text: str) -> str:

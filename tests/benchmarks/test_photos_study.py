@@ -65,6 +65,22 @@ def test_review_is_measured_against_a_random_order(study, tmp_path):
     }
 
 
+def test_each_way_of_labelling_gives_its_curve(study, tmp_path, capsys):
+    assert study("--measures", "labelling", "--draws", "1") == 0
+    curves = {result.learner: result.metrics for result in load_results(tmp_path / "out")}
+    assert len(curves) == 6
+    assert list(curves["mistakes only"].values()) == pytest.approx([8 / 9] * 22)
+    assert "| swatches  | one kind at a time   | 1        | 88.9 " in capsys.readouterr().out
+    assert (tmp_path / "out/labelling.png").stat().st_size
+
+
+def test_a_library_is_measured_in_each_shape(study, tmp_path):
+    assert study("--measures", "library", "--shots", "0", "--draws", "1") == 0
+    results = {result.learner: result.metrics for result in load_results(tmp_path / "out")}
+    assert len(results) == 4
+    assert results["lda-text, even"] == pytest.approx({"all": 8 / 9, "gain": 0})
+
+
 def test_a_trial_with_nothing_to_measure_is_listed_and_is_no_failure(study, tmp_path):
     assert study("--measures", "recall") == 0
     assert "No word of swatches has 20 photos" in (tmp_path / "out/unfinished.jsonl").read_text()

@@ -2,16 +2,19 @@
 
 import itertools
 from collections import Counter
-from functools import cache
+from functools import cache, partial
+from math import ceil
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
 import attrs
 import numpy as np
+from more_itertools import map_reduce
 
 from benchmarks.job import Unfit
-from benchmarks.studies.photos.draws import Draw
+from benchmarks.studies import labelling
+from benchmarks.studies.photos.draws import Draw, Labels
 from benchmarks.studies.trials import Metrics, Trial, name_of
 from core import read_image
 from exports import Model
@@ -21,6 +24,9 @@ from showtell_lib.sources import find_images, read_source
 MOST_STRANGERS = 200
 RECALL, RECALL_PHOTOS = 0.9, 20
 ROUNDS = 3
+LIBRARIES = EVEN, TAIL, THIRD, STRANGERS = ("even", "long tail", "a third", "a fifth strangers")
+RAREST = 0.1
+"""In a long tail, the rarest kind's photos as a share of the commonest's."""
 
 
 def accuracy(words: Vocabulary, trial: Trial) -> Metrics:
@@ -101,6 +107,48 @@ def reviewed(by_review: bool, words: Vocabulary, trial: Trial) -> Metrics:
             words
         ).all
     return metrics
+
+
+def labelled(way: str, words: Vocabulary, trial: Trial) -> Metrics:
+    """From names alone, one label at a time."""
+    attrs.evolve(draw := Draw.of(trial), lesson={}).teach(words)
+    exam = partial(labelling.share_right, words, _items(draw.exam))
+    return labelling.walk(words, way, _items(draw.lesson), exam, trial.job.seed)
+
+
+def with_library(shape: str, words: Vocabulary, trial: Trial) -> Metrics:
+    """The exam's photos, or some of them, as a folder to be sorted and as the library."""
+    draw, random = Draw.of(trial), np.random.default_rng(trial.job.seed)
+    kinds = map_reduce(_items(draw.exam), lambda item: item.word)
+    order = random.permutation(sorted(kinds)).tolist()
+    shares = dict.fromkeys(labelling.a_third(order) if shape == THIRD else order, 1.0)
+    if shape == TAIL:
+        shares = dict(zip(order, np.geomspace(1, RAREST, len(order)), strict=True))
+    items = [
+        i for word, share in shares.items() for i in kinds[word][: ceil(share * len(kinds[word]))]
+    ]
+    library, request = list(dict.fromkeys(item.photo for item in items)), trial.request
+    if shape == STRANGERS:
+        others = (*request.subjects, *request.strangers)
+        pool = [
+            p for o in others if request.are_strangers(trial.subjects[0], o) for p in _sample(o)
+        ]
+        if not pool:
+            raise Unfit("There are no strangers. Give --strangers, or another subject.")
+        library += [pool[at] for at in random.permutation(len(pool))[: len(library) // 4]]
+    draw.teach(words, trial.job.learner.partition(",")[0])
+    before = labelling.share_right(words, items, shares)
+    words.teach(library=library)
+    return {"all": (right := labelling.share_right(words, items, shares)), "gain": right - before}
+
+
+def _items(labels: Labels) -> list[labelling.Item]:
+    return [
+        labelling.Item(p, name, word)
+        for p, said in labels.items()
+        for name, word in said.items()
+        if word
+    ]
 
 
 def exported(input: Literal["features", "images"], words: Vocabulary, trial: Trial) -> Metrics:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.results import Result, load_results
+from benchmarks.studies import labelling
 from benchmarks.studies.charts import chart
 from benchmarks.studies.photos.baselines import LOGISTIC, LOGISTIC_ALL, ZERO_SHOT
 from benchmarks.studies.tables import grid, spread
@@ -26,6 +27,8 @@ TITLES = {
     "together: strays": "Photos that get another subject's word, with three subjects in one file",
     "recall: all": "Recall, with the threshold set for 0.9",
     "review: all": "Photos with every word right, after the last round of reviewing",
+    "library: all": "Photos that are right, with the same photos as the library",
+    "library: gain": "Points that the library gains",
     "export: all": "Photos to which an exported model gives the words of `tag`, from features",
     "export-images: all": "Photos to which an exported model gives the words of `tag`, from pixels",
 }
@@ -44,8 +47,8 @@ Table = dict[Row, dict[str, list[float]]]
 def write_up(_swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
     """Of all the folder's trials, so that a study with another perceiver adds to the page."""
     tables: dict[str, Table] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    for result in load_results(folder, progress):
-        if (measure := result.task.removeprefix("photos-")) != result.task:
+    for result in (results := load_results(folder, progress)):
+        if (measure := result.task.removeprefix("photos-")) not in (result.task, "labelling"):
             for metric, value in result.metrics.items():
                 draws = tables[f"{measure}: {metric}"][_row(result)]
                 draws[result.data["source"]].append(100 * value)
@@ -56,6 +59,9 @@ def write_up(_swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
         yield f"![Accuracy against the number of photos taught]({PLOT})"
     for name in sorted(tables, key=str.casefold):
         yield f"## {TITLES.get(name, name.capitalize())}\n\n{_markdown(tables[name])}"
+    yield from labelling.write_up(
+        [one for one in results if one.task == "photos-labelling"], folder
+    )
 
 
 def _row(result: Result) -> Row:

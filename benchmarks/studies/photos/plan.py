@@ -5,6 +5,7 @@ from functools import partial
 from itertools import combinations, product
 from pathlib import Path
 
+from benchmarks.studies import labelling
 from benchmarks.studies.photos import baselines, measures
 from benchmarks.studies.trials import Measure, Request, Trial
 from core import Registry, unknown_name
@@ -13,7 +14,18 @@ from showtell.words.storage.records import FEWEST_PHOTOS
 from showtell.words.training.draft import DEFAULT_LEARNER
 from showtell_lib.features import FeatureCache
 
-MEASURES = ("accuracy", "names", "together", "recall", "review", "export", "export-images")
+MEASURES = (
+    "accuracy",
+    "names",
+    "together",
+    "recall",
+    "review",
+    "export",
+    "export-images",
+    "labelling",
+    "mistakes",
+    "library",
+)
 FIVE, POOL, TWENTY, ALL = ({"shots": shots} for shots in (5, 8, 20, None))
 
 
@@ -54,6 +66,15 @@ def _trials(name: str, request: Request, cache: FeatureCache) -> Iterator[Trial]
         case "review" if able(0):
             yield from each("by review", partial(measures.reviewed, True), POOL)
             yield from each("by a random order", partial(measures.reviewed, False), POOL)
+        case "labelling" | "mistakes" if able(0):
+            ways = labelling.WAYS if name == "labelling" else [labelling.MISTAKES]
+            for way, data, seed in product(ways, request.subjects, request.seeds):
+                measure = partial(measures.labelled, way)
+                yield request.trial("photos-labelling", way, measure, [data], ALL, seed)
+        case "library" if able(0):
+            for size, shape in product(request.sizes, measures.LIBRARIES):
+                measure, method = partial(measures.with_library, shape), f"{able(0)[0]}, {shape}"
+                yield from each(method, measure, size, size if shape == measures.EVEN else FIVE)
         case "export" | "export-images":
             measure = partial(measures.exported, "features" if name == "export" else "images")
             for data, size in product(request.subjects, request.sizes):

@@ -9,6 +9,10 @@ A family's score is a weighted sum of linear classifiers:
 `stacking` finds the weights, so a name that means nothing, or the wrong thing, is voted out. Scores
 are logits within a family. Without a text tower, this is `lda`.
 
+That needs examples which are typical of their words. Where the words were told, the examples may be
+only their mistakes, so `corrections` moves the names' scores by small steps until they prove to be
+typical. `library` learns from unlabelled photos, and `rare_words` keeps a slip from doing harm.
+
 GDA (Wang et al., 2024) also adds a discriminant to the text, with a weight that it searches for on
 a validation set. Here the examples are their own, and some words may have none.
 """
@@ -22,6 +26,7 @@ from numpy.typing import NDArray
 
 from core import Context, Examples, Floats, Graph, WordText, embed_words, text_slice, unit_rows
 from core.types import Arrays, Flags, Ints
+from plugins.learners.lda.corrections import MANY_LABELS, corrected, discriminant_share
 from plugins.learners.lda.discriminant import (
     MOST_HELD_OUT,
     Discriminant,
@@ -36,6 +41,8 @@ from plugins.learners.lda.learner import (
     each_family,
     keep_layer,
 )
+from plugins.learners.lda.library import FEWEST_PHOTOS, adapted, with_lone_threshold
+from plugins.learners.lda.rare_words import near_only
 from plugins.learners.lda.stacking import stack
 from plugins.learners.lda.updating import FEWEST_EXAMPLES, Statistics
 
@@ -50,6 +57,12 @@ LEAST_LEAD = 1.0
 SHORTEST = np.array(1e-12, np.float32)
 ANYTHING = WordText("thing")
 """The name of what has none of the words."""
+FEWEST_OF_NONE = 3
+"""With fewer examples, "none of the words" is treated as a rare word is."""
+LIBRARY_WORTH = 2.0
+"""The photos a word at which unlabelled ones count for half."""
+LEAST_FIT = 1.5
+"""The logits by which an unlabelled photo's best name must beat ANYTHING, or it is left out."""
 
 
 class Classifier(NamedTuple):
@@ -64,6 +77,17 @@ class Classifier(NamedTuple):
 
     def times(self, factor: float) -> "Classifier":
         return Classifier(*(factor * field for field in self))
+
+
+class _Family(NamedTuple):
+    x: Array
+    classes: Ints
+    names: Array
+    """[classes, dim]"""
+    library: Array
+    """[photos, dim] unlabelled, and perhaps none."""
+    told: bool
+    lone: bool
 
 
 @attrs.frozen
@@ -105,20 +129,55 @@ class LdaText(Lda):
         known = {*lesson.teachable(), *lesson.texts}
         statistics: Arrays = {}
         words = [word for word in lesson.words if word in known]
-        texts = embed_words([*map(lesson.text_of, words), ANYTHING], context.text)
+        said = [*map(lesson.text_of, words), ANYTHING]
+        texts = embed_words(said, context.text).astype(np.float64)
+        unlabelled = unit_rows(lesson.unlabelled.reshape(-1, texts.shape[1]))
         for members, percepts, classes in each_family(lesson, words):
             count = len(members)
-            names = texts[[*members, -1] if count == 1 or count in classes else members]
-            x = unit_rows(percepts.reshape(len(classes), names.shape[1]))
+            places = [*members, -1] if count == 1 or count in classes else members
+            x = unit_rows(percepts.reshape(len(classes), texts.shape[1]))
             # Single precision halves the time and the memory, where those count.
             x = x.astype(np.float64 if len(x) <= MOST_HELD_OUT else np.float32, copy=False)
+            rare = np.array([said[place].rare for place in places])
+            rare[count:] = np.count_nonzero(classes == count) < FEWEST_OF_NONE
+            rare &= np.isin(range(len(places)), classes) & (np.count_nonzero(~rare) > 1)
+            usual, kept = np.flatnonzero(~rare), ~rare[classes]
+            family = _Family(
+                x[kept] if rare.any() else x,
+                np.searchsorted(usual, classes[kept]),
+                texts[places][usual],
+                _of_subject(unlabelled, texts[members], texts[-1]),
+                told=any(said[member].told for member in members),
+                lone=count == 1,
+            )
+            layer = np.empty((len(places), x.shape[1] + 1))
             with threads_for(len(x)):
-                fitted = self._fit_classes(x, classes, names.astype(np.float64), for_updates)
-            layer = against_rest(np.column_stack([fitted.weights, fitted.biases]), count)
-            keep_layer(lesson, [words[member] for member in members], layer, context, {UNIT: True})
-            if for_updates:
+                layer[usual], fitted = self._fit_usual(family, for_updates and not rare.any())
+            for one in np.flatnonzero(rare):
+                own = classes == one
+                layer[one] = near_only(layer[usual], x[own], x[~own], family.library)
+            own_words = [words[member] for member in members]
+            keep_layer(lesson, own_words, against_rest(layer, count), context, {UNIT: True})
+            if fitted and for_updates and not rare.any():
                 statistics = Statistics.of(x, classes, fitted.precision, fitted.noise).to_arrays()
         return statistics
+
+    def _fit_usual(self, family: _Family, for_updates: bool) -> tuple[Array, Classifier | None]:
+        """[classes, dim + 1] the layer, and the discriminant in it, if it has any say."""
+        x, classes, names, library, told, lone = family
+        steady, share = np.zeros(1), 1.0
+        if (told or not len(x)) and len(x) < MANY_LABELS[1]:
+            prior = np.pad(NAME_WEIGHT * (names - names.mean(axis=0)), [(0, 0), (0, 1)])
+            prior = (with_lone_threshold if lone else adapted)(prior, library)
+            steady = corrected(prior, x, classes, library, lone=lone)
+            if not (share := discriminant_share(prior, x, classes)):
+                return steady, None
+        fitted = self._fit_classes(x, classes, names, for_updates)
+        layer = np.column_stack([fitted.weights, fitted.biases])
+        if not lone:
+            strength = LIBRARY_WORTH / (LIBRARY_WORTH + len(x) / len(names))
+            layer = adapted(layer, library, strength, centred=False)
+        return share * layer + (1 - share) * steady, fitted
 
     def _fit_classes(self, x: Array, classes: Ints, names: Array, for_updates: bool) -> Classifier:
         parts = [_by_name(x, classes, names).times(NAME_WEIGHT)]
@@ -154,6 +213,14 @@ class LdaText(Lda):
         held_out = np.stack([part.held_out for part in parts], axis=-1)
         weighted = map(Classifier.times, parts, stack(held_out, classes[held_out_rows(len(x))]))
         return Classifier._make(map(sum, zip(*weighted, strict=True)))
+
+
+def _of_subject(unlabelled: Floats, names: Array, anything: Array) -> Floats:
+    """Those that some name fits, if there are enough. A lone word needs the others too."""
+    if len(names) > 1:
+        leads = unlabelled @ (names - anything).T.astype(np.float32)
+        unlabelled = unlabelled[NAME_WEIGHT * leads.max(axis=1) > LEAST_FIT]
+    return unlabelled if len(unlabelled) >= FEWEST_PHOTOS else unlabelled[:0]
 
 
 def _takes_unit(words: Sequence[str], context: Context) -> Flags:

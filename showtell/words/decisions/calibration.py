@@ -16,8 +16,10 @@ from showtell.words.decisions.operators import Arithmetic, Value, softmax
 
 IMPOSSIBLE = -1e30
 BIAS_PENALTY = 1.0
-SCALE_SPREAD, NONE_SPREAD = 0.1, 1.5
+SCALE_SPREAD, NONE_SPREAD = 0.2, 1.5
 """For scores that are logits: the prior's deviation of the log scale, and of none's bias."""
+USUAL_SCALE = 0.85
+"""The prior's scale once there are photos. Scores fitted to those are a little too sure."""
 
 
 @attrs.frozen(eq=False)
@@ -79,7 +81,7 @@ class Calibration:
         precision = 1 / np.square([SCALE_SPREAD, NONE_SPREAD])
 
         def loss(point: NDArray[Any]) -> tuple[float, NDArray[Any]]:
-            scaled = np.exp(point[0]) * x
+            scaled = USUAL_SCALE * np.exp(point[0]) * x
             p = softmax(scaled + point[1] * is_none, axis=1)
             error = weights * (p - targets)
             value = (
@@ -92,6 +94,7 @@ class Calibration:
             from scipy.optimize import minimize
 
             best = minimize(loss, best, jac=True, method="L-BFGS-B", bounds=[(-5, 3), (-30, 30)]).x
+            best[0] += np.log(USUAL_SCALE)
         scales = np.append(np.full(words, np.exp(best[0])), 0)
         biases = np.append(np.zeros(words), best[1] if none else IMPOSSIBLE)
         return cls(scales.astype(np.float32), biases.astype(np.float32))

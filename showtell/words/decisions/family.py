@@ -43,6 +43,8 @@ class FamilyHead:
     gate: Gate
     quality: Json = attrs.field(factory=dict)
     thresholds: Mapping[str, float] = attrs.field(factory=dict)
+    recalled: Sequence[str] = ()
+    """The words that were promised a recall. The gate may not take them away."""
 
     def verdict(self, do: Arithmetic, raw: Value, start: int, applies: Value) -> Verdict:
         """From the family's raw scores, which begin at the column `start`."""
@@ -50,6 +52,9 @@ class FamilyHead:
         logits = self.calibration.logits(do, raw, columns)
         chances = do.op("Softmax", logits, axis=1)
         chosen = decide(do, chances, self.words, self.thresholds)
+        if self.recalled:
+            promised = np.array([word in self.recalled for word in (*self.words, None)], np.float32)
+            applies = do.op("Max", applies, do.op("MatMul", chosen, promised[:, None]))
         # From the logits, as the words' probabilities may all round to 0 beside that of none.
         only_words = np.array([*[0] * len(columns), IMPOSSIBLE], np.float32)
         best = hardmax(do, do.op("Add", logits, only_words), len(only_words))
@@ -59,7 +64,7 @@ class FamilyHead:
 
     def to_entry(self) -> Entry:
         manifest = {"words": self.words, "gate": self.gate.manifest(), "quality": self.quality}
-        manifest["thresholds"] = dict(self.thresholds)
+        manifest |= {"thresholds": dict(self.thresholds), "recalled": list(self.recalled)}
         return Entry(
             manifest, {**attrs.asdict(self.calibration, recurse=False), **self.gate.arrays}
         )
@@ -74,4 +79,5 @@ class FamilyHead:
             gate=Gate(**entry.manifest["gate"], arrays=arrays),
             quality=entry.manifest["quality"],
             thresholds=entry.manifest.get("thresholds", {}),
+            recalled=entry.manifest.get("recalled", ()),
         )

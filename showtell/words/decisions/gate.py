@@ -29,6 +29,8 @@ Keys: TypeAlias = tuple[str, ...]
 STRICTNESS = 0.5
 FARTHEST = 3.0
 """Beyond any cosine distance."""
+SUMMARISED = 3
+"""The fewest photos in a mean."""
 VARIANCE_FLOOR = 0.03
 COLUMNS = np.array([1], np.int64)
 
@@ -72,9 +74,12 @@ class Gate:
     radius: float = FARTHEST
     """The cosine distance allowed from the nearest member."""
     reach: float | None = None
+    summarised: bool = False
+    """Whether "nearest" is measured to the means of a few alike photos, so that an exported model
+    holds no photo's own features. Only gates that releases 1 and 2 fitted measure to the photos."""
     arrays: Arrays = attrs.field(factory=dict)
     """With a text tower: `names` [words, text dim] and `levels` [nouns]. If some words have too few
-    photos, also `told`, which is their names, and `handicaps` [nouns]."""
+    photos, also `told`, which is their names, with `discounts` [told] and `handicaps` [nouns]."""
 
     @property
     def examples(self) -> tuple[str, ...]:
@@ -91,16 +96,18 @@ class Gate:
             return do.op("GreaterOrEqual", one, other)
 
         tests = []
-        if self.strangers:
-            tests.append(at_least(photos.nearest(self.members), photos.nearest(self.strangers)))
+        nearest = partial(photos.nearest, summarised=self.summarised)
+        if len(self.strangers) >= (SUMMARISED if self.summarised else 1):
+            tests.append(at_least(nearest(self.members), nearest(self.strangers)))
         if self.radius < FARTHEST:
-            tests.append(at_least(photos.nearest(self.members), _scalar(1 - self.radius)))
+            tests.append(at_least(nearest(self.members), _scalar(1 - self.radius)))
         if self.reach is not None:
             tests.append(at_least(_scalar(self.reach), self.strangeness(do, photos)))
         ways = [reduce(partial(do.op, "And"), tests)] if tests else []
         if "told" in self.arrays:
             rival = photos.best_noun(self.arrays["handicaps"])
-            ways.append(at_least(photos.best_name(self.arrays["told"]), rival))
+            name = photos.best_name(self.arrays["told"], self.arrays.get("discounts"))
+            ways.append(at_least(name, rival))
         always = [] if ways else [at_least(photos.length, photos.length)]
         return reduce(partial(do.op, "Or"), ways + always)
 
@@ -151,12 +158,28 @@ class References:
     nouns: Nouns | None = None
     _gaussians: dict[Keys, Gaussian] = attrs.field(factory=dict, init=False)
     _directions: dict[Keys, Floats] = attrs.field(factory=dict, init=False)
+    _means: dict[Keys, Floats] = attrs.field(factory=dict, init=False)
 
     def directions(self, keys: Keys) -> Floats:
         """[keys, dim] of unit length."""
         if keys not in self._directions:
             self._directions[keys] = unit_rows(np.stack([self.features[key] for key in keys]))
         return self._directions[keys]
+
+    def means(self, keys: Keys) -> Floats:
+        """[groups, dim] of unit length, each the mean of a few photos that are alike."""
+        if keys not in self._means:
+            unit, groups = self.directions(keys), []
+            likeness, left = unit @ unit.T, np.arange(len(unit))
+            while len(left) >= 2 * SUMMARISED:
+                among = likeness[np.ix_(left, left)]
+                # The photo with the closest neighbours goes first, so that groups are tight.
+                first = np.partition(among, -SUMMARISED)[:, -SUMMARISED].argmax()
+                alike = np.argsort(-among[first], kind="stable")[:SUMMARISED]
+                groups.append(left[alike])
+                left = np.delete(left, alike)
+            self._means[keys] = unit_rows(np.array([unit[g].mean(axis=0) for g in (*groups, left)]))
+        return self._means[keys]
 
     def gaussian(self, keys: Keys) -> Gaussian:
         if keys not in self._gaussians:
@@ -170,20 +193,24 @@ class Comparisons:
     def __init__(self, do: Arithmetic, features: Value, references: References) -> None:
         self._do, self._features, self._references = do, features, references
         self.length = do.op("Max", do.op("ReduceL2", features, COLUMNS), _scalar(1e-12))
-        self._nearest: dict[Keys, Value] = {}
+        self._nearest: dict[tuple[Keys, bool], Value] = {}
         self._distances: dict[Keys, Value] = {}
 
-    def best_name(self, names: Floats) -> Value:
-        return self._highest(self._do.op("MatMul", self._textual, names.T))
+    def best_name(self, names: Floats, discounts: Floats | None = None) -> Value:
+        cosines = self._do.op("MatMul", self._textual, names.T)
+        return self._highest(
+            cosines if discounts is None else self._do.op("Sub", cosines, discounts)
+        )
 
     def best_noun(self, levels: Floats) -> Value:
         return self._highest(self._do.op("Sub", self._noun_cosines, levels))
 
-    def nearest(self, keys: Keys) -> Value:
-        if keys not in self._nearest:
-            cosines = self._do.op("MatMul", self._unit, self._references.directions(keys).T)
-            self._nearest[keys] = self._highest(cosines)
-        return self._nearest[keys]
+    def nearest(self, keys: Keys, *, summarised: bool) -> Value:
+        if (keys, summarised) not in self._nearest:
+            rows = (self._references.means if summarised else self._references.directions)(keys)
+            cosines = self._do.op("MatMul", self._unit, rows.T)
+            self._nearest[keys, summarised] = self._highest(cosines)
+        return self._nearest[keys, summarised]
 
     def distance(self, keys: Keys) -> Value:
         if keys not in self._distances:

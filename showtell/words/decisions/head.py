@@ -72,10 +72,22 @@ class Head:
         verdicts = {name: Verdict.absent(0, one.words) for name, one in self.families.items()}
         head.columns(InNumpy(), verdicts, "chances", head.words)
 
+    def for_export(self, words: Sequence[str]) -> "Head":
+        """With gates that hold only means of photos, and none of the families that `words` lack."""
+        wanted = self.families_behind(words)
+        own = {key for family in wanted.values() for key in family.gate.members}
+        others = {key for family in self.families.values() for key in family.gate.members} - own
+        families = dict(self.families)
+        for name, family in wanted.items():
+            strangers = [key for key in family.gate.strangers if key not in others]
+            gate = attrs.evolve(family.gate, strangers=strangers, summarised=True)
+            families[name] = attrs.evolve(family, gate=gate)
+        return attrs.evolve(self, families=families)
+
     def to_onnx(
         self, graph: Graph, features: str, raw_scores: str, words: Sequence[str]
     ) -> dict[str, str]:
-        """Add the `outputs`. The nodes hold the taught photos' features."""
+        """Add the `outputs`."""
         return self.outputs(graph, self.verdicts(graph, features, raw_scores, words), words)
 
     def verdicts(

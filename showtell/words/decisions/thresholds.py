@@ -38,15 +38,18 @@ class Curve(NamedTuple):
         return cls(-thresholds, hits.astype(int), claims)
 
 
-def choose(target: Target, chances: NDArray[Any], true: Flags) -> tuple[float, bool]:
-    """The threshold, and whether the photos are enough to promise the target."""
+def choose(target: Target, chances: NDArray[Any], true: Flags, lost: int = 0) -> tuple[float, bool]:
+    """The threshold, and whether the photos are enough to promise the target.
+
+    `lost` counts more photos of the word, which no threshold could give it.
+    """
     if target.measure == "threshold":
         return max(target.value, LOWEST), True
     if not true.any():
         return 0.0, False
     thresholds, hits, claims = Curve.of(chances, true)
     if target.measure == "recall":
-        expected, gain = hits / (true.sum() + 1), hits / claims
+        expected, gain = hits / (true.sum() + lost + 1), hits / claims
     else:
         expected, gain = hits / (claims + 1), hits / true.sum()
     reached = expected >= target.value - 1e-9

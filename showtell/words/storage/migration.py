@@ -1,4 +1,4 @@
-"""From format 1 to format 2, history included.
+"""From format 1 to format 2, history included. Format 3 only adds to 2, which it reads as it is.
 
 Format 1 kept `photos` (a name and features), `labels` (a family, with every photo's label) and
 `families` (what was fitted). A step of its history held each changed entry whole.

@@ -1,4 +1,4 @@
-"""The records that a taught words file keeps beside its learners' words. This is format 2.
+"""The records that a taught words file keeps beside its learners' words. This is format 3.
 
 namespace    name         holds
 vocabulary   "settings"   the format, the perceiver and its space
@@ -7,6 +7,7 @@ examples     an id        a taught photo's hash, path, box, features and labels
 families     a family     its kind, its learner, its told words, and each label's photo count
 decisions    a family     what was fitted: its words, calibration, gate and quality
 statistics/F an array     what the learner of a large family F needs to update its words
+library      "features"   a sample of unlabelled photos, as hashes and features
 definitions  a word       its sentence, and the expression that was read from it
 """
 
@@ -27,12 +28,22 @@ from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources import NONE, Kind
 from showtell_lib.sources.labels import Box
 
-FORMAT = 2
+FORMAT = 3
 VOCABULARY, EXAMPLES, FAMILIES = "vocabulary", "examples", "families"
 DECISIONS, DEFINITIONS = "decisions", "definitions"
-NOUNS, STATISTICS = "nouns", "statistics"
+NOUNS, STATISTICS, LIBRARY = "nouns", "statistics", "library"
 SCENES, DETECTOR = "scenes", "detector"
-NAMESPACES = (VOCABULARY, EXAMPLES, FAMILIES, DECISIONS, STATISTICS, DEFINITIONS, SCENES, DETECTOR)
+NAMESPACES = (
+    VOCABULARY,
+    EXAMPLES,
+    FAMILIES,
+    DECISIONS,
+    STATISTICS,
+    DEFINITIONS,
+    SCENES,
+    DETECTOR,
+    LIBRARY,
+)
 SHARED_STATE = "shared state"
 """Names the shelves in which a learner keeps what its words have in common."""
 
@@ -40,6 +51,8 @@ FOREIGN = " "
 """The label "none of these" for a yes/no word, whose plain "no" is still of its subject.
 Among objects, it marks a box that holds none, or a photo with no object."""
 FEWEST_PHOTOS = 3
+WELL_KNOWN = 6
+"""Photos of a word. A told word is well known without any."""
 
 
 def read_space(memory: Memory) -> FeatureSpace | None:
@@ -180,6 +193,14 @@ class Family:
     @property
     def words(self) -> list[str]:
         return [outcome for outcome in self.outcomes if outcome != NONE]
+
+    @property
+    def rare(self) -> list[str]:
+        """The words with only a photo or two, where most of the others are well known."""
+        untold = [word for word in self.words if word not in self.descriptions]
+        few = [word for word in untold if self.counts[word] < FEWEST_PHOTOS]
+        known = len(self.words) - sum(self.counts[word] < WELL_KNOWN for word in untold)
+        return few if known and 2 * known >= len(self.words) - min(len(few), 1) else []
 
     @property
     def unrelated(self) -> str:

@@ -45,6 +45,8 @@ class Draft:
         self._families = dict(self.stored)
         self._counts = defaultdict(Counter, {n: Counter(f.counts) for n, f in self.stored.items()})
         self.relabelled: set[str] = set()
+        self.outdated: set[str] = set()
+        """The families that must be fitted in full, though their labels may be as they were."""
         self._homes = {word: name for name, one in self.stored.items() for word in one.named}
 
     def family(self, name: str) -> Family:
@@ -65,7 +67,8 @@ class Draft:
         return [
             name
             for name in self._families
-            if name in self.relabelled or families.get(name) != self.stored.get(name)
+            if name in self.relabelled | self.outdated
+            or families.get(name) != self.stored.get(name)
         ]
 
     def touch(self, name: str, kind: Kind, **changes: Any) -> Family:

@@ -26,9 +26,11 @@ from core.settings import Choice
 from core.types import Arrays, Flags, Floats, Ints
 from showtell.words.decisions import FamilyHead
 from showtell.words.decisions.calibration import Calibration
-from showtell.words.decisions.gate import Nouns
+from showtell.words.decisions.gate import STRICTNESS, Nouns
 from showtell.words.decisions.nouns import embed_nouns
 from showtell.words.decisions.operators import InNumpy
+from showtell.words.decisions.qualities import are_qualities
+from showtell.words.storage.library import read_library
 from showtell.words.storage.records import (
     FEWEST_PHOTOS,
     FOREIGN,
@@ -85,13 +87,17 @@ def fit_family(family: Family, examples: Sequence[Example], context: Context) ->
     outside = [one.id for one in examples if one.labels.get(family.name) == unrelated]
     members = {key: labels[key] for key in validation.keys if labels[key] != unrelated}
     features = {one.id: one.features for one in examples}
-    names = _names(family, context) if family.reads_text and family.strictness else None
+    strictness = family.strictness
+    if strictness == STRICTNESS and are_qualities([family.plain(word) for word in family.words]):
+        strictness = 0
+    names = _names(family, context) if family.reads_text and strictness else None
     return FamilyHead(
         words=tuple(family.words),
         calibration=validation.calibration,
-        gate=fit_gate(members, outside, features, names, family.strictness),
+        gate=fit_gate(members, outside, features, names, strictness),
         quality=held_out.summary(),
         thresholds=held_out.thresholds,
+        recalled=[word for word in held_out.thresholds if family.targets[word].measure == "recall"],
     )
 
 
@@ -100,7 +106,7 @@ def learn(
 ) -> tuple[Memory, Arrays]:
     """A new memory with the words of `families`, which have one learner, and what updates them."""
     learner, own = start(families[0].learner, context)
-    lesson, statistics = lesson_of(families, examples), {}
+    lesson, statistics = _with_library(lesson_of(families, examples), context), {}
     if len(families) == 1 and isinstance(learner, Updater):
         statistics = dict(learner.learn_for_updates(lesson, own))
     else:
@@ -113,12 +119,15 @@ def cross_validate(family: Family, examples: Sequence[Example], context: Context
     truth, words = _truth(family, examples), family.words
     used = [one for one, outcome in zip(examples, truth, strict=True) if outcome >= 0]
     keys, reviewed = [one.id for one in used], [family.name in one.reviewed for one in used]
-    truth, lesson = truth[truth >= 0], lesson_of([family], examples)
+    truth, lesson = truth[truth >= 0], _with_library(lesson_of([family], examples), context)
     # Keys are hashes, so their order is random, and always the same.
     ranks = np.argsort(np.argsort(truth, kind="stable")) - np.searchsorted(np.sort(truth), truth)
     sampled = _sample(ranks, MOST_LEARNED)
     groups = copy_groups(lesson.percepts, truth, sampled)
-    folds = deal(groups, truth, FOLDS if len(keys) < MANY_PHOTOS else FOLDS_OF_MANY)
+    most = FOLDS if len(keys) < MANY_PHOTOS else FOLDS_OF_MANY
+    if not family.reads_text:  # A fold that lacks only one word's photo is biased against it.
+        most = min(most, max(int(np.bincount(truth).max(initial=0)), 2))
+    folds = deal(groups, truth, most)
     count = len(np.unique(folds))
     # A word's only example is never left out, unless the word can be learned from its name.
     only = (np.bincount(truth)[truth] == 1) & (not family.reads_text)
@@ -139,6 +148,12 @@ def cross_validate(family: Family, examples: Sequence[Example], context: Context
     return Validation(keys, truth, calibration, chances, groups, np.array(reviewed, bool))
 
 
+def _with_library(lesson: Examples, context: Context) -> Examples:
+    if not (lesson.texts and (library := read_library(context.memory))):
+        return lesson
+    return attrs.evolve(lesson, unlabelled=np.stack(list(library.values())))
+
+
 def _sample(ranks: Ints, most: int) -> Flags:
     """About `most` rows, as evenly as can be from each label. `ranks` counts within a label."""
     last = np.sort(ranks)[most - 1] if len(ranks) > most else most
@@ -152,6 +167,7 @@ def _calibration(family: Family, raw: Floats, truth: Ints, ranks: Ints) -> Calib
     if not family.reads_text:
         return Calibration.fit(raw[rows], truth[rows], balanced=balanced)
     rows &= sizes >= FEWEST_PHOTOS  # With fewer, a fold learns the word far worse than the whole.
+    rows &= len(np.unique(truth[rows])) > 1  # One word's photos would only move the odds its way.
     none = NONE in family.outcomes
     return Calibration.of_logits(raw[rows], truth[rows], none=none, balanced=balanced)
 
@@ -163,12 +179,17 @@ def _names(family: Family, context: Context) -> Names:
         write_nouns(context.memory, Nouns(directions[:, columns], columns))
     nouns = read_nouns(context.memory)
     directions = embed_words(list(_texts(family).values()), context.text)
-    return Names(family.words, directions[:, nouns.columns], nouns)
+    return Names(
+        family.words, directions[:, nouns.columns], nouns, family.descriptions, family.rare
+    )
 
 
 def _texts(family: Family) -> dict[str, WordText]:
+    told, rare = family.descriptions, set(family.rare)
     return {
-        word: WordText(family.plain(word), family.noun, family.descriptions.get(word, ""))
+        word: WordText(
+            family.plain(word), family.noun, told.get(word, ""), word in told, word in rare
+        )
         for word in (family.words if family.reads_text else ())
     }
 

@@ -25,6 +25,10 @@ from showtell.words.training.near_copies import near_copies
 MOST_PHOTOS, MOST_OUTLIERS = 256, 64
 ENOUGH_PHOTOS = 3
 """A word with fewer also passes photos by its name."""
+FADED_AT, FADING = 12, 0.01
+"""A told word's first photos may be only the odd ones that were guessed wrong. So its name goes on
+passing photos until it has the first number, with a cosine that is discounted by the second for
+each photo from ENOUGH_PHOTOS on."""
 FOLDS = 8
 ROWS_AT_ONCE = 2_048
 
@@ -37,6 +41,8 @@ FEW_PHOTOS_SLACK = 0.7
 TAIL_FACTOR = 1.35
 """A model with no text side, such as DINOv2, spreads one subject's photos far wider. There the
 slack is at least this times the gap between the median distance and the 90th percentile."""
+NO_TEXT_SLACK = 0.1
+"""There, this share of the median distance is also added, for the few that lie far beyond."""
 TEXT_SLACK = 0.04
 """Added where names are used. Comparing with names and nouns makes strangeness vary more."""
 APT_FROM, APT_RATE, MOST_APT_SLACK = -0.02, 2.0, 0.08
@@ -63,6 +69,9 @@ class Names:
     directions: Floats
     """[words, text dim]"""
     nouns: Nouns
+    told: Collection[str] = ()
+    rare: Collection[str] = ()
+    """A rare word may be a slip, so its name lets nothing in."""
 
 
 def fit_gate(
@@ -93,7 +102,8 @@ def fit_gate(
     if told:  # Where the names already let the subject in, the photos need not allow for all of it.
         extra *= 1 - len(Gate((), (), arrays=told).passing(kept, references)) / len(kept)
     tail = 0 if names else TAIL_FACTOR * (float(np.quantile(held_out[:, 0], 0.9)) - distance)
-    reach = round(strangeness + leniency * max(slack + extra, tail), 6)
+    slack = max(slack + extra, tail) + (0 if names else NO_TEXT_SLACK * distance)
+    reach = round(strangeness + leniency * slack, 6)
     # The user's own photos must pass, and a rare kind of them may have missed the sample.
     sampled, rest = _around(tuple(kept), references, names), sorted(set(members) - set(kept))
     if rest:
@@ -101,7 +111,9 @@ def fit_gate(
         kept += [rest[at] for at in np.argsort(-beyond)[:MOST_OUTLIERS].tolist() if beyond[at] > 0]
     gate = _around(tuple(kept), references, names)
     strangers = _strangers(gate.members, tuple(others[:MOST_PHOTOS]), references)
-    return attrs.evolve(gate, strangers=strangers, reach=reach, arrays={**gate.arrays, **told})
+    return attrs.evolve(
+        gate, strangers=strangers, reach=reach, summarised=True, arrays={**gate.arrays, **told}
+    )
 
 
 def update_gate(
@@ -110,6 +122,7 @@ def update_gate(
     members: Keys,
     others: Keys,
     references: References,
+    labels: int,
 ) -> Gate | None:
     """`gate` without the photos `gone`, and with those of the new ones that it gets wrong.
 
@@ -119,7 +132,7 @@ def update_gate(
     if gate.reach is not None:
         passed = gate.passing((*members, *others), references)
         kept += [key for key in members if key not in passed]
-        most = MOST_PHOTOS + 2 * MOST_OUTLIERS
+        most = max(MOST_PHOTOS, labels) + 2 * MOST_OUTLIERS
         if len(kept) < MOST_PHOTOS / 2 or max(len(kept), len(strangers)) > most:
             return None
         strangers += _strangers(tuple(kept), tuple(filter(passed.__contains__, others)), references)
@@ -136,8 +149,9 @@ def _apt_names_slack(members: Sequence[str], references: References, names: Name
 
 
 def _by_name(names: Names, by_label: Mapping[str, Sequence[str]], leniency: float) -> Arrays:
-    few = [len(by_label.get(word, ())) < ENOUGH_PHOTOS for word in names.words]
-    if not any(few):
+    sizes = np.array([len(by_label.get(word, ())) for word in names.words])
+    few = sizes < [FADED_AT if word in names.told else ENOUGH_PHOTOS for word in names.words]
+    if not (few := few & [word not in names.rare for word in names.words]).any():
         return {}
     told, nouns = names.directions[few], names.nouns.directions
     centre = nouns.mean(axis=0)
@@ -145,7 +159,12 @@ def _by_name(names: Names, by_label: Mapping[str, Sequence[str]], leniency: floa
     margin = NAME_MARGIN * min(FEW_NAMES / len(told), 1) ** 0.5
     handicaps = leniency * margin + KINSHIP * (kinship - np.median(kinship))
     lone = len({*names.words, *by_label}) == 1
-    return {"told": told, "handicaps": np.float32(LONE_SHARE if lone else 1) * handicaps}
+    discounts = FADING * np.maximum(sizes[few] - ENOUGH_PHOTOS + 1, 0)
+    return {
+        "told": told,
+        "discounts": discounts.astype(np.float32),
+        "handicaps": np.float32(LONE_SHARE if lone else 1) * handicaps,
+    }
 
 
 def _around(members: Keys, references: References, names: Names | None) -> Gate:

@@ -1,6 +1,6 @@
 """How families are to be fitted: their learner, their gate's strictness and their thresholds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import attrs
 
@@ -10,6 +10,7 @@ from core.types import Json
 from showtell.words.decisions.thresholds import Target
 from showtell.words.storage.records import Family
 from showtell.words.training.draft import DEFAULT_LEARNER, Draft
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import Kind, tidy
 
 
@@ -22,6 +23,8 @@ class TeachOptions:
     strictness: float | None = None
     targets: Mapping[str, Target | None] = attrs.field(factory=dict)
     """By word. None takes its threshold away."""
+    library: Sequence[PhotoRef] | None = None
+    """Unlabelled photos to learn from too."""
     must_learn: bool = True
     """Whether it is an error if no word has the photos that it needs."""
     every_box: bool = True

@@ -21,6 +21,7 @@ from showtell.words.storage.records import FEWEST_PHOTOS, Family
 from showtell_lib.sources import NONE
 
 SUSPECTS_KEPT = 10
+ROUNDS = 3
 FEWEST_COMPARED = 5
 """Of each of two words, before they are said to be confused."""
 TOLD_APART = 0.7
@@ -113,11 +114,20 @@ class OutOfFold:
 
     @cached_property
     def _chosen(self) -> dict[str, tuple[float, bool]]:
-        return {
-            word: choose(self.family.targets[word], self.chances[:, column], self.truth == column)
-            for column, word in enumerate(self.family.words)
-            if word in self.family.targets
-        }
+        words, targets = self.family.words, self.family.targets
+        columns = {word: column for column, word in enumerate(words) if word in targets}
+        chosen: dict[str, tuple[float, bool]] = {}
+        # A photo that reaches two thresholds goes to the likelier word, so each is chosen in turn
+        # among the photos that the others leave to it.
+        for word in [*columns] * (ROUNDS if len(columns) > 1 else 1):
+            own, true = self.chances[:, columns[word]], self.truth == columns[word]
+            left = np.ones(len(own), bool)
+            for other, (threshold, _) in chosen.items():
+                if other != word and threshold:
+                    theirs = self.chances[:, columns[other]]
+                    left &= (theirs < threshold) | (theirs < own)
+            chosen[word] = choose(targets[word], own[left], true[left], int(true[~left].sum()))
+        return chosen
 
     @cached_property
     def _measured(self) -> Flags:

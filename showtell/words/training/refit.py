@@ -13,15 +13,17 @@ from showtell.words.storage.records import (
     DEFINITIONS,
     EXAMPLES,
     FAMILIES,
+    LIBRARY,
     SCENES,
     SHARED_STATE,
     Defined,
     Example,
     Family,
     read_examples,
+    write_space,
     write_statistics,
 )
-from showtell.words.storage.words_file import in_ram
+from showtell.words.storage.words_file import WordsFile, in_ram
 from showtell.words.training.draft import Draft
 from showtell.words.training.fit import cross_validate, fit_family, learn
 from showtell.words.training.objects.detector_fitting import refit_detector
@@ -43,6 +45,8 @@ def save(
         _put(memory, EXAMPLES, key, example if example.labels else None)
     for word in {*memory.names(DEFINITIONS), *draft.definitions}:
         _put(memory, DEFINITIONS, word, draft.definitions.get(word))
+    if draft.changed:  # An older release would misread what is fitted now, so the format is raised.
+        write_space(memory, space)
     memory.shelf(SCENES).update(draft.scenes)
     examples = cache(lambda: list(read_examples(memory).values()))
     for name in draft.changed:
@@ -69,9 +73,15 @@ def save(
 
 
 def out_of_fold(
-    family: Family, examples: Sequence[Example], space: FeatureSpace, extractor: FeatureExtractor
+    family: Family,
+    examples: Sequence[Example],
+    space: FeatureSpace,
+    extractor: FeatureExtractor,
+    file: WordsFile,
 ) -> OutOfFold:
     context = context_for(family, space, extractor, in_ram())
+    with file.reading() as memory:
+        context.memory.shelf(LIBRARY).update(memory.shelf(LIBRARY))
     return cross_validate(family, examples, context).of(family)
 
 

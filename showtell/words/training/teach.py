@@ -24,6 +24,7 @@ from showtell.words.storage.scenes import read_detector
 from showtell.words.storage.words_file import WordsFile, in_ram, taught_space
 from showtell.words.training.draft import Draft, shortcomings
 from showtell.words.training.labels import check_still_known
+from showtell.words.training.library import keep_library, perceive_library
 from showtell.words.training.objects.boxes import BoxReader, check_kind, retract, with_background
 from showtell.words.training.options import TeachOptions
 from showtell.words.training.perceiver_selection import better_space, default_space
@@ -74,6 +75,7 @@ def teach(
         if (better := better_space(space, draft, perceived.photos, extractor)) != space:
             space, perceived = better, _perceive(source, better, options, extractor)
         space = attrs.evolve(space, dim=len(next(iter(perceived.examples.values())).features))
+    library = perceive_library(options.library, space, extractor)
 
     with file.editing(description, create=True) as memory:
         if (current := taught_space(memory)) is None:
@@ -85,6 +87,7 @@ def teach(
                 for key, scene in perceived.scenes.items()
                 if options.every_box or memory.read(SCENES, key) is None
             }
+            keep_library(draft, library)
             save(draft, space, extractor, in_full=options.in_full)
             taught = report(draft, bool(memory.before), perceived.photos, perceived.skipped)
     if current != space:  # Another process taught the file first.
@@ -161,7 +164,11 @@ def _draft(
         draft.retracted = retract(draft, source, examples, whole=options.every_box)
     options.set_targets(draft)
     touched = [draft.family(name) for name in draft.touched]
-    if options.must_learn and not any(family.words for family in touched):
+    if (
+        options.must_learn
+        and (touched or not options.library)
+        and not any(family.words for family in touched)
+    ):
         reasons = [reason for family in touched for reason in shortcomings(family)]
         if draft.retracted:
             reasons = [

@@ -12,11 +12,13 @@ from showtell.words.storage.records import Family, write_space
 from showtell.words.storage.words_file import WordsFile, taught_space
 from showtell.words.training.draft import DEFAULT_LEARNER, Draft
 from showtell.words.training.labels import UNNAMED_FAMILY
+from showtell.words.training.library import keep_library, perceive_library
 from showtell.words.training.options import TeachOptions
 from showtell.words.training.perceiver_selection import default_space
 from showtell.words.training.refit import save
 from showtell.words.training.teach import report
 from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import Kind, as_word
 from showtell_lib.sources.labels import SAYS_NONE
 
@@ -29,6 +31,7 @@ def tell(
     said: Sequence[str],
     family: str | None,
     noun: str | None,
+    library: Sequence[PhotoRef] | None,
     extractor: FeatureExtractor,
 ) -> Taught:
     told = _descriptions(said)
@@ -39,16 +42,18 @@ def tell(
     space = stored or default_space(extractor)
     instead = "Show it photos with `teach`, or start a file with the perceiver siglip."
     space = attrs.evolve(space, dim=extractor.embed_text(["a photo"], space, instead).shape[1])
+    unlabelled = perceive_library(library, space, extractor)
 
     with file.editing(f"tell {', '.join(told)}", create=True) as memory:
         if (current := taught_space(memory)) is None:
             write_space(memory, current := space)
         if current == space:
             _add(draft := Draft(memory, objects=space.objects), told, family, noun)
+            keep_library(draft, unlabelled)
             save(draft, space, extractor)
             taught = report(draft, bool(memory.before), {})
     if current != space:  # Another process taught the file first.
-        return tell(file, said, family, noun, extractor)
+        return tell(file, said, family, noun, library, extractor)
     for warning in draft.warnings():
         extractor.progress.warn(warning)
     return taught

@@ -47,8 +47,9 @@ def plan_update(draft: Draft, name: str) -> Update | None:
     if (
         labels < FEWEST_LABELS
         or old is None
+        or name in draft.outdated
         or old != attrs.evolve(new, counts=old.counts)
-        or old.outcomes != new.outcomes
+        or (old.outcomes, old.rare) != (new.outcomes, new.rare)
         or not issubclass(Registry.installed().learners[new.learner.name].load(), Updater)
         or not (head := read_heads(memory, [name]).get(name))
     ):
@@ -68,7 +69,7 @@ def plan_update(draft: Draft, name: str) -> Update | None:
     )
     gone = changed - ({*members} & {*gate.members}) - ({*others} & {*gate.strangers})
     references = References(features, read_nouns(memory) if gate.arrays else None)
-    if not (updated := update_gate(gate, gone, members, others, references)):
+    if not (updated := update_gate(gate, gone, members, others, references, len(new.outcomes))):
         return None
     suspects = [one for one in head.quality["suspects"] if one[0] not in changed]
     head = attrs.evolve(head, gate=updated, quality={**head.quality, "suspects": suspects})

@@ -133,3 +133,85 @@ def test_told_words_export():
 def test_thousands_of_photos_all_count_though_only_some_are_held_out():
     assert rights(700).mean() > rights(700, learner="lda").mean() - 0.01
     assert rights(700).mean() > rights(20).mean()
+
+
+def learned(x, classes, texts, unlabelled=None):
+    """A function from photos to their best word's place."""
+    context = Context(
+        memory=Registry.installed().memories["ram"].create(),
+        perceiver=Choice("none"),
+        space={},
+        text=Tower(),
+    )
+    learner, context = context.start_learner("lda-text")
+    lesson = Examples(
+        words=(words := list(texts)),
+        labels=np.eye(len(words))[classes],
+        families={"animal": words} if len(words) > 1 else {},
+        texts=texts,
+        percepts=x,
+        unlabelled=x[:0] if unlabelled is None else unlabelled,
+    )
+    learner.learn(lesson, context)
+    return lambda new: learner.score(new, words, context)
+
+
+TOLD = {word: WordText(word, told=True) for word in WORDS}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_correcting_only_the_mistakes_never_sets_it_far_back(seed):
+    truth = np.random.default_rng(seed).integers(4, size=300)
+    pool, exam, rows = photos(truth, seed), photos(EXAM, 99), []
+    scores = learned(pool[rows], truth[rows], TOLD)
+    curve = [(scores(exam).argmax(axis=1) == EXAM).mean()]
+    for row in range(len(pool)):
+        if len(rows) < 20 and scores(pool[[row]]).argmax() != truth[row]:
+            rows.append(row)
+            scores = learned(pool[rows], truth[rows], TOLD)
+            curve.append((scores(exam).argmax(axis=1) == EXAM).mean())
+    assert (len(curve), np.diff(curve).min() > -0.03) == (21, True)
+    assert min(curve) > curve[0] - 0.03
+    assert curve[-1] > curve[0] + 0.03
+
+
+def test_told_words_that_are_shown_a_fair_sample_do_as_well_as_untold_ones():
+    classes, exam = np.repeat(range(4), 10), photos(EXAM, 99)
+    untold = {word: WordText(word) for word in WORDS}
+    one, other = (learned(photos(classes, 0), classes, texts)(exam) for texts in (TOLD, untold))
+    np.testing.assert_allclose(one, other, atol=1e-4)
+
+
+def test_a_mistyped_word_claims_its_own_photo_and_changes_little_else():
+    classes, exam = np.repeat(range(4), 10), photos(EXAM, 99)
+    x, texts = photos(np.append(classes, 0), 0), {w: WordText(w) for w in WORDS}
+    before = learned(x[:-1], classes, texts)(exam).argmax(axis=1)
+    scores = learned(x, [*classes, 4], texts | {"antt": WordText("antt", rare=True)})
+    assert scores(x[-1:]).argmax() == 4
+    assert (scores(exam).argmax(axis=1) != before).mean() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("sizes", "least"), [([60] * 4, 0.05), ([120, 50, 20, 8], -0.02), ([100, 100, 0, 0], -0.02)]
+)
+def test_an_even_library_helps_the_names_and_an_uneven_one_does_little_harm(sizes, least):
+    classes = np.repeat(range(4), sizes)
+    library, new = photos(classes, 0), photos(classes, 1)
+    alone, helped = (
+        (learned(new[:0], classes[:0], TOLD, one)(new).argmax(axis=1) == classes).mean()
+        for one in (None, library)
+    )
+    assert helped > alone + least
+
+
+def test_a_library_tells_a_lone_name_from_the_rest():
+    classes = np.repeat(range(4), 60)
+    library = (
+        photos(classes, 0) + 6 * np.eye(DIM, dtype=np.float32)[0] * (1 + (classes == 0))[:, None]
+    )
+    alone, helped = (
+        learned(library[:0], classes[:0], {"ant": TOLD["ant"]}, one)(library.astype("f"))[:, 0] > 0
+        for one in (None, library.astype("f"))
+    )
+    assert alone.mean() > 0.9
+    assert (helped == (classes == 0)).mean() > 0.9

@@ -72,3 +72,25 @@ def test_a_recall_is_reached_on_new_photos_and_in_the_export(showtell, tmp_path)
 def test_a_target_that_cannot_be_promised_or_read_is_named(showtell, words, flags, message):
     ran = showtell("teach", words.path, *flags)
     assert message in ran.out + ran.err
+
+
+def test_a_promised_recall_is_not_lost_at_the_gate(tmp_path):
+    words, worse = Vocabulary(tmp_path / "parts.words"), parts(1, 200)["cracked"]
+    worse[:, 0] += 30
+    words.teach({w: rows + 10 for w, rows in parts(0, 100).items()}, family="state")
+    assert words.check({"cracked": worse}, family="state").unfamiliar > 0.9
+    words.teach(recall={"cracked": 0.9})
+    assert len(words.find("not whole", worse).matches) == 200
+    words.export(tmp_path / "a.onnx")
+    assert Model(tmp_path / "a.onnx").run(worse)["present"][:, 0].all()
+
+
+def test_two_recalls_that_cannot_both_hold_are_not_both_promised(showtell, tmp_path):
+    words = Vocabulary(tmp_path / "parts.words")
+    words.teach(parts(0, 100), family="state", strictness=0)
+    words.teach(recall={"cracked": 0.95})
+    assert words.words()[0].threshold.promised
+    ran = showtell("teach", words.path, "--recall", "whole=0.95")
+    assert "Cannot promise a recall of 0.95 for cracked" in ran.out
+    for known in words.words():
+        assert known.threshold.promised == (known.quality.recall >= 0.95)

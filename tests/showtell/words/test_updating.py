@@ -151,3 +151,13 @@ def test_a_label_rewrites_only_its_own_word(tmp_path):
         changed = [json.loads(key) for key in memory.names("history/2")]
     assert [name for space, name in changed if space == "words"] == ["red"]
     assert sorted(name for space, name in changed if "statistics" in space) == ["sizes", "sum 2"]
+
+
+def test_a_label_among_hundreds_of_words_is_an_update(tmp_path, full_fits):
+    random = np.random.default_rng(0)
+    centres = random.standard_normal((390, 1, 16))
+    rows = (centres + 0.1 * random.standard_normal((390, 4, 16))).astype(np.float32)
+    words = Vocabulary(tmp_path / "a.words")
+    words.teach({f"kind {at}": own[:3] for at, own in enumerate(rows)}, family="kind")
+    words.label(rows[7, 3], "kind 7")
+    assert len(full_fits) == 1

@@ -247,7 +247,7 @@ def make_newer_store(path):
 
 def make_newer_vocabulary(path):
     with open_words(path) as memory:
-        memory.write("vocabulary", "settings", Entry({"format": 3}))
+        memory.write("vocabulary", "settings", Entry({"format": 4}))
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ class Report:
     def __str__(self) -> str:
         count = f"{len(self.words):,} word{'s' * (len(self.words) != 1)}"
         scores = (
-            "Its scores are probabilities. It holds the features of the taught photos."
+            "Its scores are probabilities. It holds summaries of the taught photos."
             if self.calibrated
             else "Its scores are raw: higher is better, but they are not calibrated."
         )

@@ -51,7 +51,10 @@ class Selection:
             chosen = list(dict.fromkeys(named))
         if not chosen:
             raise UsageError("No words were chosen. Name some, or leave that out to export all.")
-        scored = snapshot.decisions.needs(chosen) if snapshot.decisions else chosen
+        scored = chosen
+        if head := snapshot.decisions:
+            snapshot = attrs.evolve(snapshot, decisions=head.for_export(chosen))
+            scored = head.needs(chosen)
         learners = restore_learners(snapshot.memory, scored, "cpu")
         for part in learners:
             require_exportable(type(part.learner), part.context.learner.name)

@@ -72,11 +72,19 @@ def test_strictness_runs_from_passing_all_to_passing_half_of_a_subject():
     assert 0.3 < fitted(subject(0, 60, 1), strictness=1)[0](new) < 0.8
 
 
-def test_a_stranger_claims_what_is_nearer_to_it_but_a_lookalike_claims_nothing():
-    photos, beside = subject(0, 20, 0.1), AXES[0] + 0.3 * AXES[1]
-    assert fitted(photos)[0](beside[None]) == 1
-    share, gate = fitted(photos, [beside, photos[0] + 1e-3])
-    assert (share(beside[None]), share(photos), len(gate.strangers)) == (0, 1, 1)
+def test_strangers_claim_what_is_nearer_to_them_but_a_lookalike_claims_nothing():
+    photos, beside = subject(0, 20, 0.1), subject(0, 4, 0.1, seed=1) + 0.3 * AXES[1]
+    assert fitted(photos)[0](beside) == 1
+    share, gate = fitted(photos, [*beside[:3], photos[0] + 1e-3])
+    assert (share(beside), share(photos), len(gate.strangers)) == (0, 1, 3)
+
+
+def test_a_told_words_name_still_passes_photos_after_a_few_odd_ones_of_its_own():
+    nouns, odd = Nouns(AXES[2:12], np.arange(DIM)), subject(100, 4, 0.1)
+    shown, told = (Names(["a", "b"], AXES[:2], nouns, told) for told in ((), ["a", "b"]))
+    assert [
+        fitted(odd, names=one)[0](subject(0, 50, 0.3) + AXES[5] * 0.3) for one in (shown, told)
+    ] == [0, 1]
 
 
 def test_a_gate_keeps_few_of_many_photos_and_still_passes_a_rare_kind_of_them():

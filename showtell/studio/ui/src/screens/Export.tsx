@@ -111,7 +111,7 @@ export function Export({ state, family }: { state: State; family: Family }) {
       >
         One ONNX file that takes a photo and gives its {state.objects ? "objects" : "words"}, with
         no need of showtell. It is checked against the studio’s answers as it is written, which may
-        take a minute. It holds the features of the photos that you labelled.
+        take a minute. It holds summaries of the photos that you labelled.
       </Way>
       <Way
         kind="labels"

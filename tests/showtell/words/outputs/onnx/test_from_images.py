@@ -160,7 +160,7 @@ def test_the_command_and_the_vocabulary_write_the_same_model(vocabulary, tmp_pat
     vocabulary.export(tmp_path / "a.onnx", words=["blue"])
     assert export_main([str(vocabulary.path), "-o", str(tmp_path / "b.onnx"), "--words=blue"]) == 0
     assert (tmp_path / "a.onnx").read_bytes() == (tmp_path / "b.onnx").read_bytes()
-    assert "features of the taught photos" in capsys.readouterr().out
+    assert "summaries of the taught photos" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("kind", ["raw", "vocabulary"])
