@@ -1,10 +1,11 @@
 """The expression type, with its JSON form. `str` gives the reading that is shown to a user."""
 
+import inspect
 import operator
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
@@ -68,6 +69,11 @@ class _Interning(type):
         made = super().__call__(*arguments, **keywords)
         with _INTERNING:
             return _INTERNED.setdefault(made.__reduce__(), made)
+
+    @property
+    def __signature__(cls) -> inspect.Signature:
+        """`help` and editors would otherwise show that of `__call__`."""
+        return inspect.signature(partial(vars(cls).get("__init__", object.__init__), None))
 
 
 class _Compound(metaclass=_Interning):
