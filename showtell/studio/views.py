@@ -174,7 +174,7 @@ def queue(workspace: Workspace, family: str, skip: list[int]) -> list[models.Til
     words = snapshot.families[name].words
     present = table.present[:, [answers.columns[word] for word in words]][rows]
     guesses = [list(compress(words, own)) for own in present.tolist()]
-    turns = review.order(guesses, table.sureness[rows].tolist(), snapshot.families)
+    turns = review.order(guesses, snapshot.families)
     return tiles(workspace, rows[list(islice(turns, QUEUE))].tolist())
 
 

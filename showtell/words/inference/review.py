@@ -1,7 +1,8 @@
 """The vocabulary's guesses, to be corrected and taught back: a batch, or a random sample.
 
 Cleverer orders taught no faster than a random one, so this one only sees to it that every word has
-its turn, and so do the photos that get no word.
+its turn, and so do the photos that get no word. The least sure of a word's photos are mostly of
+something else, and a batch of those leaves the word with no example.
 """
 
 from collections import Counter
@@ -64,17 +65,14 @@ def review(
     return Reviewed(header=header, rows=cells, skipped=skipped)
 
 
-def order(
-    guesses: Sequence[Sequence[str]], sureness: Sequence[float], families: Mapping[str, Family]
-) -> Iterator[int]:
-    """The photos' places. By turns, one with no word, and the least sure that is left of each word.
+def order(guesses: Sequence[Sequence[str]], families: Mapping[str, Family]) -> Iterator[int]:
+    """The photos' places: by turns, one with no word, and one of each word's, taken at random.
 
     The words with the fewest labels go first, so that batch after batch reaches them all.
     """
     taught = Counter({w: n for one in families.values() for w, n in one.counts.items() if w})
-    shuffled = np.random.default_rng(0).permutation(len(guesses)).tolist()
     by_word: dict[str, list[int]] = {NONE: []}
-    for at in sorted(shuffled, key=sureness.__getitem__):
+    for at in np.random.default_rng(0).permutation(len(guesses)).tolist():
         for word in guesses[at] or [NONE]:
             by_word.setdefault(word, []).append(at)
     words = sorted(by_word, key=taught.__getitem__)
@@ -93,7 +91,7 @@ def _check(top: int | None, random: int | None, seed: int | None) -> None:
 
 def _batch(rows: Sequence[_Row], snapshot: Snapshot) -> list[_Row]:
     new = [row for row in rows if not row.labelled]
-    turns = order([row.words for row in new], [row.cells[-1] for row in new], snapshot.families)
+    turns = order([row.words for row in new], snapshot.families)
     return [*(new[at] for at in turns), *(row for row in rows if row.labelled)]
 
 

@@ -104,7 +104,8 @@ def _judged(name: str, guess: str, cell: str, marked: bool, reading: Reading) ->
         cell = {True: "yes", False: "no"}[said[cell]] if cell in said else cell
     # To a yes/no word, "no" would also say that the photo is of its subject.
     none = "none" if kind == "choice" else "no"
-    if cell == guess or (cell not in words and _is_respelled(guess, cell)):
+    respelled = cell and (cell.rstrip(".,") == guess or _is_respelled(guess, cell))
+    if cell == guess or (respelled and cell not in words):
         return _Cell(guess or ("none" if kind == "choice" else ""), True) if marked else _Cell()
     if cell and cell not in words and cell in missing:
         return _Cell()

@@ -87,7 +87,7 @@ def test_a_sheet_of_release_2_teaches_every_filled_cell(told, photos, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
-def test_the_least_sure_photo_comes_first_and_any_name_is_taught_back(
+def test_copies_share_a_row_and_any_name_is_taught_back(
     words, photos, tmp_path, suffix
 ):
     folder = shutil.copytree(photos.new, tmp_path / "inbox")
@@ -97,7 +97,7 @@ def test_the_least_sure_photo_comes_first_and_any_name_is_taught_back(
     words.teach(strictness=0)
     rows = words.review(folder, sheet := folder / f"review{suffix}").rows
     assert len(rows) == 7
-    assert next(row for row in rows if row[1] == "red")[0] == folder / "=mixed.png"
+    assert min(rows, key=lambda row: row[-1])[0] == folder / "=mixed.png"
     words.teach(sheet, read=ALL)
     assert sum(known.quality.examples for known in words.words()) == 2 * 37
 
@@ -131,8 +131,9 @@ def test_strangers_and_every_word_have_their_turn(words, photos, tmp_path):
 def test_the_word_with_the_fewest_labels_goes_first(words, photos):
     words.unlabel(photos.taught / "red-left-0.png")
     guesses = [["blue"], ["blue"], ["red"], [], ["red"], ["red"]]
-    turns = order(guesses, [0.5, 0.4, 0.9, 0.5, 0.8, 0.7], words.families())
-    assert list(turns) == [3, 5, 1, 4, 0, 2]
+    turns = list(order(guesses, words.families()))
+    assert sorted(turns) == [*range(6)]
+    assert [guesses[at] for at in turns] == [[], ["red"], ["blue"], ["red"], ["blue"], ["red"]]
 
 
 def test_a_sample_gives_the_accuracy_however_it_is_sorted(showtell, told, photos, tmp_path):

@@ -39,6 +39,7 @@ def labels(source):
     [
         (["rose", "no"], ["rose", "no", ""], None, None),
         (["rose", "no"], ["Rose ", "FALSE", ""], None, None),
+        (["rose", "no"], ["rose.", "no", "x"], {"kind": "rose", "sale": NONE}, True),
         (["007", "no"], ["7", "no", ""], None, None),
         (["1-2", "no"], ["02-Jan", "no", ""], None, None),
         (["1-2", "no"], ["1/2/2026", "no", "x"], {"kind": "1-2", "sale": NONE}, True),
