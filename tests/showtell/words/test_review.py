@@ -87,9 +87,7 @@ def test_a_sheet_of_release_2_teaches_every_filled_cell(told, photos, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
-def test_copies_share_a_row_and_any_name_is_taught_back(
-    words, photos, tmp_path, suffix
-):
+def test_copies_share_a_row_and_any_name_is_taught_back(words, photos, tmp_path, suffix):
     folder = shutil.copytree(photos.new, tmp_path / "inbox")
     mixed = np.mean([swatch("red", "left", 1), swatch("red", "right", 1)], axis=0)
     Image.fromarray(mixed.astype(np.uint8)).save(folder / "=mixed.png")
