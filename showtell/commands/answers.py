@@ -12,7 +12,8 @@ from showtell.commands.printing import apart_from, as_json, note, one_line
 from showtell_lib.commandline import count
 
 if TYPE_CHECKING:
-    from showtell.words.answers import Answer
+    from showtell.words.answers import Answer, DetectedObject
+    from showtell.words.storage.records import Family
 
 Format: TypeAlias = Callable[[Iterable["Answer"], Sequence[str]], None]
 """It prints the answers, and is given the words that have scores."""
@@ -93,22 +94,37 @@ def _objects_csv(answers: Iterable["Answer"], _words: Sequence[str]) -> None:
             _csv_row([_path(answer), *[""] * 6, answer.error or ""])
 
 
-def _coco(answers: Iterable["Answer"], words: Sequence[str]) -> None:
-    """A COCO annotation has one category, so an object has an annotation for each of its words."""
-    from showtell_lib.sources import to_coco
+def coco_format(families: Mapping[str, "Family"]) -> Format:
+    """It says which family each word is of, so that `teach` reads the same labels back."""
+    from showtell_lib.sources.boxes.coco import DEFINED, Category, Detection, to_coco
 
-    images = [
-        (str(a.photo), a.size, [(o.box, w, o.chances[w]) for o in a.objects for w in o.words])
-        for a in answers
-        if a.size
-    ]
-    given = (word for *_, annotations in images for _, word, _ in annotations)
-    print(as_json(to_coco(images, list(dict.fromkeys([*words, *given])))))
+    categories = {
+        word: Category(word, name, "choice" if family.kind == "choice" else "yes/no")
+        for name, family in families.items()
+        for word in family.named
+    }
+
+    def detection(one: "DetectedObject") -> Detection:
+        scores = {word: one.chances[word] for word in one.words}
+        answered = (n for n, family in families.items() if family.words or n in one.labelled)
+        without = [name for name in answered if scores.keys().isdisjoint(families[name].named)]
+        # With no annotation, an object that has no word would be taught back as background.
+        return Detection(one.box, scores or {"none": one.score}, without)
+
+    def print_coco(answers: Iterable["Answer"], words: Sequence[str]) -> None:
+        images = [(a.photo, a.size, [*map(detection, a.objects)]) for a in answers if a.size]
+        given = (word for *_, objects in images for one in objects for word in one.scores)
+        listed = (
+            categories.get(w, Category(w, "", DEFINED)) for w in dict.fromkeys([*words, *given])
+        )
+        print(as_json(to_coco(images, listed)))
+
+    return print_coco
 
 
 WORD_FORMATS: dict[str, Format] = {"table": _words_table, "csv": _words_csv, "jsonl": _jsonl}
 """With a row for each photo."""
-OBJECT_FORMATS = {**WORD_FORMATS, "table": _objects_table, "csv": _objects_csv, "coco": _coco}
+OBJECT_FORMATS = {**WORD_FORMATS, "table": _objects_table, "csv": _objects_csv}
 """With a row for each object."""
 
 

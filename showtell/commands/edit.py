@@ -37,8 +37,9 @@ def declare(commands: Commands) -> None:
         "source",
         nargs="?",
         metavar="SOURCE",
-        help="a CSV, TSV or XLSX sheet, a folder with a folder for each word, or COCO, YOLO or VOC "
-        "boxes; without it, the other flags change what was already taught",
+        help="a CSV, TSV or XLSX sheet, a folder with a folder for each word, or boxes in COCO, "
+        "YOLO, VOC or a labelling tool's format; without it, the other flags change what was "
+        "already taught",
     )
     teach.add_argument(
         "--family", metavar="NAME", help="a folder's family, or a sheet's one column"

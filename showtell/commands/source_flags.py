@@ -47,7 +47,7 @@ def add_source_flags(parser: Parser) -> None:
     group.add_argument(
         "--boxes",
         choices=("xyxy", "xywh", "cxcywh", "none"),
-        help="what a sheet's boxes are: two corners, a corner and size, or a centre and size",
+        help="two corners, a corner and size, or a centre and size; none ignores all boxes",
     )
 
 

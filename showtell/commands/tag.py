@@ -4,7 +4,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from showtell.commands.answers import OBJECT_FORMATS, WORD_FORMATS, print_answers
+from showtell.commands.answers import OBJECT_FORMATS, WORD_FORMATS, coco_format, print_answers
 from showtell.commands.flags import (
     PAGES,
     add_html_flag,
@@ -30,7 +30,7 @@ def declare(commands: Commands) -> None:
     summary = "find the objects in each photo, with words that were taught from boxes"
     detect = words_command(commands, "detect", summary, _detect, perceives=True)
     add_paths(detect)
-    detect.add_argument("--format", choices=tuple(OBJECT_FORMATS), default="table")
+    detect.add_argument("--format", choices=(*OBJECT_FORMATS, "coco"), default="table")
     detect.add_argument(
         "--threshold",
         type=float,
@@ -91,4 +91,5 @@ def _detect(options: argparse.Namespace) -> int:
     check_output(options.html, options.file, *PAGES)
     answers = (words := vocabulary(options)).detect(options.paths, threshold=options.threshold)
     title = f"Found with {options.file.name}"
-    return print_answers(answers, OBJECT_FORMATS, words.snapshot().words, options, title)
+    formats = {**OBJECT_FORMATS, "coco": coco_format((snapshot := words.snapshot()).families)}
+    return print_answers(answers, formats, snapshot.words, options, title)

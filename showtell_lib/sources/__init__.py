@@ -7,11 +7,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from core.errors import ShowtellError
-from showtell_lib.sources.boxes.coco import coco_content, read_coco
-from showtell_lib.sources.boxes.coco import to_coco as to_coco
-from showtell_lib.sources.boxes.placing import FAMILY
-from showtell_lib.sources.boxes.voc import read_voc, voc_files
-from showtell_lib.sources.boxes.yolo import is_yolo, read_yolo
+from showtell_lib.sources.boxes.formats import read_boxes
 from showtell_lib.sources.folders import group_source as group_source
 from showtell_lib.sources.folders import read_folders
 from showtell_lib.sources.labels import NONE, Kind, Photo, Source, as_word
@@ -57,13 +53,6 @@ def read_source(
     if not (path.is_dir() or path.is_file()):
         raise ShowtellError(f"There is no sheet or folder at {path}. Check the path.")
     reading = Reading(path, options or ReadOptions(), known or {}, known_words or {})
-    if reading.options.boxes != "none":
-        if content := coco_content(path):
-            return read_coco(content, family or FAMILY, reading)
-        if files := voc_files(path):
-            return read_voc(files, family or FAMILY, reading)
-        if is_yolo(path):
-            return read_yolo(family or FAMILY, reading)
-    if path.is_dir():
-        return read_folders(path, family, reading.options)
-    return read_sheet(family, reading)
+    if reading.options.boxes != "none" and (boxes := read_boxes(family, reading)):
+        return boxes
+    return read_folders(family, reading) if path.is_dir() else read_sheet(family, reading)

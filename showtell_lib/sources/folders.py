@@ -11,24 +11,32 @@ from core.errors import ShowtellError, unknown_name
 from showtell_lib.sources.labels import NONE, SAYS_NONE, Photo, Source, as_word, listed, tidy
 from showtell_lib.sources.options import ReadOptions
 from showtell_lib.sources.photo_files.walking import (
+    files_under,
     is_bin,
     names_image,
     note_raw_files,
     visible,
     walk,
 )
+from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets.reader import read_sheet
 from showtell_lib.sources.special_values import SPLITS, UNLABELLED
 
 UNSURE = "_unsure"
 """The folder into which `sort` puts doubtful photos. It is never a word."""
+MOST_SHEETS = 20
+"""That are opened in a folder, which may have a document beside every photo."""
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".jsonl", ".json")
 _SPLIT = re.compile(rf"((seg|images?)[ _-])?({'|'.join(SPLITS)})[ _-]?(\d*|images?|imgs|set|data)")
-_IMAGES_AND_MASKS = re.compile(r"(images?|imgs?|jpegimages|masks?|annotations?|labels?|depth)")
+_IMAGES_AND_MASKS = re.compile(
+    r"(images?|imgs?|jpegimages|masks?|annotations?|labels?|depth|segmentation\w*)"
+)
 
 
-def read_folders(root: Path, family: str | None, options: ReadOptions) -> Source:
-    """Each folder in `root` is named for a word, or `none`."""
+def read_folders(family: str | None, reading: Reading) -> Source:
+    """Each folder is named for a word, or `none`."""
+    root, options = reading.path, reading.options
     entries = visible(root)
     folders = [entry for entry in entries if entry.is_dir()]
     ignored = {tidy(name) for name in options.ignore}
@@ -51,6 +59,8 @@ def read_folders(root: Path, family: str | None, options: ReadOptions) -> Source
         )
     groups = {name: found for name, found in groups.items() if found}
     _check_layout(root, list(groups), entries, family, warnings)
+    if options.boxes != "none":
+        _check_sheets(root, {tidy(name) for name in groups}, family)
     if loose := sum(names_image(entry.name) and entry.is_file() for entry in entries):
         warnings.append(f"Left out {loose:,} photos in {root} that are in no word's folder.")
     name = family or as_word(root.resolve().name, f"The name of the folder {root}")
@@ -89,6 +99,24 @@ def _check_layout(
             f"({', '.join(splits or names)}). Name one of those folders, or give --family if they "
             "really are the words."
         )
+
+
+def _check_sheets(root: Path, words: set[str], family: str | None) -> None:
+    """Refuse folders whose photos a sheet gives boxes, or other words."""
+    sheets = (file for file in files_under(root) if file.suffix.lower() in _SHEETS)
+    for sheet in sorted(sheets, key=lambda file: len(file.parts))[:MOST_SHEETS]:
+        try:
+            source = read_sheet(None, Reading(sheet, ReadOptions()))
+        except ShowtellError:
+            continue  # It is some other document.
+        said = {word for name in source.kinds for word in source.words(name)}
+        labelled = {photo.image for photo in source.photos if isinstance(photo.image, Path)}
+        if source.has_boxes or (len(labelled) > 1 and not said & words and family is None):
+            flag = "--boxes none" if source.has_boxes else "--family NAME"
+            raise ShowtellError(
+                f"{root} holds the sheet {sheet}, which labels photos too. Name it to teach its "
+                f"labels, or give {flag} to teach each folder as a word."
+            )
 
 
 def group_source(groups: Mapping[str, Iterable[Any]], family: str) -> Source:

@@ -35,6 +35,10 @@ class Photo:
     """Where the source says so, such as "row 7"."""
     box: Box | None = None
     """The object that the labels are about, if they are not about the whole photo."""
+    partial: bool = attrs.field(default=False, kw_only=True)
+    """Whether the photo may hold further objects, which the source gives no box."""
+    rejected: bool = attrs.field(default=False, kw_only=True)
+    """Whether the box holds no object at all."""
 
 
 @attrs.frozen(eq=False)

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,11 @@ MOST_MEGABYTES = 50
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _PADDING = "\x00\x1a"
 """What old programs leave at the end of a file."""
+_UTF8_LETTER = re.compile(
+    rb"[\xc2-\xc5\xce-\xd1\xd7-\xd9][\x80-\xbf]|(?!\xe9\xa0)[\xe0-\xef][\x80-\xbf]{2}"
+    rb"|\xf0[\x80-\xbf]{3}"
+)
+"""Bytes that text in Windows-1252 all but never holds. It may well hold those of „Fuß“."""
 _SPACE = re.compile(r"[\s,\x1e]*")
 
 
@@ -48,15 +54,38 @@ def begins_with(pattern: bytes, path: Path) -> bool:
     return False
 
 
+def first_letters(path: Path, most: int = 2**16) -> str:
+    """The ASCII in a file's first bytes, whatever its encoding. With -1, that of all its bytes."""
+    with suppress(OSError), path.open("rb") if path.is_file() else io.BytesIO() as file:
+        return file.read(most).replace(b"\0", b"").decode("ascii", errors="ignore")
+    return ""
+
+
 def read_text(content: bytes, path: Path) -> tuple[str, list[str]]:
     """The text of a sheet, and a warning if its letters may be wrong."""
     if (decoded := decode(content)) is None:
         raise not_a_sheet(path)
+    _refuse_mixed(content, path)
     if binary := re.search("[\x00-\x08]", decoded.text):
         line = decoded.text.count("\n", 0, binary.start()) + 1
         raise not_a_sheet(path, f" (line {line} holds the byte {ord(binary[0])}, which is no text)")
     warning = f"{path} is not UTF-8, so it was read as Windows-1252. Check the words' spelling."
     return decoded.text, [warning] if decoded.assumed else []
+
+
+def _refuse_mixed(content: bytes, path: Path) -> None:
+    """Either reading of such a file would garble some of its words."""
+    if b"\0" in content.rstrip(b"\0\x1a"):  # UTF-16 or UTF-32
+        return
+    try:
+        content.decode()
+    except UnicodeDecodeError as error:
+        if letter := _UTF8_LETTER.search(content, content.startswith(BOM_UTF8)):
+            rows = [len(content[: at + 1].splitlines()) for at in (error.start, letter.start())]
+            raise ShowtellError(
+                f"{path}, row {rows[0]}: this is not UTF-8, though row {rows[1]} is. Type its "
+                "accented letters again, and save the whole file as UTF-8."
+            ) from None
 
 
 def json_values(text: str, path: Path) -> list[tuple[int, Any]]:

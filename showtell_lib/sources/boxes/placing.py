@@ -10,12 +10,17 @@ import attrs
 
 from core.errors import ShowtellError, UnreadableObject
 from core.images import Frame, read_frame
-from showtell_lib.sources.labels import NONE, SAYS_NONE, Box, Photo, Source, as_word, listed
-from showtell_lib.sources.options import BoxFormat
+from showtell_lib.sources.boxes.geometry import ordered
+from showtell_lib.sources.labels import Box, Photo, listed
 from showtell_lib.sources.reading import Reading
 
-FAMILY = "label"
-"""The family of a format that names none."""
+MEANINGS = {
+    "xyxy": "two corners",
+    "xywh": "a top left corner, width and height",
+    "cxcywh": "a centre, width and height",
+}
+LARGEST_FRACTION = 1.5
+"""If a file's numbers are all smaller, they are fractions of the photo."""
 SLACK = 2
 """The pixels by which a box may cross an edge unremarked, as tools round and count from 1."""
 
@@ -32,26 +37,9 @@ class Annotation:
     """Whether the box is in fractions of those."""
 
 
-def corners(numbers: Sequence[float], form: BoxFormat) -> Box:
-    x, y, a, b = numbers
-    if form == "cxcywh":
-        return x - a / 2, y - b / 2, x + a / 2, y + b / 2
-    return (x, y, x + a, y + b) if form == "xywh" else (x, y, a, b)
-
-
-def labelled(name: str, family: str, where: str) -> dict[str, str]:
-    word = as_word(name, f"{where}: the object's name")
-    return {family: NONE if word in SAYS_NONE else word}
-
-
-def one_family(
-    annotations: Sequence[Annotation], family: str, form: str, reading: Reading
-) -> Source:
-    """The source that a format with one name for each object gives."""
-    summary = f"Read {reading.path} as {form}: the family {family!r}."
-    photos = placed(annotations, reading)
-    notes = [summary, *reading.notes]
-    return Source({family: "choice"}, photos, reading.warnings, notes, has_boxes=True)
+def unclear_boxes(names: str, reading: Reading) -> ShowtellError:
+    choices = "; ".join(f"--boxes {name} for {meaning}" for name, meaning in MEANINGS.items())
+    return reading.error(0, f"say what the numbers in {names} are: {choices}.")
 
 
 def placed(annotations: Sequence[Annotation], reading: Reading) -> list[Photo]:
@@ -60,6 +48,10 @@ def placed(annotations: Sequence[Annotation], reading: Reading) -> list[Photo]:
         raise ShowtellError(f"{reading.path} labels no objects. Give each a box and a word.")
     images = dict.fromkeys(one.photo.image for one in annotations)
     frames = {image: _frame(image) for image in images}
+    if not any(isinstance(image, Path) for image in images):
+        raise reading.error(
+            0, f"none of its photos was found. {next(iter(images))} Give --images their folder."
+        )
     # Some tools draw on the pixels as they are stored. It shows where a photo lies on its side.
     on_stored = {
         _is_sideways(one.size, frame)
@@ -69,7 +61,11 @@ def placed(annotations: Sequence[Annotation], reading: Reading) -> list[Photo]:
         and frame.orientation > 4
         and frame.width != frame.height
     }
-    with_boxes = {one.photo.image for one in annotations if one.photo.box}
+    with_objects = {one.photo.image for one in annotations if one.photo.box or one.photo.labels}
+    # An object that is left out is not background, so its photo is not boxed in full.
+    partial = {
+        p.image for one in annotations if (p := one.photo).partial or (p.labels and not p.box)
+    }
     photos, remarks = [], defaultdict[str, dict[str, None]](dict)
     for one in annotations:
         photo, frame = one.photo, frames[one.photo.image]
@@ -77,19 +73,29 @@ def placed(annotations: Sequence[Annotation], reading: Reading) -> list[Photo]:
             photo = attrs.evolve(photo, image=frame)
         elif photo.box:
             try:
-                box = _upright(photo.box, one, frame, on_stored, remarks)
+                if (box := ordered(photo.box)) != photo.box:
+                    remarks["boxes with their corners reversed were put in order"][photo.place] = (
+                        None
+                    )
+                box = _upright(box, one, frame, on_stored, remarks)
                 photo = attrs.evolve(photo, box=_inside(box, photo, frame, remarks))
             except UnreadableObject as error:
                 photo = attrs.evolve(photo, image=error)
+                if box[2] - box[0] > SLACK < box[3] - box[1]:  # It was no stray click.
+                    partial.add(one.photo.image)
         elif photo.labels:
             reason = "the row has a label but no box"
             photo = attrs.evolve(photo, image=UnreadableObject(photo.image, reason))
-        elif photo.image in with_boxes:
+        elif photo.image in with_objects or photo.image in partial:
             continue
         photos.append(photo)
     for remark, names in remarks.items():
         reading.warn(f"{remark}: {listed(names, 3)}.")
-    usable = [photo for photo in photos if isinstance(photo.image, Path)]
+    usable = [
+        attrs.evolve(photo, partial=photo.image in partial)
+        for photo in photos
+        if isinstance(photo.image, Path)
+    ]
     counts = {
         "Boxes": sum(photo.box is not None for photo in usable),
         "of them crowds, difficult or unlabelled, and not taught": sum(
@@ -98,7 +104,8 @@ def placed(annotations: Sequence[Annotation], reading: Reading) -> list[Photo]:
         "photos": len({photo.image for photo in usable}),
         "of them with no object": len({photo.image for photo in usable if photo.box is None}),
     }
-    reading.notes.append("; ".join(f"{what}: {n:,}" for what, n in counts.items() if n) + ".")
+    if usable:
+        reading.notes.append("; ".join(f"{what}: {n:,}" for what, n in counts.items() if n) + ".")
     usable.sort(key=lambda photo: (photo.image, photo.box or ()))
     return usable + [photo for photo in photos if not isinstance(photo.image, Path)]
 

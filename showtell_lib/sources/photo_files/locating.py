@@ -117,13 +117,7 @@ class Locator:
         return large[0] if len(large) == 1 and len(large[0]) == len(together) else together
 
     def _within(self, folder: Path, place: WrittenPath, names: Mapping[str, str]) -> Fits:
-        listing = self._listing(folder)
-        fits = {cell: paths for cell, name in names.items() if (paths := listing.fits(name))}
-        prefixes = (match[0] for name in names.values() if (match := UPLOAD_PREFIX.match(name)))
-        # Eight digits may be a date, and among names that are right as written, one is missing.
-        if place.is_upload or (not fits and any(re.search("[a-f]", p) for p in prefixes)):
-            return {c: p for c, name in names.items() if (p := listing.fits(name, uploaded=True))}
-        return fits
+        return self._listing(folder).fits_together(names, uploaded=place.is_upload)
 
     def _follow(self, start: Path, names: Sequence[str]) -> Path | None:
         folder: Path | None = start

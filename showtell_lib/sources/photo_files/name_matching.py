@@ -4,16 +4,18 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 from urllib.parse import unquote
 
 from showtell_lib.sources.photo_files.walking import is_visible, names_image
 
-UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}((-[0-9a-f]{4}){3}-[0-9a-f]{12})?-(?=.)")
+K = TypeVar("K")
+
+UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}((-[0-9a-f]{4}){3}-[0-9a-f]{12})?(-|__)(?=.)")
 """What labelling tools put before the name of a file that they are given."""
 _REMOTE = re.compile(r"[a-z][a-z0-9+.-]+://[^/]*", re.IGNORECASE)
 
@@ -49,7 +51,7 @@ class WrittenPath(NamedTuple):
     @property
     def is_upload(self) -> bool:
         """Whether it is in a labelling tool's own folder, whose name says nothing of ours."""
-        return bool(re.search(r"(^|/)data/upload(/\d+)?$", "/".join(self.folders)))
+        return bool(re.search(r"(^|/)(data|media)/upload(/\d+)?$", "/".join(self.folders)))
 
     def shared_ending(self, folder: Path) -> int:
         """How many of its last folders are the last of `folder` too."""
@@ -81,6 +83,17 @@ class Listing:
         fitting = next(filter(None, self._readings(name, uploaded)), [])
         return [self.path / file for file in ([name] if name in fitting else fitting)]
 
+    def fits_together(
+        self, names: Mapping[K, str], *, uploaded: bool = False
+    ) -> dict[K, list[Path]]:
+        """The files of those that fit any. Only together can names show that they are uploads."""
+        fits = {key: paths for key, name in names.items() if (paths := self.fits(name))}
+        prefixes = (match[0] for name in names.values() if (match := UPLOAD_PREFIX.match(name)))
+        # Eight digits may be a date, and among names that are right as written, one is missing.
+        if uploaded or (not fits and any(re.search("[a-f]", prefix) for prefix in prefixes)):
+            return {k: paths for k, n in names.items() if (paths := self.fits(n, uploaded=True))}
+        return fits
+
     def _readings(self, name: str, uploaded: bool) -> Iterator[list[str] | None]:
         for spelling in dict.fromkeys([name, unescaped(name), unescaped(name.replace("+", " "))]):
             yield self._files.get(_folded(spelling))
@@ -91,6 +104,7 @@ class Listing:
         if uploaded:
             original = UPLOAD_PREFIX.sub("", unescaped(name))
             yield self._images_by(_as_uploaded).get(_as_uploaded(original))
+            yield self._images_by(_stem_as_uploaded).get(_as_uploaded(original))
 
 
 def unescaped(text: str) -> str:
@@ -112,6 +126,10 @@ def _unpadded_stem(name: str) -> str:
 def _as_uploaded(name: str) -> str:
     """Tools also put underscores for spaces, and drop most punctuation."""
     return re.sub(r"[^-\w.]", "", _folded(name).replace(" ", "_"))
+
+
+def _stem_as_uploaded(name: str) -> str:
+    return _as_uploaded(_stem(name))
 
 
 def _index(names: Iterable[str], key: Callable[[str], str]) -> dict[str, list[str]]:

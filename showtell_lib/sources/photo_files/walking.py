@@ -27,6 +27,11 @@ _BINS = re.compile(
 )
 
 
+_LIBRARY = re.compile(r".*\.((photos?|migratedphoto|migratedap|ap|lr)library|cocatalog)", re.I)
+_ORIGINALS = ("originals", "masters")
+"""A library's other folders hold previews of these."""
+
+
 def suffix_of(name: str) -> str:
     """In lower case, and without the query that may end an address."""
     if "?" in name and "://" in name and "?d=" not in name:
@@ -41,6 +46,12 @@ def names_image(name: str) -> bool:
 def is_bin(name: str) -> bool:
     """Whether a system keeps deleted files, old copies or thumbnails under this name."""
     return _BINS.fullmatch(name) is not None
+
+
+def library_around(path: Path) -> Path | None:
+    """The photo manager's library that `path` is in, whose files are that program's to write."""
+    real = path.resolve()
+    return next((one for one in (real, *real.parents) if _LIBRARY.fullmatch(one.name)), None)
 
 
 def find_images(
@@ -79,7 +90,21 @@ def not_a_file(path: Path) -> UnreadableObject:
     return UnreadableObject(path, "not an ordinary file" if there else "no such file or folder")
 
 
+def files_under(folder: Path) -> Iterator[Path]:
+    """Those of every kind, in the places where photos are looked for."""
+    return (one for one in _entries(folder, lambda _: True) if isinstance(one, Path))
+
+
 def walk(folder: Path, on_raw: Callable[[Path], None]) -> Iterator[Path | UnreadableObject]:
+    def is_image(path: Path) -> bool:
+        if (suffix := suffix_of(path.name)) in RAW_SUFFIXES:
+            on_raw(path)
+        return suffix in IMAGE_SUFFIXES
+
+    return _entries(folder, is_image)
+
+
+def _entries(folder: Path, wanted: Callable[[Path], bool]) -> Iterator[Path | UnreadableObject]:
     seen: set[Path] = set()
 
     def within(place: Path, depth: int) -> Iterator[Path | UnreadableObject]:
@@ -95,16 +120,16 @@ def walk(folder: Path, on_raw: Callable[[Path], None]) -> Iterator[Path | Unread
         except OSError as error:
             yield UnreadableObject(place, (error.strerror or str(error)).lower())
             return
+        if _LIBRARY.fullmatch(real.name):
+            entries = {name: one for name, one in entries.items() if name.lower() in _ORIGINALS}
         for name in filter(is_visible, sorted(entries)):
-            path, suffix = place / name, suffix_of(name)
+            path = place / name
             # The listing already says what is a plain file, which saves asking the disk.
             plain = not entries[name].is_symlink() and entries[name].is_file()
             if not plain and os.path.isdir(path):  # noqa: PTH112
                 yield from within(path, depth + 1)
-            elif suffix in IMAGE_SUFFIXES:
+            elif wanted(path):
                 yield path if plain else ordinary_file(path)
-            elif suffix in RAW_SUFFIXES:
-                on_raw(path)
 
     return within(folder, 0)
 

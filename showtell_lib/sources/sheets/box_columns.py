@@ -6,7 +6,13 @@ from collections.abc import Mapping
 import attrs
 
 from core.errors import UsageError
-from showtell_lib.sources.boxes.placing import Annotation, corners
+from showtell_lib.sources.boxes.geometry import corners, ordered
+from showtell_lib.sources.boxes.placing import (
+    LARGEST_FRACTION,
+    MEANINGS,
+    Annotation,
+    unclear_boxes,
+)
 from showtell_lib.sources.labels import NONE, Box, Photo, listed
 from showtell_lib.sources.options import BoxFormat
 from showtell_lib.sources.reading import Reading
@@ -22,14 +28,14 @@ _HEADERS: dict[str, BoxFormat] = {
     **{f"{centre} {size}": "cxcywh" for centre in _CENTRES for size in _SIZES},
     **{f"{start} {size}": "xywh" for start in _STARTS for size in _SIZES},
 }
-_MEANINGS = {
-    "xyxy": "two corners",
-    "xywh": "a top left corner, width and height",
-    "cxcywh": "a centre, width and height",
-}
 _BOX = re.compile(r"(objects?)?(b?box|bounding ?box|bndbox|bb|roi|rect)(e?s)?")
 _NOT_TAUGHT = ("iscrowd", "crowd", "isgroupof", "difficult", "ignore")
-_ABOUT_BOXES = (*_NOT_TAUGHT, "truncated", "istruncated", "occluded", "isoccluded", "area", "depth")
+_ABOUT_BOXES = re.compile(
+    "|".join(_NOT_TAUGHT)
+    + r"|(is)?(truncated|occluded)|area|depth|partlyboxed|noobject"
+    + r"|isdepiction|isinside|xclick\d[xy]"
+)
+_HOW_DRAWN = {"xclick", "activemil", "freeform", "manual", "auto", "semi-auto", "file"}
 _CLASS = re.compile(r"(label|class|category)(name|id)?")
 
 
@@ -39,6 +45,8 @@ class BoxColumns:
     """By row, as written."""
     sizes: Mapping[int, tuple[float, float]]
     not_taught: set[int]
+    partial: set[int]
+    rejected: set[int]
     fractions: bool
 
     def annotation(self, row: int, photo: Photo) -> Annotation:
@@ -46,6 +54,7 @@ class BoxColumns:
         is_empty = box is None and set(photo.labels.values()) <= {NONE}
         labels = {} if is_empty or row in self.not_taught else photo.labels
         photo = attrs.evolve(photo, labels=labels, box=box)
+        photo = attrs.evolve(photo, partial=row in self.partial, rejected=row in self.rejected)
         return Annotation(photo, self.sizes.get(row), self.fractions)
 
 
@@ -65,12 +74,14 @@ def take_boxes(columns: dict[str, Column], reading: Reading) -> BoxColumns | Non
     if keys.keys() & {"x3", "y3"}:
         raise reading.error(0, f"{names} begin an outline. Give each object a box of two corners.")
     numbers = _numbers(used, reading)
-    fractions = all(n < 1.5 for four in numbers.values() for n in four)
+    fractions = all(n < LARGEST_FRACTION for four in numbers.values() for n in four)
     if not (form := wish or (None if fractions and used[0].name.endswith("x") else form)):
-        choices = "; ".join(f"--boxes {name} for {meaning}" for name, meaning in _MEANINGS.items())
-        raise reading.error(0, f"say what the numbers in {names} are: {choices}.")
+        raise unclear_boxes(names, reading)
+    boxes = {row: corners(four, form) for row, four in numbers.items()}
+    if wish and (row := next((n for n, box in boxes.items() if box != ordered(box)), 0)):
+        raise reading.error(row, f"its box would end before it begins. Check --boxes {wish}.")
     unit = "fractions of the photo" if fractions else "pixels"
-    reading.notes.append(f"Read {names} as {_MEANINGS[form]}, in {unit} (see --boxes).")
+    reading.notes.append(f"Read {names} as {MEANINGS[form]}, in {unit} (see --boxes).")
 
     keys = {key: column for key, column in keys.items() if column.name in columns}
     across, down = (
@@ -80,17 +91,37 @@ def take_boxes(columns: dict[str, Column], reading: Reading) -> BoxColumns | Non
     sizes = {
         n: (float(number(across[n]) or 0), float(number(down.get(n, "")) or 0)) for n in across
     }
-    about = {key: columns.pop(keys[key].name).cells for key in _ABOUT_BOXES if key in keys}
+    for column in filter(None, map(keys.get, ("rotation", "angle", "theta"))):
+        if (angles := set(map(number, column.values))) == {0}:
+            del columns[column.name]
+        elif None not in angles:
+            raise reading.error(
+                0,
+                f"{column.name!r} may turn the boxes. Give the upright box around each, and "
+                f"--ignore {column.name}. If it holds words, give --choice {column.name}.",
+            )
+    about = {
+        key: columns.pop(column.name).cells
+        for key, column in keys.items()
+        if _ABOUT_BOXES.fullmatch(key)
+        or (key == "source" and ("labelname" in keys or column.values <= _HOW_DRAWN))
+    }
     if about:
         reading.notes.append(f"The columns {listed(about)} are about boxes, and are not words.")
     classes = [column for key, column in keys.items() if _CLASS.fullmatch(key)]
     if len(classes) == 1 and all(number(cell) is not None for cell in classes[0].values):
         columns[classes[0].name] = attrs.evolve(classes[0], kind="choice")  # 0 is not "no".
-    flags = (item for key in _NOT_TAUGHT for item in about.get(key, {}).items())
+
+    def marked(*names: str) -> set[int]:
+        cells = (item for name in names for item in about.get(name, {}).items())
+        return {row for row, cell in cells if cell in YESES or number(cell) == 1}
+
     return BoxColumns(
-        {row: corners(four, form) for row, four in numbers.items()},
+        boxes,
         {row: size for row, size in sizes.items() if min(size) > 0},
-        {row for row, cell in flags if cell in YESES or number(cell) == 1},
+        marked(*_NOT_TAUGHT),
+        marked("partlyboxed"),
+        marked("noobject"),
         fractions,
     )
 

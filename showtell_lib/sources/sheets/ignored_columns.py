@@ -35,7 +35,7 @@ _FOLDS = re.compile(
 )
 _HELD_OUT = re.compile(rf"(is|in|for|use for) ?({_SPLIT})( ?(set|image|img))?|({_SPLIT}) ?set")
 _MEASURES = re.compile(
-    r"((image|img|original|orig) ?)(width|height|w|h|size)|file ?size|bytes|channels"
+    r"((image|img|original|orig) ?)(width|height|w|h|size)|file ?size|bytes|channels|region count"
     r"|(.* )?(confidence|conf|probability|prob|proba)"
 )
 _SET = re.compile(r"(data ?|sub)?set|phase|stage|usage|use|mode|group")

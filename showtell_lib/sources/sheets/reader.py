@@ -6,8 +6,9 @@ from collections.abc import Hashable, Mapping
 from pathlib import Path
 
 from core.errors import ShowtellError, UnreadableObject
+from showtell_lib.sources.boxes.other_formats import EXPORT_INSTEAD, has_nested_boxes
 from showtell_lib.sources.boxes.placing import placed
-from showtell_lib.sources.labels import NONE, Photo, Source, listed
+from showtell_lib.sources.labels import NONE, Photo, Source, listed, tidy
 from showtell_lib.sources.photo_files.locating import Locator
 from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets.box_columns import take_boxes
@@ -15,13 +16,20 @@ from showtell_lib.sources.sheets.cells import Column, spaced
 from showtell_lib.sources.sheets.columns import for_family, photo_rows, read_columns
 from showtell_lib.sources.sheets.families import Family, read_column
 from showtell_lib.sources.sheets.ignored_columns import ANNOTATORS, to_teach
-from showtell_lib.sources.sheets.reshaping import from_long_form, from_one_hot
+from showtell_lib.sources.sheets.reshaping import from_long_form, from_one_hot, without
 from showtell_lib.sources.sheets.table import read_table
+from showtell_lib.sources.special_values import UNLABELLED
+
+UNSURE = UNLABELLED | {"?"}
 
 
 def read_sheet(family: str | None, reading: Reading) -> Source:
     locator = Locator(reading.path.parent, reading)
-    table = read_table(reading, locator)
+    try:
+        table = read_table(reading, locator)
+    except ShowtellError:
+        _refuse_nested_boxes(reading)
+        raise
     written = {n: row[table.images] for n, row in table.rows if table.images < len(row)}
     files = locator.locate(filter(None, written.values()))
     found = {cell for cell, file in files.items() if isinstance(file, Path)}
@@ -32,6 +40,14 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
     columns = read_columns(table, rows, family, reading)
     drawn = take_boxes(columns, reading)
     boxes = drawn.boxes if drawn else {}
+    if drawn:  # A row that says "?" has not been labelled, unlike one that says nothing.
+        unsure = {n for n, cells in rows if n not in boxes and UNSURE & set(map(tidy, cells))}
+        if unsure:
+            images = {row: image for row, image in images.items() if row not in unsure}
+            columns = {name: without(column, unsure) for name, column in columns.items()}
+            reading.warn(f"left out the {len(unsure):,} rows that are marked as unlabelled.")
+    else:
+        _refuse_nested_boxes(reading)
     # Rows add up to one opinion if they are of one photo or object, and by one person. Opinions
     # that differ stay apart, so that teaching reports them.
     people = [c for name, c in columns.items() if ANNOTATORS.fullmatch(spaced(name))]
@@ -76,6 +92,20 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
         reviewed=reading.reviewed,
         sample=reading.sample,
     )
+
+
+def _refuse_nested_boxes(reading: Reading) -> None:
+    """What is left of such a file without its boxes is bookkeeping, and no words."""
+    options = reading.options
+    is_settled = (
+        options.boxes or options.columns or options.ignore or options.choice or options.tags
+    )
+    if not is_settled and has_nested_boxes(reading.path):
+        raise reading.error(
+            0,
+            f"it seems to hold boxes, in no format that is read. {EXPORT_INSTEAD} To teach its "
+            "other columns as words of whole photos, give --boxes none.",
+        )
 
 
 def _refuse_numbered(columns: Mapping[str, Column], reading: Reading) -> None:

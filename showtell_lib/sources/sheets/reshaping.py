@@ -65,7 +65,7 @@ def from_one_hot(
     if unlabelled:
         reading.warn(f"left out the {len(unlabelled):,} rows that are marked as unlabelled.")
     columns = {
-        name: _without(column, unlabelled) if name in yeses else column
+        name: without(column, unlabelled) if name in yeses else column
         for name, column in columns.items()
         if name in yeses or name not in UNLABELLED or name in reading.known
     }
@@ -91,7 +91,7 @@ def from_one_hot(
     return columns
 
 
-def _without(column: Column, rows: set[int]) -> Column:
+def without(column: Column, rows: set[int]) -> Column:
     return attrs.evolve(column, cells={n: c for n, c in column.cells.items() if n not in rows})
 
 

@@ -6,6 +6,7 @@ import io
 import json
 import shutil
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -264,7 +265,11 @@ def test_average_precision_is_pycocotools_on_our_coco_output(blank, tmp_path, sh
     ran = showtell("detect", blank.path, path.parent / "images", "--format=coco", "--threshold=0")
     found = json.loads(ran.out)
     ids = {one["id"]: list(COLOURS).index(one["name"]) for one in found["categories"]}
-    results = [{**one, "category_id": ids[one["category_id"]]} for one in found["annotations"]]
+    seeds = {one["id"]: int(Path(one["file_name"]).stem) for one in found["images"]}
+    results = [
+        one | {"category_id": ids[one["category_id"]], "image_id": seeds[one["image_id"]]}
+        for one in found["annotations"]
+    ]
     with contextlib.redirect_stdout(io.StringIO()):
         theirs = COCOeval(true := COCO(path), true.loadRes(results), "bbox")
         theirs.evaluate()

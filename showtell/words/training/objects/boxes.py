@@ -1,6 +1,7 @@
 """From a source's boxes to examples. An object's features are those of the region nearest to it."""
 
 import math
+import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import attrs
@@ -38,8 +39,8 @@ def check_kind(source: Source, space: FeatureSpace) -> None:
     if source.has_boxes and not space.objects:
         raise UsageError(
             f"These labels have boxes, and the perceiver {space.perceiver.name} sees whole photos. "
-            "Use a new file, with the perceiver owl. Or give --boxes none to read a sheet's labels "
-            "as those of its photos."
+            "Use a new file, with the perceiver owl. Or give --boxes none to read a sheet's words, "
+            "or the folders' names, as those of whole photos."
         )
     labelled = any(not is_background(one.labels) for one in source.photos)
     if space.objects and labelled and not source.has_boxes:
@@ -61,8 +62,12 @@ def with_background(source: Source, space: FeatureSpace | None, known: Collectio
             return not row.labels
         return all(source.kinds.get(n) == "choice" and row.labels.get(n) == NONE for n in names)
 
-    foreign = dict.fromkeys(source.kinds, FOREIGN)
-    rows = [attrs.evolve(r, labels=foreign) if is_empty(r) else r for r in source.photos]
+    rows = [
+        attrs.evolve(row, labels=dict.fromkeys(row.labels or source.kinds, FOREIGN))
+        if row.rejected or is_empty(row)
+        else row
+        for row in source.photos
+    ]
     return attrs.evolve(source, photos=rows, has_boxes=True)
 
 
@@ -101,19 +106,23 @@ class BoxReader:
     def _keep(self, rows: Sequence[Photo], percept: Percept) -> None:
         if percept.photo in self._wanted:
             vague = _boxes([row for row in rows if not row.labels])
-            self.scenes[percept.photo.key] = Scene(percept.regions, vague, self._whole).to_entry()
+            whole = self._whole and not any(row.partial for row in rows)
+            self.scenes[percept.photo.key] = Scene(percept.regions, vague, whole).to_entry()
 
 
 def retract(draft: Draft, source: Source, examples: Mapping[str, Example], *, whole: bool) -> int:
     """Take away, and count, the photos' earlier boxes that the new labels contradict.
 
     A box replaces one on the same object. A `whole` source has all of a photo's boxes for the
-    words that it names. If it names none, it says that the photos have no object.
+    words that it names, unless it says otherwise of that photo. If it names none, it says that the
+    photos have no object.
     """
     by_hash = map_reduce(examples.values(), lambda one: one.hash)
     keys = [key for key in draft.memory.names(EXAMPLES) if key.partition("@")[0] in by_hash]
     named = {(name, label) for row in source.photos for name, label in row.labels.items()}
     named = {(name, label) for name, label in named if label != FOREIGN}
+
+    partial = {os.path.abspath(row.image) for row in source.photos if row.partial}  # noqa: PTH100
 
     def is_contradicted(old: Example, name: str) -> bool:
         if old.box is None:
@@ -121,7 +130,7 @@ def retract(draft: Draft, source: Source, examples: Mapping[str, Example], *, wh
         said = [new for new in by_hash[old.hash] if name in new.labels]
         if (overlaps(_boxes([old]), _boxes(said)) > SAME_OBJECT).any():
             return True
-        if old.labels[name] == FOREIGN or not whole:
+        if old.labels[name] == FOREIGN or not whole or by_hash[old.hash][0].path in partial:
             return False
         return not named or (name, draft.family(name).plain(old.labels[name])) in named
 

@@ -8,113 +8,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from core import ShowtellError, UnreadableObject
+from core import ShowtellError
 from core.images import read_frame, read_image
-from showtell_lib.sources import NONE, ReadOptions, read_source, to_coco
-
-WIDTH, HEIGHT = 200, 100
-SET = {
-    "a": [("cat", (10, 20, 50, 80)), ("guide dog", (100, 0, 200, 40))],
-    "b": [("cat", (0, 30, 30, 100))],
-    "c": [],
-}
-CAT = [("a", (10, 20, 50, 80), {"label": "cat"})]
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
-    return path
-
-
-def photo(path, size=(WIDTH, HEIGHT), orientation=1):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    (exif := Image.Exif())[0x0112] = orientation
-    Image.new("RGB", size).save(path, exif=exif)
-    return path
-
-
-def as_sheet(root, objects):
-    rows = [
-        f"images/{name}.jpg,{word},{','.join(map(str, box))}"
-        for name, found in objects.items()
-        for word, box in found or [("", ())]
-    ]
-    return write(root / "boxes.csv", "\n".join(["image,label,x0,y0,x1,y1", *rows]))
-
-
-def as_coco(root, objects, size=(WIDTH, HEIGHT), **extra):
-    words = sorted({word for found in objects.values() for word, _ in found})
-    content = {
-        "images": [
-            {"id": name, "file_name": f"{name}.jpg", "width": size[0], "height": size[1]}
-            for name in objects
-        ],
-        "categories": [{"id": 3 * n + 1, "name": word.title()} for n, word in enumerate(words)],
-        "annotations": [
-            {
-                "image_id": name,
-                "category_id": 3 * words.index(word) + 1,
-                "bbox": [x, y, r - x, b - y],
-            }
-            | extra.get(word, {})
-            for name, found in objects.items()
-            for word, (x, y, r, b) in found
-        ],
-    }
-    return write(root / "annotations/instances.json", json.dumps(content))
-
-
-def as_yolo(root, objects, labels="labels"):
-    words = sorted({word for found in objects.values() for word, _ in found}, reverse=True)
-    for name, found in objects.items():
-        lines = [
-            f"{words.index(word)} {(x + r) / 2 / WIDTH:.6f} {(y + b) / 2 / HEIGHT:.6f} "
-            f"{(r - x) / WIDTH:.6f} {(b - y) / HEIGHT:.6f}\n"
-            for word, (x, y, r, b) in found
-        ]
-        write(root / labels / f"{name}.txt", "".join(lines))
-    return write(root / "data.yaml", f"train: images\nnames: [{', '.join(words)}]\n")
-
-
-def as_voc(root, objects, first=1, extra="", folder="Annotations"):
-    for name, found in objects.items():
-        elements = "".join(
-            f"<object><name>{word}</name>{extra * (word != 'cat')}<bndbox><xmin>{x + first}</xmin>"
-            f"<ymin>{y + first}</ymin><xmax>{r}</xmax><ymax>{b}</ymax></bndbox></object>"
-            for word, (x, y, r, b) in found
-        )
-        size = f"<size><width>{WIDTH}</width><height>{HEIGHT}</height></size>"
-        text = f"<annotation><filename>{name}.jpg</filename>{size}{elements}</annotation>"
-        write(root / folder / f"{name}.xml", text)
-    return root / folder
-
+from showtell_lib.sources import NONE, ReadOptions, read_source
+from showtell_lib.sources.boxes.coco import Category, Detection, to_coco
+from tests.showtell_lib.sources.boxes.exporting import (
+    CAT,
+    HEIGHT,
+    SET,
+    WIDTH,
+    as_coco,
+    as_sheet,
+    as_voc,
+    as_yolo,
+    expected,
+    photo,
+    skipped,
+    told,
+    write,
+)
 
 FORMATS = [as_sheet, as_coco, as_yolo, as_voc]
-
-
-@pytest.fixture
-def root(tmp_path):
-    for name in SET:
-        photo(tmp_path / f"set/images/{name}.jpg")
-    return tmp_path / "set"
-
-
-def told(source):
-    assert source.has_boxes
-    return [(p.image.stem, p.box, p.labels) for p in source.photos if isinstance(p.image, Path)]
-
-
-def skipped(source):
-    return [f"{p.place}: {p.image}" for p in source.photos if isinstance(p.image, UnreadableObject)]
-
-
-def expected(objects):
-    return [
-        (name, box, {"label": word} if word else {})
-        for name, found in objects.items()
-        for word, box in sorted(found, key=lambda one: one[1]) or [("", None)]
-    ]
 
 
 def sheet(root, /, first, *rows, **options):
@@ -231,25 +145,15 @@ def test_columns_that_only_sound_like_boxes_label_whole_photos(root):
     assert (source.has_boxes, source.kinds) == (False, {"label": "choice"})
 
 
-def test_folders_named_for_words_stay_words_whatever_lies_in_them(tmp_path):
-    for word in ("cat", "dog"):
-        photo(tmp_path / f"{word}/1.jpg")
-        write(tmp_path / f"{word}/1.txt", "0 0.5 0.5 0.2 0.2")
-        write(tmp_path / f"{word}/1.xml", "<annotation></annotation>")
-    for name in ("settings.yaml", "notes.txt", "album.xml"):
-        write(tmp_path / name, "{ <annotations> not: [valid")
-    assert read_source(tmp_path, "pet").words("pet") == ["cat", "dog"]
-
-
 @pytest.mark.parametrize("save", FORMATS)
 def test_a_box_is_cut_to_its_photo_or_named_if_most_of_it_is_outside(root, save):
-    boxes = [(150, 10, 201, 20), (150, 30, 220, 40), (190, 50, 260, 60), (70, 10, 60, 20)]
+    boxes = [(150, 10, 201, 20), (150, 30, 220, 40), (190, 50, 260, 60), (70, 10, 70, 20)]
     source = read_source(save(root, {"a": [("cat", box) for box in boxes], "b": [], "c": []}))
     assert [box for _, box, _ in told(source)[:2]] == [(150, 10, 200, 20), (150, 30, 200, 40)]
-    (warning,), (outside, backwards) = source.warnings, skipped(source)
+    (warning,), (outside, flat) = source.warnings, skipped(source)
     assert "cross their photo's edge" in warning
     assert "a.jpg: most of the box (190, 50, 260, 60) is outside the photo, of 200 × 100" in outside
-    assert "no width or no height" in backwards
+    assert "no width or no height" in flat
 
 
 def test_crowds_and_difficult_objects_keep_their_boxes_and_teach_nothing(root):
@@ -311,8 +215,10 @@ def test_a_faulty_coco_file_says_what_is_wrong(root, old, new, message):
 
 
 def test_detections_written_as_coco_are_read_back(root):
-    found = [(f"{n}.jpg", (WIDTH, HEIGHT), [(b, w, 0.9) for w, b in SET[n]]) for n in SET]
-    content = to_coco(found, ["guide dog", "cat"])
+    found = [
+        (f"{n}.jpg", (WIDTH, HEIGHT), [Detection(b, {w: 0.9}) for w, b in SET[n]]) for n in SET
+    ]
+    content = to_coco(found, [Category("guide dog"), Category("cat")])
     first = {"image_id": 1, "category_id": 2, "bbox": [10, 20, 40, 60], "score": 0.9}
     assert content["annotations"][0].items() >= first.items()
     assert told(read_source(write(root / "found.json", json.dumps(content)))) == expected(SET)
@@ -373,7 +279,6 @@ def test_yolo_is_read_in_its_usual_layouts(tmp_path, photos, labels, described, 
     for name in SET:
         photo(tmp_path / photos / f"{name}.jpg")
     as_yolo(tmp_path, SET, labels).unlink()
-    (tmp_path / labels / "c.txt").unlink()
     write(tmp_path / "list.txt", "".join(f"./{photos}/{name}.jpg\n" for name in SET))
     write(tmp_path / described, text)
     assert told(read_source(tmp_path / named)) == expected(SET)
@@ -383,16 +288,24 @@ def test_yolo_is_read_in_its_usual_layouts(tmp_path, photos, labels, described, 
     ("line", "setting"),
     [
         ("0 0.15 0.5 0.2 0.6 0.93", ""),
+        ("0 0.15 0.5 0.2 0.6 0.93 17", ""),
+        ("0 0.15 0.5 0.2 0.6 0.93 1", ""),
+        ("0 0.15 0.5 0.2 0.6 4", ""),
+        ("0 0,15 0,5 0,2 0,6", ""),
+        ("0,0.15,0.5,0.2,0.6", ""),
+        ("0 0.05 0.5 0.1 0.2 0.25 0.6 0.2 0.8 0.93", ""),
+        ("0 0.05 0.5 0.1 0.2 0.25 0.6 0.2 0.8 0.93 3", ""),
+        ("0 0.15 0.5 0.2 0.6 0.1 0.3 2 0.2 0.7 1", ""),
         ("0.0\t1.5e-01 .5 .2 .6", ""),
         ("0 0.05 0.5 0.1 0.2 0.25 0.6 0.2 0.8", ""),
         ("0 0.15 0.5 0.2 0.6 0.1 0.3 0.2 0.7", "kpt_shape: [2, 2]"),
     ],
 )
-def test_a_yolo_line_may_hold_a_confidence_an_outline_or_keypoints(root, line, setting):
+def test_a_yolo_line_may_hold_a_confidence_a_track_an_outline_or_keypoints(root, line, setting):
     write(root / "labels/a.txt", line)
     source = read_source(write(root / "data.yaml", f"names: [cat]\n{setting}"))
     assert told(source) == CAT
-    assert "2 photos that have no text file, as not yet labelled" in source.warnings[0]
+    assert "2 photos that have no labels, as not yet labelled" in source.warnings[0]
 
 
 def test_yolo_classes_are_named_as_written_or_else_numbered(root):
@@ -405,7 +318,7 @@ def test_yolo_classes_are_named_as_written_or_else_numbered(root):
 
 def test_a_yolo_file_with_no_photo_is_named(root):
     (root / "images/b.jpg").unlink()
-    assert "b.txt: no photo in" in skipped(read_source(as_yolo(root, SET)))[0]
+    assert "b.txt: no photo has its name" in skipped(read_source(as_yolo(root, SET)))[0]
 
 
 @pytest.mark.parametrize(

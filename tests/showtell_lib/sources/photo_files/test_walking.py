@@ -38,3 +38,10 @@ def test_nesting_past_the_limit_is_named(tmp_path):
     photo, beyond = find_images(touch(tmp_path, f"{deepest}a.png", f"{deepest}d/b.png"))
     assert photo.name == "a.png"
     assert "more than 64 folders deep" in beyond.reason
+
+
+def test_only_the_originals_in_a_photo_managers_library_are_photos(tmp_path):
+    library = tmp_path / "Mine.photoslibrary"
+    touch(library, "originals/0/a.heic", "resources/derivatives/masters/a_4.jpeg", "private/b.jpg")
+    for folder in (tmp_path, library):
+        assert list(find_images(folder)) == [library / "originals/0/a.heic"]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from core import ShowtellError
 from showtell_lib.sources import NONE, ReadOptions, read_source, text
 from showtell_lib.sources.sheets import cells, xlsx_files
+from tests.showtell_lib.sources.arranging import touch
 
 CLEAN = "image,colour,sale\nimg/a.jpg,red,yes\nimg/b.jpg,crème,no\nimg/c.jpg,red,\n"
 EXPECTED = [
@@ -208,3 +209,13 @@ def test_a_damaged_sheet_gives_labels_or_a_message(folder, at, damage):
         assert all(isinstance(photo.image, Path | ShowtellError) for photo in source.photos)
         return
     assert "labels.csv" in message
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
+def test_a_sheet_that_mixes_encodings_is_refused_by_row(tmp_path, start):
+    rows = ["image,cake\r\na.jpg,crème\r\n".encode(), "b.jpg,pavé\r\n".encode("cp1252")]
+    (path := touch(tmp_path, "a.jpg", "b.jpg") / "s.csv").write_bytes(start + b"".join(rows))
+    with pytest.raises(ShowtellError, match="row 3: this is not UTF-8, though row 2 is"):
+        read_source(path)
+    path.write_bytes("image,part\na.jpg,der „Fuß“ links\nb.jpg,pavé\n".encode("cp1252"))
+    assert read_source(path).words("part") == ["der „fuß“ links", "pavé"]
