@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = ["DECODING_VERSION", "IMAGE_SUFFIXES", "MAX_PIXELS", "Frame", "read_frame", "read_image"]
 
-DECODING_VERSION = 2
+DECODING_VERSION = 3
 """Part of the key of whatever is cached from pixels. Raise it when any file's pixels change."""
 
 

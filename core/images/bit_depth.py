@@ -1,9 +1,12 @@
 """Samples of more than 8 bits, scaled to a byte. Pillow's own conversion would clip them.
 
 Such files seldom say which value is white: cameras put 10, 12 or 14 bits in 16, and thermal cameras
-use a sliver of the range. So the scale is worked out from the picture.
+use a sliver of the range. No one scale shows both their detail and their level. So the scale is
+worked out from the picture, and is itself shown, as the colours that stand for black and white.
+Otherwise a hot part would look just like a cold one.
 """
 
+import math
 import re
 import sys
 from pathlib import Path
@@ -26,11 +29,16 @@ _OVERSHOOT = 0.1
 _NARROW = 1 / 8
 """A picture that spans less of its scale than this is stretched."""
 
+_FULL_SCALES = ((0, 1), (0, _WHOLE_WHITES[-1]))
+"""Those that every viewer takes, which are shown plainly."""
+_SPAN_PER_TURN = 30
+"""The light end's hue goes once around as the scale's span grows so many times."""
+
 _DEEP_COLOUR = re.compile(r"RGB[AX]?;16[BLN]")
 
 
 def to_eight_bits(image: Image.Image) -> Image.Image:
-    """Deep grey as 8-bit grey. Any other image is returned as it is."""
+    """Deep grey at 8 bits. Any other image is returned as it is."""
     if image.mode not in ("I", "F") and not image.mode.startswith("I;16"):
         return image
     samples, tags = np.asarray(image), getattr(image, "tag_v2", {})
@@ -38,18 +46,18 @@ def to_eight_bits(image: Image.Image) -> Image.Image:
         samples = samples.view(np.uint32)  # Pillow holds unsigned samples as signed ones.
     clear = image.info.get("transparency")
     white_is_zero = tags.get(Base.PhotometricInterpretation) == 0
-    grey = Image.fromarray(
+    shown = Image.fromarray(
         scaled(samples, white_is_zero=white_is_zero, no_data=tags.get(NO_DATA, clear))
     )
     if clear is not None:
-        grey.putalpha(Image.fromarray(samples != clear))
-    return grey
+        shown.putalpha(Image.fromarray(samples != clear))
+    return shown
 
 
 def scaled(
     samples: NDArray[Any], *, white_is_zero: bool = False, no_data: str | float | None = None
 ) -> Pixels:
-    """uint8 of the same shape, [height, width] or [height, width, 3]. Missing values are black."""
+    """uint8 [height, width] if it is plain grey, or [height, width, 3]. Missing values are black."""
     with np.errstate(over="ignore", invalid="ignore"):
         values = samples.astype(np.float32)
         if no_data is not None:
@@ -58,7 +66,38 @@ def scaled(
         values -= black
         values *= 255 / (white - black)
     values = 255 - values if white_is_zero else values
-    return np.asarray(np.rint(np.nan_to_num(values).clip(0, 255)), np.uint8)
+    levels = np.asarray(np.rint(np.nan_to_num(values).clip(0, 255)), np.uint8)
+    if (black, white) in _FULL_SCALES:
+        return levels
+    if levels.ndim == 3 and (levels != levels[..., :1]).any():
+        # A tint would change the colours, which may be the words. So only brightness is left.
+        shown = np.linspace(96 * _share(black), 100 + 155 * _share(white), 256)
+    else:
+        shown = np.linspace(*_ends(black, white), 256)
+        levels, values = (np.atleast_3d(one)[..., 0] for one in (levels, values))
+    pixels: Pixels = np.rint(shown).astype(np.uint8)[levels]
+    pixels[np.isnan(values)] = 0
+    return pixels
+
+
+def _ends(black: float, white: float) -> tuple[Floats, Floats]:
+    """The dark end's hue says where the scale starts, and the light end's how far it goes."""
+    # A turn is some hundred degrees of temperature, whether those are fractions, units or counts.
+    per_turn = 1.5 if abs(black) <= 1 else 100 if abs(black) < 1000 else 10_000
+    dark = (100 + 30 * _share(black)) * _hue(black / per_turn, 1) * (black != 0)
+    span = min(max(abs(white - black), 1e-30), 1e30)
+    return dark, (215 + 40 * _share(white)) * _hue(math.log(span, _SPAN_PER_TURN), 0.45)
+
+
+def _share(level: float) -> float:
+    """Of the full scale, from 0 to 1, in proportion to the number of bits."""
+    return min(math.log2(1 + max(level, 0)) / 16, 1)
+
+
+def _hue(turns: float, strength: float) -> Floats:
+    """Red, green and blue, up to 1. Their mean is the same for every hue."""
+    angles = 2 * np.pi * (turns % 1 - np.arange(3) / 3)
+    return np.asarray((1 + strength * np.cos(angles)) / (1 + strength), np.float32)
 
 
 def _scale(values: Floats, *, floating: bool) -> tuple[float, float]:

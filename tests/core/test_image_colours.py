@@ -20,6 +20,18 @@ def assert_grey(path, expected=GREY):
     np.testing.assert_allclose(read_image(path), np.dstack([expected] * 3), atol=1)
 
 
+def levels(path):
+    """From 0 to 255 between the picture's two ends, whatever colours stand for those."""
+    shades = read_image(path).mean(axis=2)
+    return 255 * (shades - shades.min()) / np.ptp(shades)
+
+
+def assert_levels(path, expected=GREY):
+    """A tinted picture has about half the steps of a grey one."""
+    expected = 255 * (expected - expected.min()) / np.ptp(expected)
+    np.testing.assert_allclose(levels(path), expected, atol=3)
+
+
 def assert_like_upright(pixels, white=255):
     """Compared as light, since a lossy file's small errors are many levels in a dark channel."""
     expected = np.where(QUARTERS == 255, white, QUARTERS)
@@ -129,7 +141,34 @@ def test_logarithmic_colour_is_refused_by_name(tmp_path):
 @pytest.mark.parametrize("dtype", ["<u2", ">u2", "i4", "u4", "f4", "f8", "i8"])
 def test_fewer_bits_than_the_file_has_room_for_fill_the_range(tmp_path, bits, dtype):
     dim = RAMP[:, 20:80]
-    assert_grey(tiff(tmp_path, np.rint(dim * (2**bits - 1)).astype(dtype)), np.rint(255 * dim))
+    path = tiff(tmp_path, np.rint(dim * (2**bits - 1)).astype(dtype))
+    if bits == 16:
+        return assert_grey(path, np.rint(255 * dim))
+    assert np.ptp(read_image(path).mean(axis=2)) > 150 * np.ptp(dim)
+    return assert_levels(path, 255 * dim)
+
+
+@pytest.mark.parametrize(
+    ("cold", "hot", "dtype"),
+    [
+        ((29_400, 500), (29_400, 4_000), "u2"),
+        ((29_400, 255), (31_000, 255), "u2"),
+        ((0, 3_000), (0, 12_000), "u2"),
+        ((0, 12_000), (0, 48_000), "u2"),
+        ((20, 10), (60, 10), "f4"),
+        ((293, 10), (310, 10), "f8"),
+        ((0.2, 0.05), (0.6, 0.05), "f4"),
+        ((-20, 5), (-5, 5), "f4"),
+    ],
+)
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_hot_part_does_not_look_like_a_cold_one(tmp_path, cold, hot, dtype, channels):
+    pictures = []
+    for low, span in (cold, hot):
+        samples = np.dstack([low + span * RAMP] * channels).squeeze().astype(dtype)
+        pictures.append(read_image(tiff(tmp_path, samples)).astype(int))
+    assert np.abs(pictures[1] - pictures[0]).max() >= 20
+    assert pictures[1].mean() > pictures[0].mean() - 0.5
 
 
 @pytest.mark.parametrize(
@@ -146,8 +185,10 @@ def test_fewer_bits_than_the_file_has_room_for_fill_the_range(tmp_path, bits, dt
         (1e9, 3e9, "u4"),
     ],
 )
-def test_measurements_are_stretched_from_black_to_white(tmp_path, low, span, dtype):
-    assert_grey(tiff(tmp_path, (low + span * RAMP + 0.5 * (dtype[-2] != "f")).astype(dtype)))
+def test_measurements_are_stretched_from_dark_to_light(tmp_path, low, span, dtype):
+    path = tiff(tmp_path, (low + span * RAMP + 0.5 * (dtype[-2] != "f")).astype(dtype))
+    assert_levels(path)
+    assert np.ptp(read_image(path).mean(axis=2)) > 95
 
 
 @pytest.mark.parametrize(
@@ -165,8 +206,9 @@ def test_measurements_are_stretched_from_black_to_white(tmp_path, low, span, dty
 )
 def test_stray_pixels_and_a_dead_row_change_no_other(tmp_path, low, span, dtype, stray):
     samples = (low + span * RAMP + 0.5 * (dtype == "u2")).astype(dtype)
+    clean = read_image(tiff(tmp_path, samples))
     samples[0] = samples[2, 7] = stray
-    np.testing.assert_allclose(read_image(tiff(tmp_path, samples))[3:, :, 0], GREY[3:], atol=1)
+    assert np.array_equal(read_image(tiff(tmp_path, samples))[3:], clean[3:])
 
 
 def test_a_region_a_little_past_white_is_clipped(tmp_path):
@@ -174,16 +216,22 @@ def test_a_region_a_little_past_white_is_clipped(tmp_path):
 
 
 @pytest.mark.parametrize(("dtype", "missing"), [("u2", 0), ("f4", -9999), ("f8", -9999)])
-def test_a_region_with_no_data_is_black_and_changes_no_other(tmp_path, dtype, missing):
-    samples, expected = np.rint(29_400 + 255 * RAMP).astype(dtype), GREY.copy()
-    samples[:4], expected[:4] = missing, 0
+def test_a_region_with_no_data_is_darkest_and_changes_no_other(tmp_path, dtype, missing):
+    samples = np.rint(29_400 + 255 * RAMP).astype(dtype)
+    expected = read_image(tiff(tmp_path, samples)).copy()
+    samples[:4], expected[:4] = missing, 0 if missing else expected[0, 0]
     tags = [(42113, "s", 0, str(missing))] if missing else []
-    assert_grey(tiff(tmp_path, samples, extratags=tags), expected)
+    assert np.array_equal(read_image(tiff(tmp_path, samples, extratags=tags)), expected)
 
 
-@pytest.mark.parametrize(("level", "shown"), [(0, 0), (0.2, 51), (np.nan, 0), (-5, 0)])
+@pytest.mark.parametrize(("level", "shown"), [(0, 0), (0.2, 51), (np.nan, 0)])
 def test_a_picture_of_one_value_is_plain(tmp_path, level, shown):
     assert_grey(tiff(tmp_path, np.full((4, 5), level, "f4")), np.full((4, 5), shown))
+
+
+def test_a_picture_of_one_value_below_zero_is_of_one_dark_colour(tmp_path):
+    (colour,) = np.unique(read_image(tiff(tmp_path, np.full((4, 5), -5, "f4")))[0], axis=0)
+    assert colour.max() <= 100
 
 
 @pytest.mark.parametrize("compression", [None, "zlib"])
@@ -192,20 +240,28 @@ def test_a_picture_of_one_value_is_plain(tmp_path, level, shown):
 )
 def test_white_is_zero_is_not_inverted(tmp_path, dtype, black, compression):
     samples = (black * (1 - RAMP) + 0.5 * (dtype != "f4")).astype(dtype)
-    assert_grey(tiff(tmp_path, samples, photometric="miniswhite", compression=compression))
+    path = tiff(tmp_path, samples, photometric="miniswhite", compression=compression)
+    (assert_levels if black == 4095 else assert_grey)(path)
 
 
 @pytest.mark.parametrize(
     "options", [{}, {"compression": "zlib"}, {"planarconfig": "separate"}], ids=str
 )
 @pytest.mark.parametrize(
-    ("dtype", "white"), [("<u2", 65_535), ("<u2", 4095), (">u2", 1023), ("f4", 1), ("f8", 255)]
+    ("dtype", "white", "shown"),
+    [
+        ("<u2", 65_535, 255),
+        ("<u2", 4095, 216),
+        (">u2", 1023, 197),
+        ("f4", 1, 255),
+        ("f8", 255, 178),
+    ],
 )
-def test_deep_colour_is_scaled_as_grey_is(tmp_path, dtype, white, options):
+def test_deep_colour_is_dimmer_the_smaller_its_scale(tmp_path, dtype, white, shown, options):
     samples = (UPRIGHT / 255 * white).astype(dtype)
     samples = np.moveaxis(samples, 2, 0) if "planarconfig" in options else samples
     pixels = read_image(tiff(tmp_path, samples, photometric="rgb", **options))
-    np.testing.assert_allclose(pixels, UPRIGHT, atol=1)
+    np.testing.assert_allclose(pixels, UPRIGHT / 255 * shown, atol=1)
 
 
 @pytest.mark.parametrize("alpha", [False, True])
@@ -218,7 +274,7 @@ def test_twelve_bit_colour_in_a_png_is_not_dark(tmp_path, alpha):
     header = b"IHDR" + struct.pack(">IIBB3x", 96, 64, 16, 6 if alpha else 2)
     chunks = map(chunk, [header, b"IDAT" + zlib.compress(rows), b"IEND"])
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
-    assert np.array_equal(read_image(tmp_path / "a.png"), UPRIGHT)
+    np.testing.assert_allclose(read_image(tmp_path / "a.png"), UPRIGHT / 255 * 216, atol=1)
 
 
 def test_a_floating_point_tiff_keeps_its_orientation_and_transparency(tmp_path):
