@@ -288,7 +288,8 @@ class Vocabulary:
 
     def write_labels(self, sheet: Place) -> None:
         """Write the taught photos' labels, as a sheet that `teach` reads."""
-        sheets.write_labels(self.photos(), list(self.families()), Path(sheet), self._progress)
+        with self._file.reading() as memory:
+            sheets.write_labels(memory, Path(sheet), self._progress)
 
     def families(self) -> dict[str, Family]:
         """By name, whether learned or waiting for photos. A file that is not there has none."""

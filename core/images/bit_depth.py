@@ -57,7 +57,7 @@ def to_eight_bits(image: Image.Image) -> Image.Image:
 def scaled(
     samples: NDArray[Any], *, white_is_zero: bool = False, no_data: str | float | None = None
 ) -> Pixels:
-    """uint8 [height, width] if it is plain grey, or [height, width, 3]. Missing values are black."""
+    """uint8 [height, width, 3], or [height, width] for plain grey. Missing values are black."""
     with np.errstate(over="ignore", invalid="ignore"):
         values = samples.astype(np.float32)
         if no_data is not None:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import attrs
+from more_itertools import map_reduce
 
 from core.errors import ShowtellError, unknown_name
 from showtell_lib.sources.labels import NONE, SAYS_NONE, Photo, Source, as_word, listed, tidy
@@ -20,6 +22,7 @@ from showtell_lib.sources.photo_files.walking import (
 )
 from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets.reader import read_sheet
+from showtell_lib.sources.sorted_folders import Legend, read_legend, sorted_source
 from showtell_lib.sources.special_values import SPLITS, UNLABELLED
 
 UNSURE = "_unsure"
@@ -27,6 +30,7 @@ UNSURE = "_unsure"
 MOST_SHEETS = 20
 """That are opened in a folder, which may have a document beside every photo."""
 
+_ESCAPED = re.compile(r"%(2[25AEF]|3[ACEF]|5C|7C)|^%(5F|6[13CE]|70)")
 _SHEETS = (".csv", ".tsv", ".xlsx", ".jsonl", ".json")
 _SPLIT = re.compile(rf"((seg|images?)[ _-])?({'|'.join(SPLITS)})[ _-]?(\d*|images?|imgs|set|data)")
 _IMAGES_AND_MASKS = re.compile(
@@ -37,8 +41,10 @@ _IMAGES_AND_MASKS = re.compile(
 def read_folders(family: str | None, reading: Reading) -> Source:
     """Each folder is named for a word, or `none`."""
     root, options = reading.path, reading.options
-    entries = visible(root)
-    folders = [entry for entry in entries if entry.is_dir()]
+    entries, legend = visible(root), read_legend(root) or Legend()
+    # A word may be spelled as a bin is.
+    named = (entry for entry in root.iterdir() if tidy(entry.name) in legend.folders)
+    folders = sorted(entry for entry in {*entries, *named} if entry.is_dir())
     ignored = {tidy(name) for name in options.ignore}
     if unknown := ignored - (names := {tidy(folder.name) for folder in folders}):
         raise unknown_name("folder", min(unknown), names)
@@ -52,25 +58,36 @@ def read_folders(family: str | None, reading: Reading) -> Source:
             "into its word's folder."
         )
     unlabelled = UNLABELLED if options.missing is None else set(map(tidy, options.missing))
+    unlabelled -= legend.folders.keys()
     for name in [name for name, found in groups.items() if found and tidy(name) in unlabelled]:
         warnings.append(
             f"Left out the {len(groups.pop(name)):,} photos in {root / name}, as unlabelled. If "
             "that is a word, give --missing ''."
         )
     groups = {name: found for name, found in groups.items() if found}
+    if groups and legend.kinds and family in (None, *legend.kinds):
+        source = sorted_source(legend, groups, family)
+        notes = [f"Read the folders in {root} as `sort` meant them: {listed(source.kinds, 12)}."]
+        return attrs.evolve(source, warnings=warnings, notes=notes)
     _check_layout(root, list(groups), entries, family, warnings)
     if options.boxes != "none":
         _check_sheets(root, {tidy(name) for name in groups}, family)
     if loose := sum(names_image(entry.name) and entry.is_file() for entry in entries):
         warnings.append(f"Left out {loose:,} photos in {root} that are in no word's folder.")
     name = family or as_word(root.resolve().name, f"The name of the folder {root}")
-    source = group_source(groups, name)
+    words = map_reduce(groups, _word, groups.__getitem__, lambda lists: [*chain(*lists)])
+    source = group_source(words, name)
     ((name, kind),) = source.kinds.items()
     meaning = "the words of the family" if kind == "choice" else "yes and no for the word"
     notes = [f"Read the folders in {root} as {meaning} {name!r}."]
     if bins := sorted(entry.name for entry in root.iterdir() if is_bin(entry.name)):
         notes.append(f"Passed over bins, snapshots and the like: {listed(bins)}.")
     return attrs.evolve(source, warnings=warnings, notes=notes)
+
+
+def _word(folder: str) -> str:
+    """`sort` writes what a folder's name cannot hold as an address does: n%2Fa for n/a."""
+    return _ESCAPED.sub(lambda found: chr(int(found[0][1:], 16)), folder)
 
 
 def _check_layout(
@@ -107,7 +124,7 @@ def _check_sheets(root: Path, words: set[str], family: str | None) -> None:
     for sheet in sorted(sheets, key=lambda file: len(file.parts))[:MOST_SHEETS]:
         try:
             source = read_sheet(None, Reading(sheet, ReadOptions()))
-        except ShowtellError:
+        except (ShowtellError, OSError):
             continue  # It is some other document.
         said = {word for name in source.kinds for word in source.words(name)}
         labelled = {photo.image for photo in source.photos if isinstance(photo.image, Path)}

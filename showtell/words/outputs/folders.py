@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,8 @@ from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import tidy
 from showtell_lib.sources.folders import UNSURE
+from showtell_lib.sources.photo_files.walking import library_around
+from showtell_lib.sources.sorted_folders import Meaning, add_to_legend
 
 NO_WORD = "none"
 """`teach` reads a folder of this name as photos with none of the words."""
@@ -67,12 +70,16 @@ def sort(
     # A word cannot have the folder that `teach` leaves out, so it is spelled another way.
     folders = {w: folder_name(n) if n != UNSURE else f"%5F{n[1:]}" for w, n in names.items()}
     families = _families(snapshot, options.family) if options.unsure else []
+    if library := library_around(root):
+        raise ShowtellError(f"{library} is another program's library. Sort into another folder.")
     check_writable(root / NO_WORD / "photo")
     if not (listed := list(photos)):  # They are listed first, so that no new copy is among them.
         return written
     with recorded(root, progress) as copies:
         file = snapshot.memory.path.name if snapshot.memory.path else ""
         sorter = _Sorter(root, options.link, copies, written, file, folders, snapshot.keywords())
+        meanings, asked = _meanings(snapshot, folders), defaultdict(list)
+        add_to_legend(root, meanings, {})  # So that an interrupted sort has one too.
         for answer in snapshot.answer(sorter.unsorted(listed, progress), extractor):
             if answer.error:
                 written.skip(answer, answer.error, progress)
@@ -86,7 +93,32 @@ def sort(
                 written.skip(answer, (error.strerror or str(error)).lower(), progress)
             else:
                 sorter.put(photo, places or {NO_WORD: ""})
+                for name in () if UNSURE in places else _answered(snapshot, answer):
+                    asked[name].append(photo.digest)
+        sorted_by = {one.family for one in meanings.values()}
+        add_to_legend(root, meanings, {name: asked[name] for name in sorted_by})
     return written
+
+
+def _meanings(snapshot: Snapshot, folders: Mapping[str, str]) -> dict[str, Meaning]:
+    """By folder. A photo may contain objects of several words of a family."""
+    homes = {word: family for family in snapshot.families.values() for word in family.named}
+
+    def meaning(word: str) -> Meaning:
+        if (family := homes.get(word)) is None:
+            return Meaning(word)
+        if family.kind == "choice" and not family.objects:
+            return Meaning(family.plain(word), family.name, "choice")
+        return Meaning(word, word, "yes/no")
+
+    return {folder: meaning(word) for word, folder in folders.items()}
+
+
+def _answered(snapshot: Snapshot, answer: Answer) -> Iterator[str]:
+    """The families, as the legend has them, that were guessed or labelled for a photo."""
+    for name, family in snapshot.families.items():
+        if name in snapshot.head.families or name in answer.labelled:
+            yield from family.named if family.objects else [name]
 
 
 def _families(snapshot: Snapshot, only: str | None) -> list[str]:

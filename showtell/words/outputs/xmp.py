@@ -27,7 +27,7 @@ from showtell.words.outputs.xmp_packet import Packet, Property
 from showtell.words.results import Written
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.photos import PhotoRef
-from showtell_lib.sources.photo_files.walking import RAW_SUFFIXES
+from showtell_lib.sources.photo_files.walking import RAW_SUFFIXES, library_around
 
 Levels: TypeAlias = tuple[str, ...]
 """A keyword: its family, if it has one, and itself."""
@@ -77,6 +77,9 @@ class Sidecars:
         """Put a photo's words in its sidecars. One that cannot be read or written is skipped."""
         if answer.error:
             return self.written.skip(answer, answer.error, self.progress)
+        if library := library_around(answer.photo.parent):
+            reason = f"nothing is written inside {library.name}, another program's library"
+            return self.written.skip(answer, reason, self.progress)
         self.written.photos += 1
         wanted = [tuple(self.keywords[word]) for word in answer.words]
         embedded = cache(lambda: bytes(embedded_metadata(answer.photo)))

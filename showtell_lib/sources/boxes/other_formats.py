@@ -13,7 +13,8 @@ _RECORDS = (".json", ".jsonl", ".ndjson", ".csv")
 _GEOMETRY = r"b?box(es|2d)?|bounding_?box(es)?|bndbox|polygons?|points|exterior|segmentation|xy"
 _NESTED_BOXES = re.compile(
     rf"""["']({_GEOMETRY})["']+\s*:\s*[\[{{][\s\[{{]*(["']+\w+["']+\s*:\s*)?-?\d"""
-    r"""|["'](x_?min|xtl|top)["']+\s*:\s*-?\d|["']x["']+\s*:\s*[-\d.]+,\s*["']+y["']""",
+    r"""|["'](x_?min|xtl)["']+\s*:\s*-?\d"""
+    r"""|["'](x|top|left)["']+\s*:\s*\d[\d.]+,\s*["']+(y|left|top)["']""",
     re.IGNORECASE,
 )
 _FOUR_NUMBERS = r"(-?[\d.]+[ \t,;]+){3}-?[\d.]+"

@@ -52,15 +52,10 @@ def photos_paired(written: Mapping[Path, str], reading: Reading) -> dict[Path, F
         fits = fitting({file: written[file] for file in files}, photo_folders(folder, reading))
         photos |= {file: one_of(file, paths) for file, paths in fits.items()}
         if rest := {file: written[file] or file.stem for file in files if file not in fits}:
-            if not fits:
-                located = photos_named(files[0], rest.values(), reading)
-                photos |= {file: located[name] for file, name in rest.items()}
-                continue
-            listing = Listing(next(iter(fits.values()))[0].parent)
+            taken = {path for paths in fits.values() for path in paths}
+            located = photos_named(min(taken, default=files[0]), rest.values(), reading)
             for file, name in rest.items():
-                paths = listing.fits(WrittenPath.parse(name).name)
-                taken = any(path in photos.values() for path in paths)
-                photos[file] = one_of(file, [] if taken else paths)
+                photos[file] = one_of(file, []) if located[name] in taken else located[name]
     return {file: photos[file] for file in written}
 
 

@@ -45,7 +45,10 @@ def unclear_boxes(names: str, reading: Reading) -> ShowtellError:
 def placed(annotations: Sequence[Annotation], reading: Reading) -> list[Photo]:
     """The objects, by photo and position. One that cannot be placed has an unreadable image."""
     if not any(one.photo.box and one.photo.labels for one in annotations):
-        raise ShowtellError(f"{reading.path} labels no objects. Give each a box and a word.")
+        raise ShowtellError(
+            f"{reading.path} labels no objects. Give each a box and a word, or give --boxes none "
+            "if the words are about whole photos."
+        )
     images = dict.fromkeys(one.photo.image for one in annotations)
     frames = {image: _frame(image) for image in images}
     if not any(isinstance(image, Path) for image in images):

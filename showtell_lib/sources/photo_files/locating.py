@@ -79,7 +79,7 @@ class Locator:
             groups[written._replace(name="")][cell] = written.name
         in_place, moved = Fits(), Fits()
         for place, names in groups.items():
-            fits = {cell: [path] for cell in names if (path := self._exactly(cell))}
+            fits = {cell: [path] for cell in names if (path := self.exactly(cell))}
             start = Path(place.root or self.folder)
             folder = None if place.is_remote else self._follow(start, place.folders)
             if folder and len(fits) < len(names):
@@ -91,7 +91,8 @@ class Locator:
                 moved |= self._elsewhere(place, names)
         return in_place, moved
 
-    def _exactly(self, cell: str) -> Path | None:
+    def exactly(self, cell: str) -> Path | None:
+        """The file that is just where `cell` says."""
         escaped = [unescaped(cell[5:])] if re.match(r"file:(?!/)", cell) else []
         paths = (self.folder / text for text in [*escaped, cell])
         return next(filter(os.path.isfile, paths), None)

@@ -13,6 +13,7 @@ from showtell_lib.sources.labels import SURENESS
 from showtell_lib.sources.photo_files.walking import names_image
 from showtell_lib.sources.sheets.cells import Row, filled
 from showtell_lib.sources.sheets.header import ROWS_TO_LOOK_AT, photo_header_rank
+from showtell_lib.sources.sheets.own_sheets import TAUGHT_FROM
 
 DELIMITERS = ",;\t|"
 
@@ -47,8 +48,8 @@ def _delimiter(text: str, path: Path) -> str:
             return filled(itertools.islice(rows, ROWS_TO_LOOK_AT), path)
         return []
 
-    if review := re.match(rf"image([,;\t]).*\1{SURENESS}\r?\n", text):
-        return review[1]
+    if own := re.match(rf"image([,;\t]).*\1({SURENESS}|{TAUGHT_FROM})\r?\n", text):
+        return own[1]
     starts = {delimiter: start(delimiter) for delimiter in DELIMITERS}
     best = max(starts, key=lambda delimiter: _plausibility(starts[delimiter]))
     if any(len(row.cells) > 1 for row in starts[best]):

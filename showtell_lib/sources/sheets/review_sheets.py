@@ -13,10 +13,13 @@ from itertools import zip_longest
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
+from more_itertools import map_reduce
+
 from showtell_lib.sources.labels import SAYS_NONE, SURENESS, listed, tidy
 from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets.cells import MOST_ROWS, Row
 from showtell_lib.sources.sheets.header import Table
+from showtell_lib.sources.sheets.own_sheets import declare
 from showtell_lib.sources.special_values import MISSING, NOES, YESES, answers, number
 
 CHECKED, GUESSED = "checked (x)", "as guessed"
@@ -44,7 +47,14 @@ def said_in_review(table: Table, reading: Reading) -> Table:
     if CHECKED not in header and GUESSED not in header:
         return _as_it_stands(table, reading) if header[1:][-1:] == [SURENESS] else table
     reading.reviewed = True
-    kept = [at for at, name in enumerate(header) if name not in OWN_COLUMNS]
+    # A family may be called as one of our columns is, and then it comes first.
+    ours = {name: at for at, name in enumerate(header) if name in OWN_COLUMNS}
+    kept = [at for at in range(len(header)) if at not in ours.values()]
+    records = (
+        cells[at] for _, cells in table.rows if (at := ours.get(GUESSED, len(cells))) < len(cells)
+    )
+    pairs = (pair for cell in records for pair in _read_record(cell)[0].items())
+    declare(map_reduce(pairs, lambda pair: pair[0], lambda pair: pair[1]), reading)
     rows, sample, tally, odd = [], {}, Counter[str](), set[str]()
     for row_number, written in table.rows:
         cells = [cell for _, cell in zip_longest(header, written, fillvalue="")]

@@ -13,6 +13,7 @@ from showtell_lib.sources.sheets.header import (
     named_with_extensions,
 )
 from showtell_lib.sources.sheets.json_files import is_json, read_json
+from showtell_lib.sources.sheets.own_sheets import TAUGHT_FROM, taught_labels
 from showtell_lib.sources.sheets.review_sheets import said_in_review
 from showtell_lib.sources.sheets.xlsx_files import Tab, is_workbook, read_tabs
 from showtell_lib.sources.text import read_bytes, read_text
@@ -35,6 +36,8 @@ def read_table(reading: Reading, locator: Locator) -> Table:
     # A review sheet is known by its header, as its words and names may look like anything.
     if plain and (header[0], header[-1]) == ("image", SURENESS):
         return said_in_review(Table(rows[0], rows[1:], 0), reading)
+    if plain and (header[0], header[-1]) == ("image", TAUGHT_FROM):
+        return taught_labels(rows[0], rows[1:], reading, locator)
     if max(len(row.cells) for row in rows) == 1 and named_with_extensions(rows):
         raise ShowtellError(
             f"{path} has only one column. Add a column for each family, and part the columns "
