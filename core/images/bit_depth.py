@@ -71,11 +71,11 @@ def scaled(
         return levels
     if levels.ndim == 3 and (levels != levels[..., :1]).any():
         # A tint would change the colours, which may be the words. So only brightness is left.
-        shown = np.linspace(96 * _share(black), 100 + 155 * _share(white), 256)
+        ends: tuple[Any, Any] = 96 * _share(black), 100 + 155 * _share(white)
     else:
-        shown = np.linspace(*_ends(black, white), 256)
-        levels, values = (np.atleast_3d(one)[..., 0] for one in (levels, values))
-    pixels: Pixels = np.rint(shown).astype(np.uint8)[levels]
+        ends = _ends(black, white)
+        levels, values = np.atleast_3d(levels)[..., 0], np.atleast_3d(values)[..., 0]
+    pixels: Pixels = np.rint(np.linspace(*ends, 256)).astype(np.uint8)[levels]
     pixels[np.isnan(values)] = 0
     return pixels
 

@@ -96,7 +96,7 @@ def _objects_csv(answers: Iterable["Answer"], _words: Sequence[str]) -> None:
 
 def coco_format(families: Mapping[str, "Family"]) -> Format:
     """It says which family each word is of, so that `teach` reads the same labels back."""
-    from showtell_lib.sources.boxes.coco import DEFINED, Category, Detection, to_coco
+    from showtell_lib.sources.box_formats.coco import DEFINED, Category, Detection, to_coco
 
     categories = {
         word: Category(word, name, "choice" if family.kind == "choice" else "yes/no")

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from core.errors import ShowtellError
-from showtell_lib.sources.boxes.formats import read_boxes
+from showtell_lib.sources.box_formats.recognising import read_boxes
 from showtell_lib.sources.folders import group_source as group_source
 from showtell_lib.sources.folders import read_folders
 from showtell_lib.sources.labels import NONE, Kind, Photo, Source, as_word

@@ -75,8 +75,10 @@ def read_folders(family: str | None, reading: Reading) -> Source:
     if loose := sum(names_image(entry.name) and entry.is_file() for entry in entries):
         warnings.append(f"Left out {loose:,} photos in {root} that are in no word's folder.")
     name = family or as_word(root.resolve().name, f"The name of the folder {root}")
-    words = map_reduce(groups, _word, groups.__getitem__, lambda lists: [*chain(*lists)])
-    source = group_source(words, name)
+    spellings = map_reduce(groups, _word)
+    source = group_source(
+        {w: chain(*(groups[n] for n in own)) for w, own in spellings.items()}, name
+    )
     ((name, kind),) = source.kinds.items()
     meaning = "the words of the family" if kind == "choice" else "yes and no for the word"
     notes = [f"Read the folders in {root} as {meaning} {name!r}."]

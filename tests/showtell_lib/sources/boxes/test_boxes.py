@@ -11,7 +11,7 @@ from PIL import Image
 from core import ShowtellError
 from core.images import read_frame, read_image
 from showtell_lib.sources import NONE, ReadOptions, read_source
-from showtell_lib.sources.boxes.coco import Category, Detection, to_coco
+from showtell_lib.sources.box_formats.coco import Category, Detection, to_coco
 from tests.showtell_lib.sources.boxes.exporting import (
     CAT,
     HEIGHT,

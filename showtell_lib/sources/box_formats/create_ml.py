@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from showtell_lib.sources.boxes.drawings import Drawing, Shape, named, parsing
+from showtell_lib.sources.box_formats.drawings import Drawing, Shape, named, parsing
+from showtell_lib.sources.box_formats.pairing import photos_named
 from showtell_lib.sources.boxes.geometry import corners
-from showtell_lib.sources.boxes.pairing import photos_named
 from showtell_lib.sources.reading import Reading
 
 _NEEDS = "A record needs an image, and an annotation a label and x, y, width and height."

@@ -8,9 +8,9 @@ from typing import Any
 
 import attrs
 
-from showtell_lib.sources.boxes.drawings import Drawing, Shape, parsing
+from showtell_lib.sources.box_formats.drawings import Drawing, Shape, parsing
+from showtell_lib.sources.box_formats.pairing import photos_named
 from showtell_lib.sources.boxes.geometry import around, corners, ellipse, floats
-from showtell_lib.sources.boxes.pairing import photos_named
 from showtell_lib.sources.labels import Box, tidy
 from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets.cells import Column

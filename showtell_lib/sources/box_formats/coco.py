@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from more_itertools import chunked
 
 from core.types import Json
-from showtell_lib.sources.boxes.drawings import FAMILY, Drawing, Shape, parsing, stated_size
+from showtell_lib.sources.box_formats.drawings import FAMILY, Drawing, Shape, parsing, stated_size
+from showtell_lib.sources.box_formats.pairing import Found, photos_named
 from showtell_lib.sources.boxes.geometry import around, corners, turned
-from showtell_lib.sources.boxes.pairing import Found, photos_named
 from showtell_lib.sources.labels import Box, listed, tidy
 from showtell_lib.sources.reading import Reading
 
@@ -98,7 +98,7 @@ def _meanings(categories: Mapping[str, Any], reading: Reading) -> dict[str, Cate
             key: Category(names[key], str(one.get("family", FAMILY)), one.get("kind", "choice"))
             for key, one in categories.items()
         }
-    homes = {}
+    homes: dict[str, str] = {}
     for family, words in reversed(list(reading.known_words.items())):
         homes |= {spelled: family for word in words for spelled in (word, f"{family}:{word}")}
     families = {key: homes[tidy(name)] for key, name in names.items() if tidy(name) in homes}

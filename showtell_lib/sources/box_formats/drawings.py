@@ -93,10 +93,13 @@ def to_source(
         if one.shapes is None:
             continue
         partial = any(shape.box is None for shape in one.shapes)
-        rows = [(s.box, s.place, families.labels(s)) for s in one.shapes if s.box]
-        for box, place, labels in rows if one.shapes else [(None, one.place, {})]:
-            photo = Photo(one.photo, labels, place, box, partial=partial)
-            annotations.append(Annotation(photo, one.size, one.fractions))
+        rows = [
+            Photo(one.photo, families.labels(shape), shape.place, shape.box, partial=partial)
+            for shape in one.shapes
+            if shape.box
+        ]
+        rows = rows if one.shapes else [Photo(one.photo, {}, one.place)]
+        annotations += [Annotation(row, one.size, one.fractions) for row in rows]
     photos = placed(annotations, reading)
     noun = "family" if len(families.kinds) == 1 else "families"
     summary = f"Read {reading.path} as {form}: the {noun} {listed(families.kinds, 12)}."

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from showtell_lib.sources.boxes.drawings import Drawing, Shape, named, parsing, stated_size
+from showtell_lib.sources.box_formats.drawings import Drawing, Shape, named, parsing, stated_size
+from showtell_lib.sources.box_formats.pairing import photos_named
 from showtell_lib.sources.boxes.geometry import corners, floats
-from showtell_lib.sources.boxes.pairing import photos_named
 from showtell_lib.sources.boxes.placing import LARGEST_FRACTION, unclear_boxes
 from showtell_lib.sources.options import BoxFormat
 from showtell_lib.sources.photo_files.walking import names_image
@@ -37,12 +37,12 @@ def read_hugging_face(file: Path, records: Sequence[Any], reading: Reading) -> I
             reading.warn("its categories are numbers, and so are the words. `rename` names them.")
         photos = photos_named(file, names, reading)
         for name, record, own in zip(names, records, objects, strict=True):
-            shapes = own and [
+            shapes = [
                 Shape(corners(box, form), {} if crowd else named(word), name)
-                for box, word, crowd in own
+                for box, word, crowd in own or ()
             ]
             size = stated_size(record.get("width"), record.get("height"))
-            yield Drawing(photos[name], name, shapes, size, fractions)
+            yield Drawing(photos[name], name, None if own is None else shapes, size, fractions)
 
 
 def _image(record: Mapping[str, Any]) -> str:

@@ -8,10 +8,17 @@ from xml.etree.ElementTree import Element
 
 from more_itertools import map_reduce
 
-from showtell_lib.sources.boxes.drawings import Drawing, Shape, Words, named, parsing, stated_size
-from showtell_lib.sources.boxes.files import read_xml, text_of
+from showtell_lib.sources.box_formats.drawings import (
+    Drawing,
+    Shape,
+    Words,
+    named,
+    parsing,
+    stated_size,
+)
+from showtell_lib.sources.box_formats.files import read_xml, text_of
+from showtell_lib.sources.box_formats.pairing import photos_paired, unpaired
 from showtell_lib.sources.boxes.geometry import around, corners, floats, ordered, turned
-from showtell_lib.sources.boxes.pairing import photos_paired, unpaired
 from showtell_lib.sources.labels import Box, listed
 from showtell_lib.sources.photo_files.walking import names_image
 from showtell_lib.sources.reading import Reading

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from showtell_lib.sources.boxes.drawings import Drawing, Shape, parsing, stated_size
+from showtell_lib.sources.box_formats.drawings import Drawing, Shape, parsing, stated_size
+from showtell_lib.sources.box_formats.pairing import photos_named
 from showtell_lib.sources.boxes.geometry import around, corners, ellipse, floats, turned
-from showtell_lib.sources.boxes.pairing import photos_named
 from showtell_lib.sources.boxes.placing import Size
 from showtell_lib.sources.labels import Box
 from showtell_lib.sources.photo_files.walking import names_image

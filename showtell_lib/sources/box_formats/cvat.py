@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from showtell_lib.sources.boxes.drawings import Drawing, Shape, named, parsing, stated_size
-from showtell_lib.sources.boxes.files import read_xml
+from showtell_lib.sources.box_formats.drawings import Drawing, Shape, named, parsing, stated_size
+from showtell_lib.sources.box_formats.files import read_xml
+from showtell_lib.sources.box_formats.pairing import photos_named
+from showtell_lib.sources.box_formats.splits import training_set
 from showtell_lib.sources.boxes.geometry import around, corners, ellipse, turned
-from showtell_lib.sources.boxes.pairing import photos_named
-from showtell_lib.sources.boxes.splits import training_set
 from showtell_lib.sources.labels import Box, listed
 from showtell_lib.sources.reading import Reading
 

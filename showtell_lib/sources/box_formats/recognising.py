@@ -6,16 +6,24 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-from more_itertools import map_reduce
+from more_itertools import map_reduce, partition
 
-from showtell_lib.sources.boxes import coco, create_ml, hugging_face, label_studio, via, voc, yolo
-from showtell_lib.sources.boxes.cvat import read_cvat
-from showtell_lib.sources.boxes.drawings import Drawing, to_source
-from showtell_lib.sources.boxes.files import JSON_SUFFIXES, read_records
-from showtell_lib.sources.boxes.labelme import is_labelme, read_labelme
+from showtell_lib.sources.box_formats import (
+    coco,
+    create_ml,
+    hugging_face,
+    label_studio,
+    via,
+    voc,
+    yolo,
+)
+from showtell_lib.sources.box_formats.cvat import read_cvat
+from showtell_lib.sources.box_formats.drawings import Drawing, to_source
+from showtell_lib.sources.box_formats.files import JSON_SUFFIXES, read_records
+from showtell_lib.sources.box_formats.labelme import is_labelme, read_labelme
+from showtell_lib.sources.box_formats.pairing import LABEL_FOLDER, PHOTO_FOLDER
+from showtell_lib.sources.box_formats.splits import training_set
 from showtell_lib.sources.boxes.other_formats import EXPORT_INSTEAD, refuse_other_boxes
-from showtell_lib.sources.boxes.pairing import LABEL_FOLDER, PHOTO_FOLDER
-from showtell_lib.sources.boxes.splits import training_set
 from showtell_lib.sources.labels import Source, listed
 from showtell_lib.sources.photo_files.walking import files_under, names_image
 from showtell_lib.sources.reading import Reading
@@ -44,6 +52,7 @@ _KEYS = re.compile(
 def read_boxes(family: str | None, reading: Reading) -> Source | None:
     """None if the path is in no format of boxes, and so is a sheet or folders of words."""
     path = reading.path
+    form: str | None
     if home := voc.image_set_home(path):
         form, files = VOC, [file for file in files_under(home) if _format(file, reading) == VOC]
     elif path.is_dir():
@@ -75,11 +84,9 @@ def _format(file: Path, reading: Reading) -> str | None:
 def _of_folder(reading: Reading) -> tuple[str | None, list[Path]]:
     """Its format, and its files in that format. A set is often kept in several at once."""
     folder = reading.path
-    photos, others = [], []
-    for file in files_under(folder):
-        (photos if names_image(file.name) else others).append(file)
-    formats = {file: _format(file, reading) for file in others}
-    found = map_reduce(filter(formats.get, others), lambda file: str(formats[file]))
+    others, photos = map(list, partition(lambda f: names_image(f.name), files_under(folder)))
+    formats = {file: form for file in others if (form := _format(file, reading))}
+    found = map_reduce(formats, formats.__getitem__)
     if yolo.is_yolo(folder):
         form = YOLO
     elif for_each := [form for form in _FOR_EACH_PHOTO if form in found]:
@@ -88,8 +95,8 @@ def _of_folder(reading: Reading) -> tuple[str | None, list[Path]]:
     elif len(found) == 1:
         (form,) = found
     elif found:
-        names = listed(files[0] for files in found.values())
-        raise reading.error(0, f"it holds boxes in several formats. Name one of {names}.")
+        firsts = listed(files[0] for files in found.values())
+        raise reading.error(0, f"it holds boxes in several formats. Name one of {firsts}.")
     else:
         refuse_other_boxes(others, reading)
         return None, []

@@ -9,9 +9,9 @@ from typing import Any
 from more_itertools import map_reduce
 
 from core.errors import ShowtellError
-from showtell_lib.sources.boxes.drawings import Drawing, Shape, named
-from showtell_lib.sources.boxes.files import text_of
-from showtell_lib.sources.boxes.pairing import (
+from showtell_lib.sources.box_formats.drawings import Drawing, Shape, named
+from showtell_lib.sources.box_formats.files import text_of
+from showtell_lib.sources.box_formats.pairing import (
     LABEL_FOLDER,
     PHOTO_FOLDER,
     Found,
@@ -20,8 +20,8 @@ from showtell_lib.sources.boxes.pairing import (
     photo_folders,
     unpaired,
 )
-from showtell_lib.sources.boxes.splits import training_set
-from showtell_lib.sources.boxes.yolo_lines import LINE, Line, boxes_of
+from showtell_lib.sources.box_formats.splits import training_set
+from showtell_lib.sources.box_formats.yolo_lines import LINE, Line, boxes_of
 from showtell_lib.sources.labels import listed
 from showtell_lib.sources.photo_files.locating import Locator
 from showtell_lib.sources.photo_files.walking import files_under, names_image, visible

@@ -7,10 +7,10 @@ from typing import Any
 
 from more_itertools import map_reduce
 
-from showtell_lib.sources.boxes.drawings import Drawing, Shape, named, parsing, stated_size
-from showtell_lib.sources.boxes.files import read_records
+from showtell_lib.sources.box_formats.drawings import Drawing, Shape, named, parsing, stated_size
+from showtell_lib.sources.box_formats.files import read_records
+from showtell_lib.sources.box_formats.pairing import photos_paired, unpaired
 from showtell_lib.sources.boxes.geometry import around, ellipse, floats
-from showtell_lib.sources.boxes.pairing import photos_paired, unpaired
 from showtell_lib.sources.labels import Box
 from showtell_lib.sources.reading import Reading
 
