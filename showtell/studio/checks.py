@@ -26,7 +26,10 @@ def check(workspace: Workspace, name: str) -> models.Check:
     summary = validation.summary()
     return models.Check(
         whole=models.FamilyQuality(**summary["family"]),
-        words=[models.Quality(word=word, **one) for word, one in summary["words"].items()],
+        words=[
+            models.Quality(word=word, **one | {"examples": family.counts.get(word, 0)})
+            for word, one in summary["words"].items()
+        ],
         cells=[
             models.Cell(label=_word(family, label), answer=_word(family, answer), count=count)
             for (label, answer), count in counts.items()

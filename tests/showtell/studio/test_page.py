@@ -74,6 +74,7 @@ def test_names_sort_the_library_and_the_queue_teaches_them(start, page, folder):
     link(page, "Check").click()
     expect(page.locator(".headline")).to_contain_text("The 11 labels from Review")
     expect(page.locator(".headline")).not_to_contain_text("%")
+    expect(page.get_by_role("slider")).to_be_visible()
 
 
 def test_without_a_text_side_words_begin_from_typed_labels(start, page, folder):
