@@ -25,7 +25,7 @@ const PAGES = {
   review: {
     body: Review,
     title: "Review",
-    lead: "These are varied photos that it is unsure of. Correct the wrong guesses, then accept the rest.",
+    lead: "Here are photos of each word, and some that fit none. Correct the wrong guesses, then accept the rest.",
   },
   check: {
     body: Check,

@@ -123,7 +123,7 @@ export function Review({ state, family }: { state: State; family: Family }) {
   const { data, error, loading } = useAnswer<Tile[]>(url, stamp);
   if (data?.length === 0 && !starved) setStarved(true);
   if (error) return <Problem>{error}</Problem>;
-  if (!data || loading) return <Loading>Choosing the most useful photos…</Loading>;
+  if (!data || loading) return <Loading>Choosing photos…</Loading>;
   if (data.length) {
     if (starved) setStarved(false);
     return (
