@@ -107,7 +107,7 @@ def _is_proxied(request: Request) -> bool:
     """A proxy on this computer connects from loopback, on behalf of anyone."""
     if any(name.startswith(PROXY_HEADERS) for name in request.headers):
         return True
-    # nginx adds no header unless it is told to, but says what HTTP/1.0 need not be told.
+    # nginx adds no header unless it is told to. Older ones say what HTTP/1.0 need not be told.
     return request.scope["http_version"] == "1.0" and request.headers.get("connection") == "close"
 
 

@@ -1,5 +1,7 @@
 """Answering a batch with only so many pixels decoded at once, however small its files are."""
 
+import ctypes
+import sys
 from collections.abc import Iterator, Sequence
 
 from more_itertools import constrained_batches
@@ -15,9 +17,17 @@ def answer_within(most: int, served: Served, photos: Sequence[PhotoRef]) -> Iter
     """One answer for each photo, in order. `most` is in plain pixels, as `weight` counts them."""
     weights = {photo: weight(photo.file) if photo.file else 0 for photo in photos}
     for group in constrained_batches(photos, most, get_len=weights.__getitem__, strict=False):
-        if (heaviest := weights[group[0]]) > most:  # It is then alone in its group.
-            group = (_made_smaller(group[0], heaviest, most, served),)
+        if (heavy := sum(weights[photo] for photo in group)) > most // 4:
+            _return_freed_memory()
+        if heavy > most:  # The group is then of one photo.
+            group = (_made_smaller(group[0], heavy, most, served),)
         yield from served.predictor.answer(group, served.extractor)
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps some for each thread that has decoded, where the next may not find it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _made_smaller(photo: PhotoRef, heavy: int, most: int, served: Served) -> PhotoRef:

@@ -12,7 +12,7 @@ from benchmarks.report.mistakes import worst_mistakes
 from core import Progress
 from plugins.learners.ridge import Ridge
 from tests import toys
-from tests.showtell.commands import test_page as browser
+from tests.showtell.words.outputs import test_page as browser
 
 REPLICA = {"source": "replica", "version": 1, "fingerprint": "aa"}
 

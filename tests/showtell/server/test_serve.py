@@ -153,7 +153,7 @@ def test_behind_a_proxy_it_answers_those_with_the_token_and_nobody_else(words, c
 
 
 @pytest.mark.parametrize(("more", "status"), [(b"Connection: close\r\n", b"403"), (b"", b"200")])
-def test_nginx_is_known_with_no_header_of_its_own(client, more, status):
+def test_an_older_nginx_is_known_with_no_header_of_its_own(client, more, status):
     with socket.create_connection(("127.0.0.1", client.base_url.port)) as connection:
         connection.sendall(b"GET /words HTTP/1.0\r\nHost: 127.0.0.1\r\n" + more + b"\r\n")
         assert connection.recv(12) == b"HTTP/1.1 " + status
