@@ -48,9 +48,9 @@ def corrected(prior: Array, x: Array, classes: Ints, library: Array, *, lone: bo
         centre, trust, variety = library.mean(axis=0), LIBRARY_SHARE, 2 / 3
         variance = np.square(library - centre).sum(axis=1).mean()
     else:
-        centre, others = weights @ x, 1 / (weights @ weights) - 1
+        centre, others = weights @ x, float(1 / (weights @ weights) - 1)
         variance = weights @ np.square(x - centre).sum(axis=1) * (others + 1) / max(others, 1e-9)
-        words = 1 / np.square(np.bincount(classes, weights)).sum()
+        words = 1 / float(np.square(np.bincount(classes, weights)).sum())
         variety = min(words / min(count, VARIED_WORDS), 1)
         trust = variety * others / (others + HALF_TRUSTED)
     scale = trust * SPREAD / max(variance, 1e-9)

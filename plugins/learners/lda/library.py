@@ -6,8 +6,7 @@ layer, so a photo's score never depends on what else is scored with it.
 
 Such methods go wrong where some words are rare or absent, which then claim a part of another's
 photos. As in StatA (Zanella et al., 2025), a word's mean is held back until enough photos are
-assigned to it. Its share of the photos also counts, and the names are centred on the library only
-as far as the guesses are spread evenly.
+assigned to it. The whole effect is also made weaker, the less evenly the guesses are spread.
 """
 
 import zlib
@@ -18,12 +17,18 @@ from plugins.learners.lda.corrections import Array, logits
 
 FEWEST_PHOTOS = 20
 ROUNDS = 6
-LIKENESS_WEIGHT, HELD_BACK = 12.0, 3.0
-"""Logits for a typical photo's likeness to itself, and how many photos halve a word's mean."""
-SHARE_WEIGHT = 0.5
-"""Of the logarithm of a word's share of the library."""
-CENTRING, EVEN = 0.5, (0.7, 0.9)
-"""How much of a name's mean score is taken off, and between which evennesses that sets in."""
+HELD_BACK = 1.0
+"""How many photos halve a word's mean."""
+EVENNESS = (0.6, 0.8)
+"""The share of the words that the guesses in effect spread over. Each weight below goes from its
+first value to its second as this does."""
+LIKENESS = (3.6, 12.0)
+"""Logits for a typical photo's likeness to itself."""
+SHARE = (0.5, -0.25)
+"""Of the logarithm of a word's share. In an uneven library a rare word is likely to be absent, but
+in an even one a word with many photos is likely to have taken another's."""
+CENTRING = (0, 0.25)
+"""How much of a name's mean score is taken off."""
 FEWEST_AXES = 32
 LONE_REACH, LONE_MOST = 2.5, 4.0
 """Where no group stands out, a lone word goes to the photos within so many logits of its best, and
@@ -32,23 +37,25 @@ always to those that it fits by the second number."""
 _last_axes: dict[tuple[int, int], tuple[Array, Array]] = {}
 
 
-def adapted(layer: Array, library: Array, strength: float = 1, *, centred: bool = True) -> Array:
+def adapted(layer: Array, library: Array, strength: float = 1) -> Array:
     """`layer` [classes, dim + 1], fitted to the groups in `library` [photos, dim]."""
     from scipy.special import entr, softmax
 
     if not len(library):
         return layer
     start, (centre, axes) = logits(layer, library), _axes(library, len(layer))
-    z, biases = (library - centre) @ axes, np.zeros(len(layer))
-    if centred:
-        evenness = np.exp(entr(softmax(start, axis=1).mean(axis=0)).sum()) / len(layer)
-        biases -= np.interp(evenness, EVEN, (0, CENTRING)) * start.mean(axis=0)
+    z = (library - centre) @ axes
+    evenness = np.exp(entr(softmax(start, axis=1).mean(axis=0)).sum()) / len(layer)
+    weight, share, centring = (
+        strength * np.interp(evenness, EVENNESS, ends) for ends in (LIKENESS, SHARE, CENTRING)
+    )
+    biases = -centring * start.mean(axis=0)
     scores = start = start + biases
-    weight, lengths = strength * LIKENESS_WEIGHT, np.square(z).sum(axis=1, keepdims=True)
+    lengths = np.square(z).sum(axis=1, keepdims=True)
     for _ in range(ROUNDS):
         assigned = softmax(scores, axis=1)
         sizes, sums = assigned.sum(axis=0), assigned.T @ z
-        shares = strength * SHARE_WEIGHT * np.log((sizes + 1) / (sizes.mean() + 1))
+        shares = share * np.log((sizes + 1) / (sizes.mean() + 1))
         # Each photo is left out of the means that it is compared with.
         likeness = (z @ sums.T - assigned * lengths) / (sizes + HELD_BACK - assigned)
         scores = start + weight * likeness + shares
@@ -80,12 +87,12 @@ def _axes(library: Array, classes: int) -> tuple[Array, Array]:
 
     The last are kept, since every fold of a cross-validation asks for the same.
     """
-    count = min(max(FEWEST_AXES, classes), len(library) // 2, library.shape[1])
+    count = min(max(FEWEST_AXES, 2 * classes), len(library) // 2, library.shape[1])
     if (key := (zlib.crc32(library.tobytes()), count)) in (last := dict(_last_axes)):
         return last[key]
     centred = library - (centre := library.mean(axis=0))
     # Subspace iteration is many times quicker than a whole decomposition.
-    basis = np.random.default_rng(0).standard_normal((len(library), 2 * count), np.float32)
+    basis = np.random.default_rng(0).standard_normal((len(library), count + 32), np.float32)
     for _ in range(4):
         basis = np.linalg.qr(centred @ (centred.T @ basis))[0]
     _, lengths, directions = np.linalg.svd(basis.T @ centred, full_matrices=False)

@@ -61,6 +61,8 @@ FEWEST_OF_NONE = 3
 """With fewer examples, "none of the words" is treated as a rare word is."""
 LIBRARY_WORTH = 2.0
 """The photos a word at which unlabelled ones count for half."""
+LONG_DESCRIPTION = 200
+"""In characters."""
 LEAST_FIT = 1.5
 """The logits by which an unlabelled photo's best name must beat ANYTHING, or it is left out."""
 
@@ -146,7 +148,7 @@ class LdaText(Lda):
                 x[kept] if rare.any() else x,
                 np.searchsorted(usual, classes[kept]),
                 texts[places][usual],
-                _of_subject(unlabelled, texts[members], texts[-1]),
+                _of_subject(unlabelled, texts[members], texts[-1], [said[m] for m in members]),
                 told=any(said[member].told for member in members),
                 lone=count == 1,
             )
@@ -176,7 +178,7 @@ class LdaText(Lda):
         layer = np.column_stack([fitted.weights, fitted.biases])
         if not lone:
             strength = LIBRARY_WORTH / (LIBRARY_WORTH + len(x) / len(names))
-            layer = adapted(layer, library, strength, centred=False)
+            layer = adapted(layer, library, strength)
         return share * layer + (1 - share) * steady, fitted
 
     def _fit_classes(self, x: Array, classes: Ints, names: Array, for_updates: bool) -> Classifier:
@@ -215,9 +217,14 @@ class LdaText(Lda):
         return Classifier._make(map(sum, zip(*weighted, strict=True)))
 
 
-def _of_subject(unlabelled: Floats, names: Array, anything: Array) -> Floats:
-    """Those that some name fits, if there are enough. A lone word needs the others too."""
-    if len(names) > 1:
+def _of_subject(
+    unlabelled: Floats, names: Array, anything: Array, texts: Sequence[WordText]
+) -> Floats:
+    """Those that some name fits, if there are enough.
+
+    A lone word needs the others too, and a long description fits even its own photos poorly.
+    """
+    if len(names) > 1 and all(len(text.description) < LONG_DESCRIPTION for text in texts):
         leads = unlabelled @ (names - anything).T.astype(np.float32)
         unlabelled = unlabelled[NAME_WEIGHT * leads.max(axis=1) > LEAST_FIT]
     return unlabelled if len(unlabelled) >= FEWEST_PHOTOS else unlabelled[:0]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from core import Entry, Floats, Memory, unit_rows
+from core.types import Arrays
 from showtell.words.storage.records import LIBRARY, read_all
 
 MOST_PHOTOS = 2_000
@@ -30,6 +31,6 @@ def add_to_library(memory: Memory, photos: Mapping[str, Floats]) -> bool:
         return False
     features = [known[key] if key in known else unit_rows(photos[key][None])[0] for key in keys]
     digests = np.array([list(bytes.fromhex(key)) for key in keys], np.uint8)
-    arrays = {"keys": digests, "features": np.array(features, np.float16)}
+    arrays: Arrays = {"keys": digests, "features": np.array(features, np.float16)}
     memory.write(LIBRARY, "features", Entry({}, arrays))
     return True

@@ -38,11 +38,11 @@ slack. With d as the held-out photos' median distance from the rest, the slack i
 NARROWING times d, but never under LEAST_SHARE times d."""
 FEW_PHOTOS_SLACK = 0.7
 """This, divided by the number of photos, is added, because a few photos give a rough median."""
-TAIL_FACTOR = 1.35
-"""A model with no text side, such as DINOv2, spreads one subject's photos far wider. There the
-slack is at least this times the gap between the median distance and the 90th percentile."""
+TAIL_FACTOR, NAMED_TAIL_FACTOR = 1.35, 1.7
+"""Some models, such as DINOv2 and SigLIP 2, spread one subject's photos far wider. So the slack is
+at least this times the gap from the median strangeness to the 90th percentile."""
 NO_TEXT_SLACK = 0.1
-"""There, this share of the median distance is also added, for the few that lie far beyond."""
+"""Without names, this share of the median distance is added too, for the few far beyond."""
 TEXT_SLACK = 0.04
 """Added where names are used. Comparing with names and nouns makes strangeness vary more."""
 APT_FROM, APT_RATE, MOST_APT_SLACK = -0.02, 2.0, 0.08
@@ -101,7 +101,8 @@ def fit_gate(
     )
     if told:  # Where the names already let the subject in, the photos need not allow for all of it.
         extra *= 1 - len(Gate((), (), arrays=told).passing(kept, references)) / len(kept)
-    tail = 0 if names else TAIL_FACTOR * (float(np.quantile(held_out[:, 0], 0.9)) - distance)
+    gap = float(np.quantile(held_out[:, 1], 0.9)) - strangeness
+    tail = (NAMED_TAIL_FACTOR if names else TAIL_FACTOR) * gap
     slack = max(slack + extra, tail) + (0 if names else NO_TEXT_SLACK * distance)
     reach = round(strangeness + leniency * slack, 6)
     # The user's own photos must pass, and a rare kind of them may have missed the sample.
