@@ -18,7 +18,9 @@ def prompts(text: WordText) -> list[str]:
     """Two for the name, and then two for each part of the description."""
     name = text.name.replace("_", " ")
     kind = f", a type of {text.kind}" if text.kind else ""
-    described = [one for part in _parts(text.description) for one in (part, f"{name}: {part}")]
+    described = [
+        one for part in description_parts(text.description) for one in (part, f"{name}: {part}")
+    ]
     return [name, f"a photo of a {name}{kind}.", *described]
 
 
@@ -31,7 +33,7 @@ def embed_words(texts: Sequence[WordText], tower: TextTower) -> Floats:
     return unit_rows(np.array(halves))
 
 
-def _parts(description: str) -> list[str]:
+def description_parts(description: str) -> list[str]:
     """A short one whole, and a long one a sentence at a time. A long sentence is cut too."""
     if (size := len(description.encode(errors="replace"))) <= LONGEST_PROMPT:
         return [description] if description else []

@@ -22,6 +22,7 @@ from core import (
     embed_words,
     text_slice,
 )
+from core.prompts import description_parts, unit_rows
 from core.settings import Choice
 from core.types import Arrays, Flags, Floats, Ints
 from showtell.words.decisions import FamilyHead
@@ -178,10 +179,14 @@ def _names(family: Family, context: Context) -> Names:
         columns = np.arange(directions.shape[1])[text_slice(directions)]
         write_nouns(context.memory, Nouns(directions[:, columns], columns))
     nouns = read_nouns(context.memory)
-    directions = embed_words(list(_texts(family).values()), context.text)
-    return Names(
-        family.words, directions[:, nouns.columns], nouns, family.descriptions, family.rare
-    )
+    texts, columns = _texts(family), nouns.columns
+    directions = embed_words(list(texts.values()), context.text)[:, columns]
+    sentences = {
+        word: unit_rows(context.text.embed_text(parts))[:, columns]
+        for word, text in texts.items()
+        if len(parts := description_parts(text.description)) > 1
+    }
+    return Names(family.words, directions, nouns, family.descriptions, family.rare, sentences)
 
 
 def _texts(family: Family) -> dict[str, WordText]:

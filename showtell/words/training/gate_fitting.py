@@ -7,7 +7,7 @@ that its less typical photos pass too. A gate keeps a bounded number of photos.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import islice
+from itertools import compress, islice
 from operator import itemgetter
 from typing import Any
 
@@ -72,6 +72,9 @@ class Names:
     told: Collection[str] = ()
     rare: Collection[str] = ()
     """A rare word may be a slip, so its name lets nothing in."""
+    sentences: Mapping[str, Floats] = attrs.field(factory=dict)
+    """Of each long description, [sentences, text dim]. One of them fits a photo far better than
+    their mean does, since most say nothing of how the thing looks."""
 
 
 def fit_gate(
@@ -161,9 +164,13 @@ def _by_name(names: Names, by_label: Mapping[str, Sequence[str]], leniency: floa
     handicaps = leniency * margin + KINSHIP * (kinship - np.median(kinship))
     lone = len({*names.words, *by_label}) == 1
     discounts = FADING * np.maximum(sizes[few] - ENOUGH_PHOTOS + 1, 0)
+    rows = [
+        np.vstack([name, *names.sentences.get(word, ())])
+        for word, name in zip(compress(names.words, few), told, strict=True)
+    ]
     return {
-        "told": told,
-        "discounts": discounts.astype(np.float32),
+        "told": np.vstack(rows),
+        "discounts": np.repeat(discounts, [len(own) for own in rows]).astype(np.float32),
         "handicaps": np.float32(LONE_SHARE if lone else 1) * handicaps,
     }
 
