@@ -188,19 +188,22 @@ def _filled(
     missing = [photo.content for photo, one in pairs if one is None and _needs_model(photo)]
     fresh = cache.stream(missing) if cache else iter(())
 
-    def outcome(photo: PhotoRef, one: Cached | UnreadableObject | None) -> Outcome:
-        if one is None and photo.problem:
+    def outcome(photo: PhotoRef) -> Outcome:
+        if photo.problem:
             return UnreadableObject(photo, photo.problem)
-        if one is None and photo.is_features:
+        if photo.is_features:
             if np.isfinite(vector := _as_features(photo)).all():
                 return read(photo, vector)
             return UnreadableObject(photo, "they hold NaN or infinite values")
-        if isinstance(one := one or next(fresh), UnreadableObject):
+        if isinstance(one := next(fresh), UnreadableObject):
             return UnreadableObject(photo, one.reason)
-        photo.known_key = photo.known_key or one.key
+        photo.known_key = one.key
         return read(photo, one.features)
 
-    return [outcome(*pair) for pair in pairs]
+    for photo, one in pairs:
+        if one:
+            photo.known_key = one.key
+    return [read(photo, one.features) if one else outcome(photo) for photo, one in pairs]
 
 
 def _width(percepts: Sequence[Percept], dim: int) -> int:

@@ -92,7 +92,8 @@ def by_photo(rows: Iterable[Photo]) -> dict[PhotoRef, list[Photo]]:
 def each_photo(photos: Photos, note: Callable[[str], None] | None = None) -> Iterator[PhotoRef]:
     """The photos in one thing or in many, with folders searched as they are reached."""
     if isinstance(photos, str | os.PathLike):
-        yield from map(PhotoRef.of, find_images(Path(photos), note=note))
+        for found in find_images(Path(photos), note=note):
+            yield PhotoRef(found) if isinstance(found, Path) else PhotoRef.of(found)
     elif isinstance(photos, np.ndarray):
         several = photos.ndim == (2 if photos.dtype.kind == "f" else 4) or photos.dtype.kind in "OU"
         yield from each_photo(list(photos), note) if several else [PhotoRef(photos)]

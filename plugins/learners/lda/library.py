@@ -17,19 +17,18 @@ from plugins.learners.lda.corrections import Array, logits
 
 FEWEST_PHOTOS = 20
 ROUNDS = 6
-HELD_BACK = 1.0
+HELD_BACK = 3.0
 """How many photos halve a word's mean."""
 EVENNESS = (0.6, 0.8)
-"""The share of the words that the guesses in effect spread over. Each weight below goes from its
-first value to its second as this does."""
-LIKENESS = (3.6, 12.0)
+"""The share of the words that the surer guesses in effect spread over. Each weight below goes from
+its first value to its second as this does."""
+LIKENESS = (4.8, 16.0)
 """Logits for a typical photo's likeness to itself."""
-SHARE = (0.5, -0.25)
-"""Of the logarithm of a word's share. In an uneven library a rare word is likely to be absent, but
-in an even one a word with many photos is likely to have taken another's."""
+SHARE = (0.25, 0)
+"""Of the logarithm of a word's share. In an uneven library, a rare word is likely to be absent."""
 CENTRING = (0, 0.25)
 """How much of a name's mean score is taken off."""
-FEWEST_AXES = 32
+FEWEST_AXES, WHITENING = 32, 0.75
 LONE_REACH, LONE_MOST = 2.5, 4.0
 """Where no group stands out, a lone word goes to the photos within so many logits of its best, and
 always to those that it fits by the second number."""
@@ -45,7 +44,8 @@ def adapted(layer: Array, library: Array, strength: float = 1) -> Array:
         return layer
     start, (centre, axes) = logits(layer, library), _axes(library, len(layer))
     z = (library - centre) @ axes
-    evenness = np.exp(entr(softmax(start, axis=1).mean(axis=0)).sum()) / len(layer)
+    votes = np.square(softmax(start, axis=1)).sum(axis=0)  # An absent word gets few sure guesses.
+    evenness = np.exp(entr(votes / votes.sum()).sum()) / len(layer)
     weight, share, centring = (
         strength * np.interp(evenness, EVENNESS, ends) for ends in (LIKENESS, SHARE, CENTRING)
     )
@@ -83,7 +83,7 @@ def with_lone_threshold(layer: Array, library: Array) -> Array:
 
 
 def _axes(library: Array, classes: int) -> tuple[Array, Array]:
-    """The centre, and [dim, axes] half-whitened principal directions, for lengths of about 1.
+    """The centre, and [dim, axes] partly whitened principal directions, for lengths of about 1.
 
     The last are kept, since every fold of a cross-validation asks for the same.
     """
@@ -96,7 +96,7 @@ def _axes(library: Array, classes: int) -> tuple[Array, Array]:
     for _ in range(4):
         basis = np.linalg.qr(centred @ (centred.T @ basis))[0]
     _, lengths, directions = np.linalg.svd(basis.T @ centred, full_matrices=False)
-    axes = directions[:count].T / np.sqrt(np.maximum(lengths[:count], 1e-6))
+    axes = directions[:count].T / np.maximum(lengths[:count], 1e-6) ** WHITENING
     axes /= max(float(np.sqrt(np.square(centred @ axes).sum(axis=1).mean())), 1e-6)
     _last_axes.clear()
     _last_axes[key] = centre, axes

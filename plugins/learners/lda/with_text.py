@@ -116,7 +116,7 @@ class LdaText(Lda):
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
         weights, biases = self._stacked(words, context)
         x = percepts.astype(np.float64)
-        lengths = np.maximum(np.linalg.norm(x, axis=1, keepdims=True), SHORTEST)
+        lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", x, x)), SHORTEST)[:, None]
         scores = x @ weights / np.where(_takes_unit(words, context), lengths, 1) + biases
         return np.asarray(scores, np.float32)
 

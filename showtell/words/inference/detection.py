@@ -25,7 +25,8 @@ class Rows(NamedTuple):
 def rows_of(percepts: Sequence[Percept], detector: Detector | None, labels: Labels | None) -> Rows:
     """Of one or more photos."""
     if percepts[0].boxes is None:
-        said = [labels.of_photo(one.photo.key) for one in percepts] if labels else []
+        known = labels.of_photos if labels else {}
+        said = [known.get(one.photo.key, {}) for one in percepts] if known else []
         return Rows(np.concatenate([one.features for one in percepts]), said)
     placed: list[Placed] = []
     starts, features, boxes, chances = [0], [], [], []

@@ -66,9 +66,13 @@ class Labels:
         """In the order of the predictions' columns."""
         return [*self.learned.words, *self.waiting]
 
+    @cached_property
+    def of_photos(self) -> dict[str | None, Said]:
+        """By key, what is said of a photo as a whole."""
+        return {key: one.said for key, own in self.by_photo.items() for one in own if not one.box}
+
     def of_photo(self, key: str | None) -> Said:
-        """What is said of a photo as a whole."""
-        return next((one.said for one in self.by_photo.get(key or "", ()) if not one.box), {})
+        return self.of_photos.get(key, {})
 
     def widened(self, verdicts: Mapping[str, Verdict], rows: int) -> dict[str, Verdict]:
         """The model's verdicts, with a 0 for each waiting word. The others' order is kept."""
