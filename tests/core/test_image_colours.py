@@ -166,7 +166,8 @@ def test_a_hot_part_does_not_look_like_a_cold_one(tmp_path, cold, hot, dtype, ch
     pictures = []
     for low, span in (cold, hot):
         samples = np.dstack([low + span * RAMP] * channels).squeeze().astype(dtype)
-        pictures.append(read_image(tiff(tmp_path, samples)).astype(int))
+        kind = "rgb" if channels == 3 else "minisblack"
+        pictures.append(read_image(tiff(tmp_path, samples, photometric=kind)).astype(int))
     assert np.abs(pictures[1] - pictures[0]).max() >= 20
     assert pictures[1].mean() > pictures[0].mean() - 0.5
 

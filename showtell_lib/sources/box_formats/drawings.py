@@ -53,7 +53,7 @@ class Drawing:
 
 
 def named(word: Any) -> Words:
-    return {FAMILY: [str(word)]}
+    return {} if word is None else {FAMILY: [str(word)]}
 
 
 def stated_size(width: Any, height: Any) -> Size | None:

@@ -44,12 +44,13 @@ def text_of(file: Path, reading: Reading) -> str:
 def read_records(file: Path, reading: Reading) -> list[Any]:
     """The items of a JSON list, the lines of JSON Lines, a lone value, or a CSV file's rows."""
     text = text_of(file, reading)
-    if is_json(text, file):
+    if file.suffix.lower() in JSON_SUFFIXES or is_json(text, file):
         values = [value for _, value in json_values(text, file)]
         return values[0] if len(values) == 1 and isinstance(values[0], list) else values
     header, *rows = [row.cells for row in read_csv(text, file)] or [[]]
+    names = [name.lstrip("#").lower() for name in header]
     return [
-        {name.lstrip("#"): _nested(cell) for name, cell in zip(header, row, strict=False) if cell}
+        {name: _nested(cell) for name, cell in zip(names, row, strict=False) if cell}
         for row in rows
     ]
 

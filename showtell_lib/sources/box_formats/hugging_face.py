@@ -57,7 +57,7 @@ def _columns(record: Mapping[str, Any]) -> dict[str, Any] | None:
         fields = {key: [one.get(key) for one in fields] for key in (fields[0] if fields else ())}
     if not isinstance(fields, Mapping):
         return None
-    lists = {key: items for key, items in fields.items() if isinstance(items, list)}
+    lists = {k.removeprefix("objects."): v for k, v in fields.items() if isinstance(v, list)}
     boxes = [items for key, items in lists.items() if _BOX.fullmatch(key)]
     classes = [items for key, items in lists.items() if _CLASS.fullmatch(key)]
     if not (boxes and classes and all(isinstance(box, list) for box in boxes[0])):

@@ -44,7 +44,8 @@ _OF_RECORDS: dict[str, tuple[Callable[[Any], bool], RecordReader]] = {
 _FOR_EACH_PHOTO = (VOC, LABELME, YOLO)
 _KEYS = re.compile(
     r"""["'](categories|shapes|regions|original_width|\w+labels|coordinates|verified"""
-    r"""|b?box(e?s)?)["']+\s*:|region_shape_attributes"""
+    r"""|b?box(e?s)?)["']+\s*:|region_shape_attributes|\A.*\bb?box(e?s)?\b""",
+    re.IGNORECASE,
 )
 """A file of records with none of these is in none of the formats, and need not be parsed."""
 

@@ -67,6 +67,7 @@ def _words(attributes: Mapping[str, Any]) -> dict[str, list[str]]:
         if isinstance(said, Mapping)
         else [str(said)]
         for name, said in attributes.items()
+        if said is not None
     }
     return {
         name: said for name, said in words.items() if said and tidy(said[0]) not in {"", *MISSING}

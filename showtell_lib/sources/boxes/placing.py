@@ -84,7 +84,7 @@ def placed(annotations: Sequence[Annotation], reading: Reading) -> list[Photo]:
                 photo = attrs.evolve(photo, box=_inside(box, photo, frame, remarks))
             except UnreadableObject as error:
                 photo = attrs.evolve(photo, image=error)
-                if box[2] - box[0] > SLACK < box[3] - box[1]:  # It was no stray click.
+                if not (box[2] - box[0] <= SLACK or box[3] - box[1] <= SLACK):  # No stray click.
                     partial.add(one.photo.image)
         elif photo.labels:
             reason = "the row has a label but no box"

@@ -212,6 +212,20 @@ def test_hugging_face_boxes_that_could_be_corners_need_the_flag(root):
         read_source(narrow, options=ReadOptions(boxes="xyxy"))
 
 
+@pytest.mark.parametrize("header", ["bboxes,labels", "objects.bbox,objects.category"])
+def test_hugging_face_lists_may_be_columns_of_their_own(root, header):
+    path = write(root / "m.csv", f"file_name,{header}\na.jpg,\"[[10, 20, 40, 60]]\",['cat']")
+    assert told(read_source(path, options=ReadOptions(boxes="xywh"))) == CAT
+
+
+def test_an_object_whose_word_or_box_is_missing_is_not_background(root):
+    path = tools.as_create_ml(root, {"a": [("cat", BOX), (None, (60, 20, 90, 80))]})
+    assert told(read_source(path)) == [*CAT, ("a", (60, 20, 90, 80), {})]
+    path = tools.as_create_ml(root, {"a": [("cat", BOX), ("dog", (float("nan"), 20, 90, 80))]})
+    source = read_source(path)
+    assert (told(source), source.photos[0].partial) == (CAT, True)
+
+
 def test_open_images_teaches_only_its_labels(root):
     header = "ImageID,Source,LabelName,XMin,XMax,YMin,YMax,IsDepiction,IsInside,XClick1X"
     rows = ["a,xclick,cat,0.05,0.25,0.2,0.8,1,0,0.1", "b,human,dog,0.05,0.25,0.2,0.8,0,-1,0.2"]
