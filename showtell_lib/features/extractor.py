@@ -197,12 +197,12 @@ def _filled(
             return UnreadableObject(photo, "they hold NaN or infinite values")
         if isinstance(one := next(fresh), UnreadableObject):
             return UnreadableObject(photo, one.reason)
-        photo.known_key = one.key
+        photo.known_key = photo.known_key or one.key
         return read(photo, one.features)
 
     for photo, one in pairs:
         if one:
-            photo.known_key = one.key
+            photo.known_key = photo.known_key or one.key
     return [read(photo, one.features) if one else outcome(photo) for photo, one in pairs]
 
 
