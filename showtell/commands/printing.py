@@ -98,6 +98,8 @@ def _threshold_lines(known: "KnownWord") -> Iterator[str]:
         cost = f" Precision {before[0]} to {now[0]}, recall {before[1]} to {now[1]}."
         cost *= now[1] not in ("", "-")
         yield f"{word} is given from a score of {own.threshold:.3g}{reason}.{cost}"
+        if own.measure == "recall":
+            yield f"So that none is missed, a photo of something else may be given {word} too."
     if not own.promised:
         photos = known.quality.examples if known.quality else 0
         needed = own.target / max(1 - own.target, 1e-12) - 1e-6

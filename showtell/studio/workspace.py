@@ -14,6 +14,7 @@ from showtell.studio.library import Contents
 from showtell.studio.loader import Loader, Notes
 from showtell.vocabulary import Vocabulary
 from showtell.words.inference.snapshot import Snapshot
+from showtell.words.storage.records import LIBRARY
 from showtell.words.storage.reloading import Reloader
 from showtell.words.storage.words_file import WordsFile, taught_space
 from showtell.words.training.quality import OutOfFold
@@ -62,12 +63,7 @@ class Workspace:
     def change(self, action: Callable[[Vocabulary], object]) -> list[str]:
         """Make one change, and give what was said of it."""
         with self._writing, self.notes.kept() as notes:
-            shown = self._shown
-            try:
-                action(self.vocabulary)
-            except BaseException:
-                self._shown = shown
-                raise
+            action(self.vocabulary)
         return notes
 
     def tell(self, asked: models.Tell) -> list[str]:
@@ -82,6 +78,8 @@ class Workspace:
 
         Opening the studio changes no file, so they go with the first change that can use them.
         """
+        with WordsFile(self.vocabulary.path).reading(missing_ok=True) as memory:
+            self._shown *= bool(memory.names(LIBRARY))  # The change that gave them may be undone.
         contents = self.loader.library.contents()
         ready = [path for path, ready in zip(contents.paths, contents.ready, strict=False) if ready]
         if contents.has_regions or not self.loader.reads_text or len(ready) <= GROWTH * self._shown:

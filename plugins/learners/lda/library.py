@@ -36,6 +36,14 @@ always to those that it fits by the second number."""
 _last_axes: dict[tuple[int, int], tuple[Array, Array]] = {}
 
 
+def distinct(library: Array) -> Array:
+    """Without copies, whose rounding errors would pass for the ways in which photos differ."""
+    probes = np.random.default_rng(0).standard_normal((library.shape[1], 6), np.float32)
+    return np.asarray(
+        library[np.sort(np.unique((library @ probes).round(2), return_index=True, axis=0)[1])]
+    )
+
+
 def adapted(layer: Array, library: Array, strength: float = 1) -> Array:
     """`layer` [classes, dim + 1], fitted to the groups in `library` [photos, dim]."""
     from scipy.special import entr, softmax

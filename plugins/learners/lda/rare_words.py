@@ -13,20 +13,21 @@ LEAD = 3.0
 """In logits, on its own photos."""
 BEYOND_OTHERS = 0.25
 """It begins this far along from the most alike of the other photos to its own."""
-NEAR, ENOUGH_OTHERS = 0.9, 10
-"""With few other photos to go by, it also needs this share of its own photos' cosine."""
+WITH_FEW_OTHERS, ENOUGH_OTHERS = 0.9, 10
+"""The same, when there are fewer other photos than this to go by."""
 
 
 def near_only(layer: Array, own: Array, others: Array, library: Array) -> Array:
     """[dim + 1] the word's row, beside the others' `layer`. All photos are of unit length."""
-    (direction,) = unit_rows(own.mean(axis=0, keepdims=True))
-    top = float((own @ direction).min())
-    nearest = float((others @ direction).max(initial=0))
+    known = len(others) + len(library)
+    centre = (others.sum(axis=0) + library.sum(axis=0)) / max(known, 1)
+    # Only the signs are kept, or an exported model would hold a photo's features.
+    (direction,) = unit_rows(np.sign(own.mean(axis=0, keepdims=True) - centre))
+    top, rivals = float((own @ direction).min()), (others @ direction).tolist()
     if len(library):  # A few of these may truly have the word.
-        nearest = max(nearest, float(np.quantile(library @ direction, 0.97)))
-    edge = nearest + BEYOND_OTHERS * (top - nearest)
-    if len(others) + len(library) < ENOUGH_OTHERS:
-        edge = max(edge, NEAR * top)
+        rivals.append(float(np.quantile(library @ direction, 0.97)))
+    along = BEYOND_OTHERS if known >= ENOUGH_OTHERS else WITH_FEW_OTHERS
+    edge = (nearest := max(rivals, default=0)) + along * (top - nearest)
     # A mislabelled copy of another photo leaves no room, and the word keeps to its own.
     slope = LEAD / max(top - edge, 0.01)
     host = logits(layer, own).mean(axis=0).argmax()

@@ -24,7 +24,17 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from core import Context, Examples, Floats, Graph, WordText, embed_words, text_slice, unit_rows
+from core import (
+    Context,
+    Examples,
+    Floats,
+    Graph,
+    UsageError,
+    WordText,
+    embed_words,
+    text_slice,
+    unit_rows,
+)
 from core.types import Arrays, Flags, Ints
 from plugins.learners.lda.corrections import MANY_LABELS, corrected, discriminant_share
 from plugins.learners.lda.discriminant import (
@@ -41,7 +51,7 @@ from plugins.learners.lda.learner import (
     each_family,
     keep_layer,
 )
-from plugins.learners.lda.library import FEWEST_PHOTOS, adapted, with_lone_threshold
+from plugins.learners.lda.library import FEWEST_PHOTOS, adapted, distinct, with_lone_threshold
 from plugins.learners.lda.rare_words import near_only
 from plugins.learners.lda.stacking import stack
 from plugins.learners.lda.updating import FEWEST_EXAMPLES, Statistics
@@ -133,7 +143,12 @@ class LdaText(Lda):
         words = [word for word in lesson.words if word in known]
         said = [*map(lesson.text_of, words), ANYTHING]
         texts = embed_words(said, context.text).astype(np.float64)
-        unlabelled = unit_rows(lesson.unlabelled.reshape(-1, texts.shape[1]))
+        if len(lesson) and (width := lesson.percepts.shape[1]) != texts.shape[1]:
+            raise UsageError(
+                f"The perceiver's features are of length {texts.shape[1]}, and these of {width}. "
+                "Give it the settings that they were made with."
+            )
+        unlabelled = distinct(unit_rows(lesson.unlabelled.reshape(-1, texts.shape[1])))
         for members, percepts, classes in each_family(lesson, words):
             count = len(members)
             places = [*members, -1] if count == 1 or count in classes else members

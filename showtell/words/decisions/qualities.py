@@ -11,12 +11,13 @@ _QUALITY = re.compile(
 )
 _FILLER = re.compile(
     r"\b(?:a|is|too|very|slightly|not|no|has|in|out|of|over|under|low|high|good|bad|poor|well|badly"
+    r"|ok|okay|fine|clear|normal|usable"
     r"|poorly|motion|camera|photos?|pictures?|images?|shots?)\b|\s"
 )
 
 
 def are_qualities(words: Sequence[str]) -> bool:
-    """Whether half of the words are such as "blurry" and "too dark", but not "dark chocolate"."""
-    plain = (re.sub("[-_]", " ", word) for word in words)
-    found = [_QUALITY.search(w) and not _FILLER.sub("", _QUALITY.sub("", w)) for w in plain]
-    return 2 * sum(map(bool, found)) >= len(words) > 0
+    """Whether they are such as "blurry", "too dark" and "good", but not "dark" and "milk"."""
+    plain = [re.sub("[-_]", " ", word) for word in words]
+    rest = (_FILLER.sub("", _QUALITY.sub("", word)) for word in plain)
+    return any(map(_QUALITY.search, plain)) and not any(rest)

@@ -157,6 +157,8 @@ class Family:
     """Of the told words, which need no photo. A description may be empty."""
     targets: Mapping[str, Target] = attrs.field(factory=dict)
     """By word, what its threshold is set for."""
+    rare: tuple[str, ...] = attrs.field(default=(), converter=tuple[str, ...])
+    """The words that came with only a photo or two, when most of the others were well known."""
     updates: int = 0
     """How many labels have changed since it was last fitted in full."""
     objects: bool = False
@@ -194,13 +196,12 @@ class Family:
     def words(self) -> list[str]:
         return [outcome for outcome in self.outcomes if outcome != NONE]
 
-    @property
-    def rare(self) -> list[str]:
-        """The words with only a photo or two, where most of the others are well known."""
+    def with_rare(self, trusted: Collection[str]) -> Self:
+        """A word that was once learned in full is `trusted`, however the others grow."""
         untold = [word for word in self.words if word not in self.descriptions]
-        few = [word for word in untold if self.counts[word] < FEWEST_PHOTOS]
+        few = [word for word in untold if self.counts[word] < FEWEST_PHOTOS and word not in trusted]
         known = len(self.words) - sum(self.counts[word] < WELL_KNOWN for word in untold)
-        return few if known and 2 * known >= len(self.words) - min(len(few), 1) else []
+        return attrs.evolve(self, rare=few if known and 2 * known >= len(self.words) - 1 else ())
 
     @property
     def unrelated(self) -> str:

@@ -44,6 +44,8 @@ class Draft:
         """The families that were named, whether or not anything changed."""
         self._families = dict(self.stored)
         self._counts = defaultdict(Counter, {n: Counter(f.counts) for n, f in self.stored.items()})
+        self.trusted = {w for one in self.stored.values() for w in one.words if w not in one.rare}
+        """The words that have been learned in full."""
         self.relabelled: set[str] = set()
         self.outdated: set[str] = set()
         """The families that must be fitted in full, though their labels may be as they were."""
@@ -52,7 +54,7 @@ class Draft:
     def family(self, name: str) -> Family:
         family = attrs.evolve(self._families[name], counts=dict(+self._counts[name]))
         targets = {word: one for word, one in family.targets.items() if word in family.named}
-        return attrs.evolve(family, targets=targets)
+        return attrs.evolve(family, targets=targets).with_rare(self.trusted)
 
     @property
     def families(self) -> dict[str, Family]:

@@ -49,7 +49,7 @@ def plan_update(draft: Draft, name: str) -> Update | None:
         or old is None
         or name in draft.outdated
         or old != attrs.evolve(new, counts=old.counts)
-        or (old.outcomes, old.rare) != (new.outcomes, new.rare)
+        or old.outcomes != new.outcomes
         or not issubclass(Registry.installed().learners[new.learner.name].load(), Updater)
         or not (head := read_heads(memory, [name]).get(name))
     ):

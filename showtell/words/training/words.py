@@ -141,6 +141,7 @@ def _move(draft: Draft, family: Family, name: str, spellings: Mapping[str, str])
 
     fields = attrs.asdict(family, recurse=False, filter=attrs.filters.exclude("name", "kind"))
     fields |= {"descriptions": moved(family.descriptions), "targets": moved(family.targets)}
+    draft.trusted |= {new for old, new in spellings.items() if old in draft.trusted}
     draft.touch(family.name, family.kind, descriptions={})
     draft.touch(name, family.kind, **fields)
     for example in read_examples(draft.memory).values():

@@ -143,6 +143,13 @@ def test_new_photos_are_found_but_not_the_studios_own_copies(start, folder, taug
     assert until(studio.settled)["photos"] == 27
 
 
+def test_told_words_learn_from_the_studios_photos_also_after_an_undo(start, folder, tmp_path):
+    studio = start(folder)
+    for route in ("tell", "undo", "tell"):
+        studio.api.post(route, json={"words": ["red", "green"]}).raise_for_status()
+    assert not Vocabulary(tmp_path / "my.words").teach(library=folder).changed
+
+
 def test_a_rescan_notices_a_photo_that_was_edited(start, folder, taught):
     studio = start(folder)
     swatch("green", "left", 50).save(folder / "blue-left-3.png")

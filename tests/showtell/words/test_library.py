@@ -50,6 +50,25 @@ def test_a_library_is_kept_in_the_file_and_can_be_undone(told, library, showtell
     np.testing.assert_array_equal(logits(told, new), before)
 
 
+def test_copies_of_one_photo_are_no_library(told):
+    new = [swatch(colour, "left", 70) for colour in COLOURS]
+    before, one = logits(told, new), told.embed(new[0]).features
+    told.teach(library=one * np.linspace(1, 2, 40, dtype=np.float32)[:, None])
+    np.testing.assert_array_equal(logits(told, new), before)
+
+
+def test_a_word_is_rare_only_if_it_came_when_the_others_were_well_known(tmp_path):
+    words = Vocabulary(tmp_path / "a.words", perceiver="captioned")
+    counts = {"red": 5, "green": 5, "blue": 2}
+    words.teach({w: [swatch(w, "left", n) for n in range(counts[w])] for w in counts}, family="c")
+    words.label({colour: swatch(colour, "left", 9) for colour in ("red", "green")})
+    words.rename("blue", "navy blue")
+    words.label(swatch("red", "right", 9), "c=rde")
+    assert words.families()["c"].rare == ("rde",)
+    new = [swatch(colour, "left", 70) for colour in COLOURS]
+    assert [one.words for one in words.tag(new)] == [["red"], ["green"], ["navy blue"]]
+
+
 def test_a_library_that_cannot_help_is_refused_and_changes_nothing(words, told, library, tmp_path):
     (empty := tmp_path / "empty").mkdir()
     for vocabulary, folder, cause in ((words, library, "does not read"), (told, empty, "no photo")):
@@ -85,6 +104,7 @@ def test_no_row_of_a_model_is_a_taught_photo(tmp_path, library, chosen, nones):
     # Swatches of one kind are all alike, so the limit is the nearest that two of them come.
     among = unit_rows(taught) @ unit_rows(taught).T - np.eye(len(taught))
     assert cosines.max() < (1 + among.max()) / 2 + (1 - among.max()) * 0.45
+    assert np.abs(cosines[:, 46:]).max() < 0.95
     if chosen:
         assert cosines[:, 36:46].max() < 0.9
     model = Model(tmp_path / "a.onnx")
@@ -100,6 +120,7 @@ def test_no_row_of_a_model_is_a_taught_photo(tmp_path, library, chosen, nones):
         (["good", "too dark", "motion blur"], True),
         (["dark chocolate", "milk chocolate"], False),
         (["good", "bad"], False),
+        (["dark", "milk"], False),
     ],
 )
 def test_words_for_how_a_photo_was_taken_are_known(names, open_):
