@@ -41,6 +41,8 @@ FEW_PHOTOS_SLACK = 0.7
 TAIL_FACTOR, NAMED_TAIL_FACTOR = 1.35, 1.7
 """Some models, such as DINOv2 and SigLIP 2, spread one subject's photos far wider. So the slack is
 at least this times the gap from the median strangeness to the 90th percentile."""
+MOST_TAIL = 0.04
+"""With names, the most that this adds. One or two odd photos would otherwise open the gate."""
 NO_TEXT_SLACK = 0.1
 """Without names, this share of the median distance is added too, for the few far beyond."""
 TEXT_SLACK = 0.04
@@ -105,7 +107,7 @@ def fit_gate(
     if told:  # Where the names already let the subject in, the photos need not allow for all of it.
         extra *= 1 - len(Gate((), (), arrays=told).passing(kept, references)) / len(kept)
     gap = float(np.quantile(held_out[:, 1], 0.9)) - strangeness
-    tail = (NAMED_TAIL_FACTOR if names else TAIL_FACTOR) * gap
+    tail = min(NAMED_TAIL_FACTOR * gap, slack + extra + MOST_TAIL) if names else TAIL_FACTOR * gap
     slack = max(slack + extra, tail) + (0 if names else NO_TEXT_SLACK * distance)
     reach = round(strangeness + leniency * slack, 6)
     # The user's own photos must pass, and a rare kind of them may have missed the sample.

@@ -29,6 +29,7 @@ from showtell.words.training.fit import cross_validate, fit_family, learn
 from showtell.words.training.objects.detector_fitting import refit_detector
 from showtell.words.training.objects.lone_words import background, is_lone, lone_head
 from showtell.words.training.quality import OutOfFold
+from showtell.words.training.rare_words import without_new_kinds
 from showtell.words.training.update import plan_update, update_words
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.space import FeatureSpace
@@ -55,6 +56,7 @@ def save(
             family, head = update.family, update.head
         elif family:
             family = attrs.evolve(family, updates=0)
+            families[name] = family = without_new_kinds(family, examples() if family.rare else ())
         _put(memory, FAMILIES, name, family)
         if not (family and family.words):
             write_statistics(memory, name, {}, only=True)

@@ -20,14 +20,14 @@ def slips(old: Mapping[str, Family], new: Mapping[str, Family]) -> Iterator[str]
         kept = [word for word in family.named if word in known]
         for word in sorted(set(family.named) - known):
             others = kept if word in usual or word in family.descriptions else [*kept, *usual]
-            if near := next((one for one in others if _is_near(word, one)), None):
+            if near := next((one for one in others if is_near(word, one)), None):
                 yield (
                     f"{word!r} is a new word, and much like {near!r}. If it is a slip, undo this, "
                     f"or rename {word!r} to {near!r}."
                 )
 
 
-def _is_near(word: str, other: str) -> bool:
+def is_near(word: str, other: str) -> bool:
     """Words that differ in a number or in a lone letter, like `grade a`, are of a series."""
     series = {re.sub(r"\d+|\b[a-z]$", "#", one) for one in (word, other)}
     length = max(len(word), len(other))

@@ -63,7 +63,8 @@ def test_a_word_is_rare_only_if_it_came_when_the_others_were_well_known(tmp_path
     words.teach({w: [swatch(w, "left", n) for n in range(counts[w])] for w in counts}, family="c")
     words.label({colour: swatch(colour, "left", 9) for colour in ("red", "green")})
     words.rename("blue", "navy blue")
-    words.label(swatch("red", "right", 9), "c=rde")
+    words.label(swatch("red", "left", 10), "c=rde")
+    words.label(night("top", 0), "c=black")
     assert words.families()["c"].rare == ("rde",)
     new = [swatch(colour, "left", 70) for colour in COLOURS]
     assert [one.words for one in words.tag(new)] == [["red"], ["green"], ["navy blue"]]
