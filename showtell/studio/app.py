@@ -18,8 +18,10 @@ from showtell.server.access import Access
 from showtell.server.app import MOST_FILES, new_app, problems
 from showtell.server.uploads import IMAGES_BODY, Uploads
 from showtell.studio import checks, models, views
+from showtell.studio.editor import Done, Editor
 from showtell.studio.exporting import Exporter
 from showtell.studio.thumbnails import thumbnail
+from showtell.studio.wording import for_the_page
 from showtell.studio.workspace import NotFound, Workspace
 
 STATIC = Path(__file__).parent / "static"
@@ -64,7 +66,7 @@ def create_app(workspace: Workspace, token: str, on_start: Callable[[], object])
     @app.exception_handler(ShowtellError)
     def refused(_request: Request, error: ShowtellError) -> JSONResponse:
         status = 404 if isinstance(error, NotFound) else 400
-        return JSONResponse({"detail": models.readable(str(error))}, status)
+        return JSONResponse({"detail": for_the_page(str(error))}, status)
 
     @app.exception_handler(RequestValidationError)
     def malformed(_request: Request, error: RequestValidationError) -> JSONResponse:
@@ -127,8 +129,8 @@ def _looking(api: APIRouter, workspace: Workspace) -> None:
         return Response(content, 200, {"Cache-Control": "private, max-age=600"}, "image/jpeg")
 
     @api.get("/queue")
-    def queue(family: Name, skip: Annotated[Ids, Query(default_factory=list)]) -> list[models.Tile]:
-        return views.queue(workspace, family, skip)
+    def queue(family: Name) -> list[models.Tile]:
+        return views.queue(workspace, family)
 
     @api.get("/definition")
     def definition(sentence: Name) -> models.Preview:
@@ -149,72 +151,88 @@ def _looking(api: APIRouter, workspace: Workspace) -> None:
 
 
 def _changing(api: APIRouter, workspace: Workspace) -> None:
-    uploads = Uploads(MOST_BYTES)
+    uploads, editor = Uploads(MOST_BYTES), Editor(workspace)
 
-    def changed(notes: list[str], *, more: bool = False) -> models.Changed:
+    def changed(done: Done, *, more: bool = False) -> models.Changed:
         # The state needs the whole library scored again, which a run of labels does only once.
-        state = None if more else views.state(workspace)
-        version = state.version if state else workspace.answers()[0].version
-        return models.Changed(version=version, state=state, notes=notes)
+        state, action = None if more else views.state(workspace), done.action
+        return models.Changed(
+            version=state.version if state else workspace.answers()[0].version,
+            state=state,
+            done=action.text if action else None,
+            photos=list(action.photos) if action else [],
+            notes=[for_the_page(note) for note in done.notes],
+        )
 
     @api.post("/photos", openapi_extra=IMAGES_BODY)
-    async def add(request: Request) -> models.Added:
+    async def add(request: Request, asked: Annotated[models.Adding, Query()]) -> models.Changed:
         async with uploads.images(request, MOST_FILES) as files:
-            return await run_in_threadpool(workspace.add, files)
+            return await run_in_threadpool(lambda: changed(editor.add(files, asked)))
+
+    @api.post("/remove")
+    def remove(asked: models.Photos) -> models.Changed:
+        return changed(editor.remove(asked.photos))
 
     @api.post("/rescan")
     def rescan() -> models.Changed:
         workspace.loader.rescan()
-        return changed([])
+        return changed(Done(None, []))
 
     @api.post("/label")
     def label(asked: models.Labels) -> models.Changed:
-        return changed(workspace.label(asked), more=asked.more)
+        return changed(editor.label(asked), more=asked.more)
+
+    @api.post("/skip")
+    def skip(asked: models.Photos) -> models.Changed:
+        return changed(editor.skip(asked.photos))
 
     @api.post("/unlabel")
-    def unlabel(asked: models.Photos) -> models.Changed:
-        return changed(workspace.unlabel(asked.photos))
+    def unlabel(asked: models.Unlabel) -> models.Changed:
+        return changed(editor.unlabel(asked))
 
     @api.post("/label-boxes")
     def label_boxes(asked: models.BoxLabels) -> models.Changed:
-        return changed(workspace.label_boxes(asked))
+        return changed(editor.label_boxes(asked))
 
     @api.post("/unlabel-box")
     def unlabel_box(asked: models.Place) -> models.Changed:
-        return changed(workspace.unlabel_box(asked))
+        return changed(editor.unlabel_box(asked))
 
     @api.post("/tell")
     def tell(asked: models.Tell) -> models.Changed:
-        return changed(workspace.tell(asked))
+        return changed(editor.tell(asked))
 
     @api.post("/rename")
     def rename(asked: models.Rename) -> models.Changed:
-        return changed(workspace.change(lambda words: words.rename(asked.old, asked.new)))
+        return changed(editor.rename(asked))
 
     @api.post("/forget")
     def forget(asked: models.Forget) -> models.Changed:
-        return changed(workspace.change(lambda words: words.forget(asked.word)))
+        return changed(editor.forget(asked.word))
 
     @api.post("/define")
     def define(asked: models.Define) -> models.Changed:
-        return changed(workspace.change(lambda words: words.define(asked.sentence)))
+        return changed(editor.define(asked))
 
     @api.post("/threshold")
     def threshold(asked: models.SetThreshold) -> models.Changed:
-        thresholds = {asked.word: asked.threshold}
-        return changed(workspace.change(lambda words: words.teach(threshold=thresholds)))
+        return changed(editor.set_threshold(asked))
 
     @api.post("/undo")
     def undo() -> models.Changed:
-        return changed(workspace.change(lambda words: words.undo()))
+        return changed(Done(editor.travel("undo"), []))
 
     @api.post("/redo")
     def redo() -> models.Changed:
-        return changed(workspace.change(lambda words: words.redo()))
+        return changed(Done(editor.travel("redo"), []))
 
 
 def _exporting(api: APIRouter, workspace: Workspace) -> None:
     exporter = Exporter(workspace)
+
+    @api.get("/exports")
+    def exports() -> list[models.Exported]:
+        return exporter.made
 
     @api.post("/exports")
     def export(asked: models.Export) -> models.Exported:
@@ -226,6 +244,5 @@ def _exporting(api: APIRouter, workspace: Workspace) -> None:
         responses={200: {"content": {"application/octet-stream": {}}}},
     )
     def download(number: Number) -> FileResponse:
-        if number >= len(exporter.files) or not (path := exporter.files[number]).is_file():
-            raise NotFound("That export is not there. Make it again.")
+        path = exporter.file(number)
         return FileResponse(path, filename=path.name, media_type="application/octet-stream")

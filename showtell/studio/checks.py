@@ -1,14 +1,16 @@
 """A family's cross-validation, as the page shows it."""
 
-from itertools import compress
-
+import attrs
 import numpy as np
 
 from core import unknown_name
 from showtell.studio import models
 from showtell.studio.answers import Answers
 from showtell.studio.workspace import Workspace
+from showtell.words.decisions.operators import InNumpy
+from showtell.words.decisions.thresholds import Target, decide
 from showtell.words.storage.records import Family
+from showtell.words.training.quality import OutOfFold
 
 THRESHOLDS = np.arange(1, 100) / 100
 SUSPECTS_SHOWN = 12
@@ -18,10 +20,13 @@ def check(workspace: Workspace, name: str) -> models.Check:
     answers, contents = workspace.answers()
     if not (family := (snapshot := answers.snapshot).family(name)).words or not family.counts:
         return models.Check()
-    validation = workspace.validation(answers, name)
-    photos = {key: row for row, key in enumerate(contents.keys[: len(contents)])}
-    rows = {key: photos[one.hash] for key, one in snapshot.examples.items() if one.hash in photos}
     detector = snapshot.detector
+    finding = models.Quality(word="", **detector.quality) if detector and detector.quality else None
+    if family.objects and len(family.words) == 1:  # It has no other word to be taken for.
+        return models.Check(finding=finding)
+    validation = workspace.validation(answers, name)
+    photos = {contents.keys[row]: row for row in contents.rows}
+    rows = {key: photos[one.hash] for key, one in snapshot.examples.items() if one.hash in photos}
     counts = {pair: len(keys) for pair, keys in validation.cells.items()}
     summary = validation.summary()
     return models.Check(
@@ -45,9 +50,7 @@ def check(workspace: Workspace, name: str) -> models.Check:
             for key, label, other, score in validation.suspects
             if key in rows
         ][:SUSPECTS_SHOWN],
-        finding=models.Quality(word="", **detector.quality)
-        if detector and detector.quality
-        else None,
+        finding=finding,
         elsewhere=0 if contents.waiting.any() else len(set(validation.keys) - rows.keys()),
     )
 
@@ -65,34 +68,42 @@ def curve(workspace: Workspace, name: str, word: str) -> models.Curve:
     validation = workspace.validation(answers, answers.snapshot.family(name).name)
     if word not in validation.family.words or word not in answers.columns:
         raise unknown_name("word", word, validation.family.words)
-    table, column = answers.table(contents), answers.columns[word]
-    steps = validation.curve(word)
-    hits, claims = np.append(0, steps.hits), np.append(0, steps.claims)
+    family, table = validation.family, answers.table(contents)
+    chances = table.chances[:, [answers.columns[one] for one in family.words]]
+    chances = np.c_[chances, 1 - chances.sum(axis=1)]
+    column, fair = family.words.index(word), ~validation.reviewed
+    truth = validation.truth[fair, None] == np.arange(len(family.words) + 1)
 
-    def point(threshold: float) -> models.Point:
-        reached = int((steps.thresholds >= threshold).sum())
+    def point(judged: OutOfFold) -> models.Point:
+        """Words compete for a photo, so the whole family is decided again."""
+        said = decide(InNumpy(), judged.chances[fair], family.words, judged.thresholds) > 0
+        hits, examples = (said & truth).sum(axis=0), truth.sum(axis=0)
+        matches = decide(InNumpy(), chances, family.words, judged.thresholds)[:, column]
+        if judged is validation:
+            matches = table.present[:, answers.columns[word]]
         return models.Point(
-            threshold=threshold,
-            hits=int(hits[reached]),
-            false_alarms=int(claims[reached] - hits[reached]),
-            matches=int((table.chances[:, column] >= threshold).sum()),
+            threshold=judged.thresholds.get(word, 0.5),
+            hits=int(hits[column]),
+            false_alarms=int(said[:, column].sum() - hits[column]),
+            matches=int(matches.sum()),
+            recalls={
+                other: hits[at] / examples[at]
+                for at, other in enumerate(family.words)
+                if other != word and other in family.targets and examples[at]
+            },
         )
 
-    reviewed = set(compress(validation.keys, validation.reviewed))
-    cells = {pair: set(keys) - reviewed for pair, keys in validation.cells.items()}
-    threshold = validation.thresholds.get(word)
-    found = len(cells.get((word, word), ()))
+    def with_threshold(threshold: float) -> OutOfFold:
+        targets = {**family.targets, word: Target("threshold", threshold)}
+        return attrs.evolve(validation, family=attrs.evolve(family, targets=targets))
+
+    target = family.targets.get(word)
     return models.Curve(
-        examples=sum(len(keys) for (label, _), keys in cells.items() if label == word),
-        threshold=threshold,
-        now=models.Point(
-            threshold=threshold or 0.5,
-            hits=found,
-            false_alarms=sum(len(keys) for (_, said), keys in cells.items() if said == word)
-            - found,
-            matches=int(table.present[:, column].sum()),
-        ),
-        points=[point(one) for one in THRESHOLDS.tolist()],
+        examples=int(truth[:, column].sum()),
+        threshold=validation.thresholds.get(word),
+        recall=target.value if target and target.measure == "recall" else None,
+        now=point(validation),
+        points=[point(with_threshold(one)) for one in THRESHOLDS.tolist()],
     )
 
 

@@ -4,12 +4,15 @@ import itertools
 import os
 import re
 import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import IO
 
 from core import ShowtellError, UnreadableObject
-from core.files import replacing
+from core.files import replacing, writing
 from core.images import IMAGE_SUFFIXES
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import find_images
@@ -23,6 +26,8 @@ class Folders:
         self.added = (beside / f"{words.stem}-added").resolve()
         self.exports = (beside / f"{words.stem}-exports").resolve()
         self._given = list(dict.fromkeys(path.resolve() for path in given))
+        self._binned: dict[Path, tuple[int, int]] = {}
+        """Where each photo that was taken out starts in the bin, and its length."""
 
     def holds(self, path: Path) -> bool:
         """Whether `path` is in the folders, once its links are followed."""
@@ -59,6 +64,31 @@ class Folders:
         with replacing(path := self.added / f"{stem}-{photo.key[:12]}{suffix}") as scratch:
             shutil.copyfile(photo.file, scratch)
         return path
+
+    def take_out(self, path: Path) -> None:
+        """Delete an added photo. It can be put back until the studio stops."""
+        if path.exists():
+            with writing(path):
+                self._binned[path] = (
+                    self._bin.seek(0, os.SEEK_END),
+                    self._bin.write(path.read_bytes()),
+                )
+                self._bin.flush()
+                path.unlink()
+
+    def put_back(self, path: Path) -> None:
+        if path in self._binned and not path.exists():
+            start, length = self._binned[path]
+            self._bin.seek(start)
+            with replacing(path) as scratch:
+                scratch.write_bytes(self._bin.read(length))
+
+    @cached_property
+    def _bin(self) -> IO[bytes]:
+        """It has no name, so even a killed studio leaves no picture behind."""
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def new_export(self, stem: str, suffix: str = "") -> Path:
         """A name that no earlier export has."""

@@ -38,6 +38,8 @@ class Contents:
     """Each as one region, since all of a library's regions would not fit in memory."""
     ready: Flags
     added: Flags
+    removed: Flags
+    """Those that were added and then taken out again, whose ids no other photo gets."""
     errors: dict[int, str]
     space: FeatureSpace | None
     generation: int
@@ -46,6 +48,11 @@ class Contents:
 
     def __len__(self) -> int:
         return len(self.ready)
+
+    @property
+    def rows(self) -> list[int]:
+        """Of the photos that are there."""
+        return [int(row) for row in np.flatnonzero(~self.removed)]
 
     @property
     def has_regions(self) -> bool:
@@ -74,7 +81,8 @@ class Contents:
                 yield list(read), list(read.values())
 
     def with_keys(self, keys: Container[str | None]) -> Flags:
-        return np.array([key in keys for key in self.keys[: len(self)]], bool)
+        found: Flags = np.array([key in keys for key in self.keys[: len(self)]], bool)
+        return found & ~self.removed
 
     @property
     def unreadable(self) -> Flags:
@@ -82,7 +90,7 @@ class Contents:
 
     @property
     def waiting(self) -> Flags:
-        return ~self.ready & ~self.unreadable
+        return ~self.ready & ~self.unreadable & ~self.removed
 
 
 class Library:
@@ -92,7 +100,7 @@ class Library:
         self._rows: dict[str, int] = {}
         self._paths: list[Path] = []
         self._keys: list[str | None] = []
-        self._ready, self._added = bytearray(), bytearray()
+        self._ready, self._added, self._removed = bytearray(), bytearray(), bytearray()
         self._errors: dict[int, str] = {}
         self._percepts: list[Percept | None] = []
         self._space: FeatureSpace | None = None
@@ -108,7 +116,8 @@ class Library:
                     self._keys,
                     self._percepts,
                     np.array(self._ready, bool),
-                    np.array(self._added, bool),
+                    np.array(self._added, bool) & ~np.array(self._removed, bool),
+                    np.array(self._removed, bool),
                     dict(self._errors),
                     self._space,
                     self._generation,
@@ -130,10 +139,17 @@ class Library:
                     self._percepts.append(None)
                     self._ready.append(False)
                     self._added.append(str(path).startswith(self._added_folder))
+                    self._removed.append(False)
+                self._removed[row] = False
                 self._errors.pop(row, None)
                 if isinstance(one, UnreadableObject):
                     self._errors[row], self._ready[row] = one.reason, False
         return ids
+
+    def remove(self, row: int) -> None:
+        with self._lock:
+            self._removed[row], self._ready[row], self._contents = True, False, None
+            self._errors.pop(row, None)
 
     def use(self, space: FeatureSpace) -> bool:
         """True if the space is another, so that every photo waits to be perceived."""
@@ -151,6 +167,8 @@ class Library:
             if not same_space(space, self._space):
                 return
             for row, outcome in zip(rows, outcomes, strict=True):
+                if self._removed[row]:
+                    continue
                 if isinstance(outcome, UnreadableObject):
                     self._errors[row], self._ready[row] = outcome.reason, False
                 elif self._ready[row] and self._keys[row] == outcome.photo.key:

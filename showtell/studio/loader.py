@@ -54,11 +54,12 @@ class Notes(ConsoleProgress):
 
     @contextmanager
     def kept(self) -> Iterator[list[str]]:
+        outer = getattr(self._thread, "kept", None)
         self._thread.kept = kept = list[str]()
         try:
             yield kept
         finally:
-            self._thread.kept = None
+            self._thread.kept = outer
 
 
 class Loader:

@@ -56,6 +56,7 @@ class State(BaseModel):
     families: list[Family]
     defined: list[Defined]
     counts: dict[Filter, int]
+    skipped: list[int] = Field(description="The photos that Review does not offer again.")
     undo: Text | None
     redo: Text | None
 
@@ -84,6 +85,7 @@ class Tile(BaseModel):
     id: int
     name: Text
     waiting: bool
+    added: bool
     error: Text | None
     words: list[str]
     unfamiliar: bool
@@ -137,12 +139,23 @@ class Listing(BaseModel):
 class Preview(BaseModel):
     word: str = ""
     reading: str = ""
+    replaces: str | None = Field(default=None, description="What the word means now.")
     ids: list[int] = []
     error: Text | None = Field(default=None, description="Why the sentence cannot be read yet.")
 
 
 class Photos(BaseModel):
     photos: list[Id] = Field(min_length=1)
+
+
+class Unlabel(Photos):
+    family: Typed | None = Field(default=None, description="By default, every label goes.")
+
+
+class Adding(BaseModel):
+    family: Typed | None = Field(default=None, description="With `word`, a label for the photos.")
+    word: Typed | None = None
+    after: Id | None = Field(default=None, description="The last photo of the same drop.")
 
 
 class Label(Photos):
@@ -152,7 +165,9 @@ class Label(Photos):
 
 class Labels(BaseModel):
     labels: list[Label] = Field(min_length=1)
-    keep: bool = Field(default=False, description="Leave alone a photo that has such a label.")
+    keep: bool = Field(
+        default=False, description="Leave alone a photo that is labelled or skipped."
+    )
     reviewed: bool = Field(default=False, description="They answer Review's guesses.")
     more: bool = Field(default=False, description="Another change follows, so give no state.")
 
@@ -160,6 +175,7 @@ class Labels(BaseModel):
 class Place(BaseModel):
     photo: Id
     box: Corners
+    family: Typed | None = Field(default=None, description="By default, every label goes.")
 
 
 class BoxLabel(BaseModel):
@@ -171,6 +187,7 @@ class BoxLabel(BaseModel):
 class BoxLabels(BaseModel):
     photo: Id
     labels: list[BoxLabel] = Field(max_length=5000, description="With none, it has no object.")
+    keep: bool = Field(default=False, description="Leave alone a box that has such a label.")
 
 
 class Tell(BaseModel):
@@ -189,11 +206,13 @@ class Forget(BaseModel):
 
 class Define(BaseModel):
     sentence: Typed
+    replaces: Typed | None = Field(default=None, description="The one word that it may replace.")
 
 
 class SetThreshold(BaseModel):
     word: Typed
-    threshold: Annotated[float, Field(gt=0, lt=1)] | None
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
+    recall: Annotated[float, Field(gt=0, le=1)] | None = None
 
 
 class Changed(BaseModel):
@@ -201,12 +220,9 @@ class Changed(BaseModel):
 
     version: int
     state: State | None
+    done: Text | None = Field(description="What was done or undone. Null if nothing changed.")
+    photos: list[int] = Field(description="Those that it labelled, skipped or added.")
     notes: list[Text]
-
-
-class Added(BaseModel):
-    ids: list[int]
-    skipped: list[Text]
 
 
 class Quality(BaseModel):
@@ -253,11 +269,13 @@ class Point(BaseModel):
     hits: int
     false_alarms: int
     matches: int = Field(description="In the whole library.")
+    recalls: dict[str, float] = Field(description="Of the other words that have a threshold.")
 
 
 class Curve(BaseModel):
     examples: int
     threshold: float | None
+    recall: float | None = Field(description="That which the threshold is kept at, if any.")
     now: Point
     points: list[Point]
 
@@ -268,6 +286,7 @@ class Export(BaseModel):
 
 
 class Exported(BaseModel):
+    kind: str
     message: Text
     path: Text = ""
     download: str | None = None

@@ -10,6 +10,7 @@ from core.types import Flags, Floats, Ints
 from showtell.studio import boxes, checks, models
 from showtell.studio.answers import Answers, Table
 from showtell.studio.library import Contents
+from showtell.studio.wording import for_the_page
 from showtell.studio.workspace import Workspace, learned
 from showtell.words.answers import Answer
 from showtell.words.inference import review, search
@@ -18,7 +19,6 @@ from showtell.words.inference.predictions import Predictions
 from showtell.words.inference.queries import Filter
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.storage.records import Family
-from showtell_lib.definitions import parse_definition
 
 GUESSES = 3
 NEAREST = 4
@@ -37,10 +37,11 @@ def state(workspace: Workspace) -> models.State:
         taught, learned = family.counts.get(name, 0), name in family.words
         return models.Word(word=name, taught=taught, learned=learned, matches=matches[name])
 
+    undo, redo = (workspace.history.next(way, snapshot.steps) for way in ("undo", "redo"))
     return models.State(
         name=workspace.vocabulary.path.name,
         version=answers.version,
-        photos=len(contents),
+        photos=int((~contents.removed).sum()),
         waiting=int(contents.waiting.sum()),
         listing=listing_still,
         plan=loader.plan,
@@ -65,8 +66,9 @@ def state(workspace: Workspace) -> models.State:
             for name, one in snapshot.definitions.items()
         ],
         counts={n: int(rows.sum()) for n, rows in _filters(snapshot, contents, table).items()},
-        undo=snapshot.steps.undo[-1][1] if snapshot.steps.undo else None,
-        redo=snapshot.steps.redo[-1][1] if snapshot.steps.redo else None,
+        skipped=sorted(workspace.skipped),
+        undo=undo.text if undo else None,
+        redo=redo.text if redo else None,
     )
 
 
@@ -74,7 +76,7 @@ def listing(workspace: Workspace, view: models.View) -> models.Listing:
     try:
         return _listing(workspace, view)
     except ShowtellError as error:
-        return models.Listing(error=str(error))
+        return models.Listing(error=for_the_page(str(error)))
 
 
 def _listing(workspace: Workspace, view: models.View) -> models.Listing:
@@ -84,7 +86,7 @@ def _listing(workspace: Workspace, view: models.View) -> models.Listing:
     answers, contents = workspace.answers()
     snapshot, table, reading = answers.snapshot, answers.table(contents, quick=not view.word), ""
     family = snapshot.families.get(view.family or "")
-    kept = np.ones(len(contents), bool)
+    kept = ~contents.removed
     rank: Floats | None = -table.sureness if view.show == "unsure" else None
     if view.show:
         kept &= _filters(snapshot, contents, table)[view.show]
@@ -112,26 +114,26 @@ def _listing(workspace: Workspace, view: models.View) -> models.Listing:
 def preview(workspace: Workspace, sentence: str) -> models.Preview:
     snapshot, contents = workspace.now()
     try:
-        head = learned(snapshot).head
-        definition = parse_definition(sentence, head.lexicon_for(snapshot.memory.path))
-        head.check({definition.word: (meaning := definition.expression)})
+        word, meaning, old = workspace.definition(sentence)
     except ShowtellError as error:
-        return models.Preview(error=str(error))
+        return models.Preview(error=for_the_page(str(error)))
     fits, chances = _fitting(Filter(snapshot, meaning, str(meaning)), contents)
     ids = _best_first(np.flatnonzero(fits), chances)
-    return models.Preview(word=definition.word, reading=str(meaning), ids=ids.tolist())
+    replaces = None if old is None else str(old)
+    return models.Preview(word=word, reading=str(meaning), replaces=replaces, ids=ids.tolist())
 
 
 def tiles(workspace: Workspace, ids: Sequence[int]) -> list[models.Tile]:
     snapshot, contents = workspace.now(*ids)
-    answered = _answered(snapshot, contents, ids)
+    answered, waiting = _answered(snapshot, contents, ids), contents.waiting
 
     def tile(row: int) -> models.Tile:
         key, (answer, guesses) = contents.keys[row] or "", answered.get(row, (Answer(row), {}))
         return models.Tile(
             id=row,
             name=contents.paths[row].name,
-            waiting=not contents.ready[row] and row not in contents.errors,
+            waiting=bool(waiting[row]),
+            added=bool(contents.added[row]),
             error=contents.errors.get(row),
             words=list(answer.words),
             unfamiliar=answer.unfamiliar and bool(snapshot.words),
@@ -161,13 +163,13 @@ def detail(workspace: Workspace, row: int) -> models.Detail:
     return models.Detail(tile=tile, path=path, scores=scores, nearest=others, proposed=proposed)
 
 
-def queue(workspace: Workspace, family: str, skip: list[int]) -> list[models.Tile]:
-    answers, contents = workspace.answers(*skip)
+def queue(workspace: Workspace, family: str) -> list[models.Tile]:
+    answers, contents = workspace.answers()
     snapshot, table = learned(answers.snapshot), answers.table(contents, quick=True)
     name = snapshot.family(family).name
     done = {key for key in snapshot.taught if name in snapshot.labels.of_photo(key)}
     wanted = table.known & ~contents.with_keys(done)
-    wanted[skip] = False
+    wanted[list(workspace.skipped)] = False
     # Copies of a photo share one label, so only one is offered.
     once = {contents.keys[row]: row for row in np.flatnonzero(wanted).tolist()}
     rows = np.array([*once.values()], np.int64)
@@ -182,7 +184,7 @@ def _filters(snapshot: Snapshot, contents: Contents, table: Table) -> dict[model
     labelled = contents.with_keys(snapshot.taught)
     doubted = table.known & ~table.unfamiliar & (table.sureness < review.UNSURE)
     return {
-        "unlabelled": ~labelled & ~contents.unreadable,
+        "unlabelled": ~labelled & ~contents.unreadable & ~contents.removed,
         "labelled": labelled,
         "unsure": doubted & ~labelled & bool(snapshot.words),
         "unfamiliar": table.unfamiliar & bool(snapshot.words),

@@ -10,6 +10,7 @@ from showtell.studio.app import create_app
 from showtell.studio.loader import Notes
 from showtell.studio.workspace import Workspace
 from tests.showtell.hosts import EXPORTABLE, in_thread, until
+from tests.showtell.scenes import write_scenes
 from tests.showtell.swatches import night, write_swatches
 
 TOKEN = "token-of-the-test"
@@ -31,6 +32,21 @@ def taught(tmp_path, folder):
     (sheet := folder / "some.csv").write_text("\n".join(one for one in lines if "-3." not in one))
     vocabulary = Vocabulary(tmp_path / "my.words", perceiver=EXPORTABLE)
     vocabulary.teach(sheet)
+    return vocabulary
+
+
+@pytest.fixture
+def scenes(tmp_path):
+    """0.png to 5.png, with boxes.csv, and 50.png and 51.png, which it leaves out."""
+    write_scenes(folder := tmp_path / "scenes", [50, 51])
+    write_scenes(folder, range(6))
+    return folder
+
+
+@pytest.fixture
+def squares(tmp_path, scenes):
+    vocabulary = Vocabulary(tmp_path / "my.words", perceiver="tiles")
+    vocabulary.teach(scenes / "boxes.csv")
     return vocabulary
 
 

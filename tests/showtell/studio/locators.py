@@ -1,9 +1,12 @@
 """Finding things on the studio's page, as a person would."""
 
 import re
+from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+from tests.showtell.hosts import until
 
 
 def tile(page, name):
@@ -33,6 +36,24 @@ def enter(field, text):
 
 def labels(vocabulary, name):
     return next((one.labels for one in vocabulary.photos() if one.path.endswith(name)), {})
+
+
+@contextmanager
+def held(page, route, *, fail=False):
+    """The first request to `route` waits until the block ends, and then goes on, or fails."""
+    waiting = []
+    page.route(f"**/api/{route}?*", lambda one: one.continue_() if waiting else waiting.append(one))
+    yield
+    until(lambda: page.wait_for_timeout(1) or waiting)
+    (waiting[0].abort if fail else waiting[0].continue_)()
+
+
+def drop(page, *paths):
+    """Files or folders, as from a file manager."""
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [*map(str, paths)], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": kind, "x": 700, "y": 500, "data": data})
 
 
 def assert_accessible(page):

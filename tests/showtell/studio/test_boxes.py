@@ -8,23 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from showtell import Vocabulary
-from tests.showtell.scenes import WIDTH, scene, write_scenes
-from tests.showtell.studio.locators import assert_accessible, button, enter, link, shows, tile
-
-
-@pytest.fixture
-def scenes(tmp_path):
-    """0.png to 5.png, with boxes.csv, and 50.png and 51.png, which it leaves out."""
-    write_scenes(folder := tmp_path / "scenes", [50, 51])
-    write_scenes(folder, range(6))
-    return folder
-
-
-@pytest.fixture
-def squares(tmp_path, scenes):
-    vocabulary = Vocabulary(tmp_path / "my.words", perceiver="tiles")
-    vocabulary.teach(scenes / "boxes.csv")
-    return vocabulary
+from tests.showtell.scenes import WIDTH, scene
+from tests.showtell.studio.locators import assert_accessible, button, enter, held, link, shows, tile
 
 
 def on_screen(page, x, y):
@@ -94,9 +79,65 @@ def test_found_boxes_are_corrected_and_accepted_by_keyboard(start, page, scenes,
     for edge, value in {"Left": "1", "Top": "2", "Right": "30", "Bottom": "40"}.items():
         page.get_by_label(edge, exact=True).fill(value)
     enter(page.get_by_label("Label with a word"), "gr")
-    expect(status).to_contain_text("Labelled “green")
+    expect(status).to_contain_text("Labelled “green”.")
     [one] = taught_in(squares, "51.png")
     assert (one.box, one.labels) == ((1, 2, 30, 40), {"colour": "green"})
+
+
+@pytest.mark.parametrize("key", ["0", "1"])
+def test_accepting_leaves_a_correction_that_is_still_on_its_way(start, page, scenes, squares, key):
+    page.goto(start(scenes).address)
+    tile(page, "50.png").click()
+    click(page, next(box for box, colour, _ in scene(50)[1] if colour != "blue"))
+    expect(page.get_by_text(re.compile("^Found as"))).to_be_visible()
+    with held(page, "label-boxes"):
+        page.keyboard.press(key)
+        page.keyboard.press("a")
+    expect(page.get_by_text(re.compile("Labelled [34] boxes"))).to_be_visible()
+    colours = [one.labels["colour"] for one in taught_in(squares, "50.png")]
+    blues = [colour for _, colour, _ in scene(50)[1]].count("blue")
+    assert len(colours) == 4
+    assert (colours.count("none"), colours.count("blue")) == {"0": (1, blues), "1": (0, blues + 1)}[
+        key
+    ]
+
+
+def test_a_box_says_which_of_its_words_are_only_guesses(start, page, scenes, squares):
+    page.goto(start(scenes).address)
+    tile(page, "50.png").click()
+    box, _, fill = scene(50)[1][0]
+    click(page, box)
+    enter(page.get_by_label("Label with a word"), "blue")
+    status = page.locator(".chosen-box [role=status]")
+    expect(status).to_have_text(f"Labelled “blue”. “{fill}” is still a guess.")
+    expect(button(page, "Accept 4 found")).to_be_visible()
+    expect(tile(page, "50.png").locator(".guess")).to_be_attached()
+    page.keyboard.press("a")  # The field has let go of the keys.
+    expect(status).to_have_text(f"Labelled “blue, {fill}”.")
+    assert [len(one.labels) for one in taught_in(squares, "50.png")] == [2] * 4
+
+
+def test_a_lone_word_is_checked_by_how_many_objects_are_found(start, page, scenes, tmp_path):
+    words = Vocabulary(tmp_path / "my.words", perceiver="tiles")
+    words.label(scenes / "0.png", box={box: "kind=square" for box, _, _ in scene(0)[1]})
+    page.goto(f"{start(scenes).address}&screen=check")
+    expect(page.locator(".headline")).to_contain_text("Label objects in two photos or more")
+    expect(page.locator("main")).not_to_contain_text(re.compile("%|Change to"))
+    for n in range(3):
+        words.label(scenes / f"{n}.png", box={box: "square" for box, _, _ in scene(n)[1]})
+    expect(page.locator(".headline")).to_contain_text("finds 100% of the 12 labelled objects")
+
+
+def test_a_tile_shows_its_whole_photo_and_no_name_covers_another(start, page, scenes, squares):
+    x0, y0, _, _ = scene(0)[1][0][0]
+    squares.label(scenes / "0.png", "blue", box=(x0, y0, x0 + 5, y0 + 5))
+    page.goto(start(scenes).address)
+    expect(tile(page, "50.png").locator("img")).to_have_css("object-fit", "contain")
+    expect(tile(page, "50.png").locator(".total")).to_have_text("4")
+    tile(page, "0.png").click()
+    expect(page.locator(".tally")).to_contain_text("blue")
+    expect(page.locator(".stage .outline")).to_have_count(5)
+    expect(page.locator(".stage .outline > span:visible")).to_have_count(4)
 
 
 def test_photos_are_found_by_counts_and_definitions(start, page, scenes, squares):
@@ -119,6 +160,7 @@ def test_a_wrong_box_is_corrected_in_the_check_and_the_snippet_runs(start, page,
     link(page, f"1 object labelled blue, taken for {colour}").click()
     shows(page, "^0.png")
     page.go_back()
+    assert page.locator(".suspects .outline").bounding_box()["width"] > 40
     button(page, f"Change to {colour}").click()
     expect(page.locator(".headline")).to_contain_text("100%right, of 24 labelled objects")
 
@@ -145,7 +187,7 @@ def test_a_photo_is_labelled_as_empty_on_a_phone(start, page, scenes, squares):
     expect(button(page, "Take that back")).to_be_visible()
     assert [one.box for one in taught_in(squares, "bare.png")] == [None]
     button(page, "Take that back").click()
-    expect(page.get_by_text("Unlabelled 1 photo")).to_be_visible()
+    expect(page.get_by_text("Unlabelled bare.png")).to_be_visible()
     assert taught_in(squares, "bare.png") == []
 
 

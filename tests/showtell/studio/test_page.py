@@ -5,11 +5,13 @@ import re
 import subprocess
 import sys
 import threading
+import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.showtell.hosts import Exportable, until
+from showtell import Vocabulary
+from tests.showtell.hosts import EXPORTABLE, Exportable, until
 from tests.showtell.studio.locators import (
     assert_accessible,
     button,
@@ -49,7 +51,7 @@ def test_a_download_is_announced_and_the_grid_works_while_photos_are_perceived(
 def test_names_sort_the_library_and_the_queue_teaches_them(start, page, folder):
     studio = start(folder)
     page.goto(studio.address)
-    page.get_by_label("Names, with commas").fill("red, green, blue: the blue, blue sky")
+    page.get_by_label("Names, with commas").fill("red, green; blue: the blue, blue sky")
     enter(page.get_by_label("Each is a kind of"), "colour")
     expect(page.locator(".section-head h2").nth(2)).to_have_text("red")
     expect(tile(page, "green-left-2").locator(".caption")).to_have_text(re.compile(r"^green\d+%"))
@@ -105,6 +107,7 @@ def test_searches_and_filters_are_in_the_address_and_back_works(start, page, fol
     enter(page.get_by_label("Filter by your words"), "gren")
     expect(page.get_by_role("alert")).to_contain_text("green")
 
+    link(page, "All photos").click()
     link(page, "Unfamiliar").click()
     shows(page, "night")
     link(page, "Unreadable").click()
@@ -211,7 +214,7 @@ def test_changes_by_a_command_or_another_tab_appear(start, page, folder, taught)
     (other := page.context.new_page()).goto(address)
     button(other, re.compile("Select all in green")).click()
     button(other, "Unlabel").click()
-    expect(link(page, "Labelled")).to_contain_text("13")
+    expect(link(page, "green")).to_have_count(0)
 
 
 def test_dropped_files_and_the_camera_are_scored_and_can_be_taught(start, page, taught, tmp_path):
@@ -237,7 +240,7 @@ def test_dropped_files_and_the_camera_are_scored_and_can_be_taught(start, page, 
     button(page, "Start the camera").click()
     expect(page.get_by_title("Keep the picture as “red”")).to_contain_text("%")
     page.get_by_title("Keep the picture as “none of these”").first.click()
-    expect(page.get_by_text("Labelled 1 photo")).to_be_visible()
+    expect(page.get_by_text("Kept a picture as “none of these”")).to_be_visible()
     camera, dropped = sorted((tmp_path / "my-added").iterdir())
     assert labels(taught, camera.name) == {"colour": "none"}
     assert dropped.read_bytes() == path.read_bytes()
@@ -281,10 +284,20 @@ def test_the_work_is_taken_away_and_the_snippet_runs(start, page, folder, taught
     for action in ("Export the model", "Write the sheet", "Copy into folders", "Write XMP files"):
         button(page, action).click()
     expect(page.locator(".made")).to_have_count(4)
+    expect(page.locator(".made").first).to_contain_text("on 25 of your photos, it agrees")
+    link(page, "Library").click()
+    link(page, "Export").click()
+    with page.expect_download() as download:
+        link(page.get_by_role("region", name="Sorted folders"), "Download").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert "red/red-left-3.png" in archive.namelist()
     with page.expect_download() as download:
         link(page.get_by_role("region", name="Your labels"), "Download").click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
     assert (len(rows), rows[0]["colour"], rows[0]["side"]) == (18, "blue", "left")
+    download.value.save_as(sheet := tmp_path / "elsewhere/downloads/labels.csv")
+    (again := Vocabulary(tmp_path / "again.words", perceiver=EXPORTABLE)).teach(sheet)
+    assert again.photos() == taught.photos()
     sorted_reds = {path.name for path in (tmp_path / "my-exports/sorted/red").iterdir()}
     assert sorted_reds == {path.name for path in folder.glob("red-*.png")}
     assert "green" in next(folder.glob("green-left-3*.xmp")).read_text()

@@ -92,7 +92,7 @@ def test_photos_come_only_from_the_given_folders(start, folder, tmp_path):
 def test_an_added_photo_stays_in_its_folder_and_overwrites_none(start, folder, tmp_path):
     contents = [(folder / f"red-left-{n}.png").read_bytes() for n in (0, 1, 0)]
     files = [("files", ("../../a.png", content)) for content in contents]
-    assert start().api.post("photos", files=files).json()["ids"] == [0, 1, 0]
+    assert start().api.post("photos", files=files).json()["photos"] == [0, 1]
     assert {path.read_bytes() for path in (tmp_path / "my-added").iterdir()} == set(contents)
     assert start().settled()["counts"]["added"] == 2
 

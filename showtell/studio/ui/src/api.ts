@@ -20,6 +20,7 @@ export type State = {
   families: Family[];
   defined: Defined[];
   counts: Record<Filter, number>;
+  skipped: number[];
   undo: string | null;
   redo: string | null;
 };
@@ -38,6 +39,7 @@ export type Tile = {
   id: number;
   name: string;
   waiting: boolean;
+  added: boolean;
   error: string | null;
   words: string[];
   unfamiliar: boolean;
@@ -57,11 +59,22 @@ export type Detail = {
 };
 export type Group = { title: string; count: number };
 export type Listing = { ids: number[]; groups: Group[]; reading: string; error: string | null };
-export type Preview = { word: string; reading: string; ids: number[]; error: string | null };
+export type Preview = {
+  word: string;
+  reading: string;
+  replaces: string | null;
+  ids: number[];
+  error: string | null;
+};
 export type Label = { photos: number[]; family: string; word: string | null };
 export type BoxLabel = { box: Corners; family: string | null; word: string | null };
-export type Changed = { version: number; state: State | null; notes: string[] };
-export type Added = { ids: number[]; skipped: string[] };
+export type Changed = {
+  version: number;
+  state: State | null;
+  done: string | null;
+  photos: number[];
+  notes: string[];
+};
 
 export type Quality = {
   word: string;
@@ -93,9 +106,21 @@ export type Check = {
   finding: Quality | null;
   elsewhere: number;
 };
-export type Point = { threshold: number; hits: number; false_alarms: number; matches: number };
-export type Curve = { examples: number; threshold: number | null; now: Point; points: Point[] };
-export type Exported = { path: string; message: string; download: string | null };
+export type Point = {
+  threshold: number;
+  hits: number;
+  false_alarms: number;
+  matches: number;
+  recalls: Record<string, number>;
+};
+export type Curve = {
+  examples: number;
+  threshold: number | null;
+  recall: number | null;
+  now: Point;
+  points: Point[];
+};
+export type Exported = { kind: string; path: string; message: string; download: string | null };
 
 export class ApiError extends Error {
   constructor(
@@ -117,18 +142,21 @@ export function address(path: string, query: Query = {}): string {
   return `/api/${path}?${new URLSearchParams(pairs)}`;
 }
 
+export const silence = () =>
+  new ApiError("The studio is not answering. Is it still running in your terminal?", 0);
+
 export async function request<T>(url: string, options?: RequestInit): Promise<T> {
   const response = await fetch(url, options).catch(() => {
-    throw new ApiError("The studio is not answering. Is it still running in your terminal?", 0);
+    throw silence();
   });
   if (response.ok) return response.json();
   const { detail } = await response.json().catch(() => ({}));
   throw new ApiError(detail ?? "Something went wrong. The terminal says what.", response.status);
 }
 
-export function post<T>(path: string, body: object = {}): Promise<T> {
+export function post<T>(path: string, body: object = {}, query: Query = {}): Promise<T> {
   const raw = body instanceof FormData || body instanceof Blob;
-  return request(address(path), {
+  return request(address(path, query), {
     method: "POST",
     body: raw ? body : JSON.stringify(body),
     headers: raw ? {} : { "Content-Type": "application/json" },

@@ -64,7 +64,9 @@ export function useKeys(handle: (event: KeyboardEvent) => unknown, inDialog = fa
   latest.current = handle;
   useLayoutEffect(() => {
     const listen = (event: KeyboardEvent) => {
-      const typing = (event.target as Element).matches("input, textarea, select");
+      // Only a text has an undo of its own.
+      const fields = event.ctrlKey || event.metaKey ? "input:not([type=range])" : "input, select";
+      const typing = (event.target as Element).matches(fields);
       const covered = Boolean(document.querySelector("dialog[open]")) !== inDialog;
       if (typing || covered || event.defaultPrevented || event.altKey) return;
       if (latest.current(event)) event.preventDefault();

@@ -1,7 +1,6 @@
 // What the server last said, and the changes that are sent to it.
 import { computed, signal } from "@preact/signals";
 import {
-  type Added,
   type ApiError,
   address,
   type BoxLabel,
@@ -10,17 +9,24 @@ import {
   type Label,
   messageOf,
   post,
+  type Query,
   request,
   type State,
+  silence,
 } from "./api";
 import { route } from "./route";
-import { count, spoken } from "./text";
+import { sentence } from "./text";
 
 const POLL_MS = 700;
+const SILENCE_MS = 5000;
 
 export const state = signal<State>();
 export const failure = signal<ApiError>();
 export const saving = signal(0);
+/** Whether the last change failed. */
+export const unsaved = signal(false);
+/** The last change that was undone. */
+export const undone = signal<Changed>();
 export const version = computed(() => state.value?.version);
 export const families = computed(() => state.value?.families ?? []);
 /** Whether the words are of objects in photos, so that a label belongs to a box. */
@@ -42,6 +48,10 @@ let finished = 0;
 
 export async function refresh() {
   const before = finished;
+  // A suspended server neither answers nor refuses.
+  const timer = setTimeout(() => {
+    failure.value = silence();
+  }, SILENCE_MS);
   try {
     const fresh = await request<State>(address("state"));
     // An answer that crossed with a change may be older than the one that the change brought.
@@ -51,6 +61,7 @@ export async function refresh() {
   } catch (error) {
     failure.value = error as ApiError;
   }
+  clearTimeout(timer);
 }
 
 export async function poll() {
@@ -59,18 +70,39 @@ export async function poll() {
 }
 
 let last: Promise<unknown> = Promise.resolve();
+let failures = 0;
 
-/** Changes go one at a time, in order. Once the file has one, `done` shows and its version comes. */
-export function change(path: string, body: object, done: string): Promise<number> {
+/**
+ * Changes go one at a time, in order. One that `relies` on those before it, as an undo does, is
+ * dropped if one of them fails.
+ */
+function enqueue(send: () => Promise<Changed>, { relies = false, as = "" } = {}) {
+  const before = failures;
   saving.value++;
   const sent = last
-    .then(() => post<Changed>(path, { ...body, more: saving.value > 1 }))
-    .then(({ version: made, state: fresh, notes }) => {
-      const undoable = made !== version.value && path !== "undo";
-      if (fresh) state.value = fresh;
-      toast.value = { text: done, notes, undoes: undoable ? made : undefined };
-      return made;
+    .then(() => {
+      if (relies && failures > before)
+        throw new Error("A change could not be saved, so the one after it was not made.");
+      return send();
     })
+    .then(
+      (changed) => {
+        const { version: made, state: fresh, done, notes } = changed;
+        if (fresh) state.value = fresh;
+        unsaved.value = false;
+        const text = done ? sentence(as ? `${as}: ${done}` : done) : "Nothing changed.";
+        // A failure stays in sight until the user does something after it.
+        if (failures === before)
+          toast.value = { text, notes, undoes: done && as !== "undone" ? made : undefined };
+        else unsaved.value = true;
+        return changed;
+      },
+      (error) => {
+        failures++;
+        unsaved.value = true;
+        throw error;
+      },
+    )
     .finally(() => {
       finished++;
       saving.value--;
@@ -78,6 +110,10 @@ export function change(path: string, body: object, done: string): Promise<number
   last = sent.catch(() => {});
   return sent;
 }
+
+/** With `keep`, it accepts guesses, but for those that an earlier change has overruled. */
+export const change = (path: string, body: Record<string, unknown>) =>
+  enqueue(() => post(path, { ...body, more: saving.value > 1 }), { relies: body.keep === true });
 
 export function complain(error: unknown) {
   toast.value = { text: messageOf(error), bad: true };
@@ -90,10 +126,6 @@ export const given = signal<ReadonlyMap<number, Given>>(new Map());
 
 /** With `keep`, a photo that has a label by then keeps it. False means that nothing was saved. */
 export function label(labels: Label[], { keep = false, reviewed = false } = {}): Promise<boolean> {
-  const photos = count(labels.flatMap((one) => one.photos).length, "photo");
-  const [only, second] = labels;
-  const home = families.value.find((one) => one.name === only?.family);
-  const as = only && !second ? ` “${spoken(only.word, home)}”` : "";
   const mine = new Map<number, Given>(
     (keep ? [] : labels).flatMap(({ photos, ...one }) => photos.map((id) => [id, one] as const)),
   );
@@ -108,8 +140,8 @@ export function label(labels: Label[], { keep = false, reviewed = false } = {}):
     given.value = next;
     return savedIn !== undefined;
   }
-  return change("label", { labels, keep, reviewed }, `Labelled ${photos}${as}.`).then(
-    settle,
+  return change("label", { labels, keep, reviewed }).then(
+    (changed) => settle(changed.version),
     (error) => {
       complain(error);
       return settle();
@@ -118,43 +150,48 @@ export function label(labels: Label[], { keep = false, reviewed = false } = {}):
 }
 
 /** With no labels, the photo has no object. */
-export function labelBoxes(photo: number, labels: BoxLabel[]) {
-  const boxes = new Set(labels.map(({ box }) => `${box}`)).size;
-  const done = ["Saved that the photo has no object.", "Labelled the box."][boxes];
-  return change("label-boxes", { photo, labels }, done ?? `Labelled ${boxes} boxes.`).catch(
-    complain,
-  );
-}
+export const labelBoxes = (photo: number, labels: BoxLabel[], keep = false) =>
+  change("label-boxes", { photo, labels, keep }).catch(complain);
 
-export const unlabel = (photos: number[]) =>
-  change("unlabel", { photos }, `Unlabelled ${count(photos.length, "photo")}.`).catch(complain);
+/** Without a family, every label goes. */
+export const unlabel = (photos: number[], family?: string) =>
+  change("unlabel", { photos, family }).catch(complain);
 
-export const unlabelBox = (photo: number, box: Corners) =>
-  change("unlabel-box", { photo, box }, "Unlabelled the box.").catch(complain);
+export const unlabelBox = (photo: number, box: Corners, family?: string) =>
+  change("unlabel-box", { photo, box, family }).catch(complain);
 
 export const rescan = () => post("rescan").then(refresh, complain);
 
 export function travel(direction: "undo" | "redo") {
   if (!state.value?.[direction] && !saving.value) return;
-  change(direction, {}, direction === "undo" ? "Undone." : "Redone.").catch(complain);
+  enqueue(() => post(direction), { relies: true, as: `${direction}ne` }).then((changed) => {
+    if (direction === "undo") undone.value = changed;
+  }, complain);
 }
 
-/** Copies files into the library, and gives the ids of those that are photos. */
+function upload(file: File, query: Query) {
+  const form = new FormData();
+  form.append("files", file, file.name);
+  return post<Changed>("photos", form, query);
+}
+
+/** A picture that may be long in coming still takes its turn now. */
+export const keepPicture = (picture: Promise<File>, family: string, word: string | null) =>
+  enqueue(async () => upload(await picture, { family, word: word ?? undefined })).catch(complain);
+
+/** Copies files into the library as one change, and gives the ids of the new photos. */
 export async function addPhotos(files: File[]): Promise<number[]> {
-  const [ids, skipped]: [number[], string[]] = [[], []];
-  for (const [index, file] of files.entries()) {
-    if (files.length > 1) toast.value = { text: `Adding ${index + 1} of ${files.length}…` };
-    const form = new FormData();
-    form.append("files", file, file.name);
-    try {
-      const added = await post<Added>("photos", form);
-      ids.push(...added.ids);
-      skipped.push(...added.skipped);
-    } catch (error) {
-      skipped.push(`Skipped ${file.name}. ${messageOf(error)}`);
+  const added = await enqueue(async () => {
+    let all: Changed = { version: 0, state: null, done: null, photos: [], notes: [] };
+    for (const [index, file] of files.entries()) {
+      if (files.length > 1) toast.value = { text: `Adding ${index + 1} of ${files.length}…` };
+      const one = await upload(file, { after: all.photos.at(-1) }).catch((error: ApiError) => {
+        if (!error.status) throw error;
+        return { ...all, notes: [`Skipped ${file.name}. ${error.message}`] };
+      });
+      all = { ...(one.done ? one : all), notes: [...all.notes, ...one.notes] };
     }
-  }
-  await refresh();
-  toast.value = { text: `Added ${count(ids.length, "photo")}.`, notes: skipped, bad: !ids.length };
-  return ids;
+    return all;
+  }).catch(complain);
+  return added?.photos ?? [];
 }

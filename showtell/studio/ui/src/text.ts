@@ -6,6 +6,8 @@ export const count = (value: number, noun: string) =>
 export const percent = (value: number | null) =>
   value === null ? "–" : `${Math.round(100 * value)}%`;
 
+export const sentence = (text: string) => `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+
 /** A label in words. Null is none of the family's words. */
 export const spoken = (word: string | null, family?: Family) =>
   word ?? (family && !family.choice ? `not ${family.name}` : "none of these");

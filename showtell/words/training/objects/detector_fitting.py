@@ -147,10 +147,11 @@ def fit_detector(photos: Sequence[Labelled]) -> Detector:
         if found := int(hits.sum()):
             least += (_best_cut(scores, hits) - least) * found / (found + USUAL_WORTH)
         offset = -slope * least
+        claimed = scores > least
+        measured = Quality.of(int(hits[claimed].sum()), len(taught), int(claimed.sum()))
+        quality = attrs.asdict(attrs.evolve(measured, precision=None, f1=None))
         # Elsewhere a miss may be an object with no box yet, and says nothing of the odds.
         if all(one.scene.whole for one in photos):
-            claimed = scores > least
-            measured = Quality.of(int(hits[claimed].sum()), len(taught), int(claimed.sum()))
             quality = attrs.asdict(measured)
             if USUAL_WORTH <= found < len(hits):
                 odds = Calibration.fit(scores[:, None], (~hits).astype(np.int64), balanced=False)

@@ -3,10 +3,11 @@ import type { Box, BoxLabel, Corners, Scene } from "../api";
 import { useKeys } from "../hooks";
 import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
 import { WordField } from "../parts/WordField";
-import { families, family, labelBoxes, toast, unlabelBox } from "../store";
+import { families, family, labelBoxes, saving, toast, unlabelBox } from "../store";
 import { own, percent, spoken } from "../text";
+import { byPlace, keyOf } from "../words/places";
 import { same } from "./geometry";
-import { hueOf, isTaught, nameOf, styleOf, wordsOf } from "./Outlines";
+import { guessedIn, hueOf, isTaught, nameOf, styleOf, tally, wordsOf } from "./Outlines";
 
 const EDGES = ["Left", "Top", "Right", "Bottom"];
 
@@ -43,14 +44,16 @@ function Words({ box, onPick }: { box?: Box; onPick(family: string, word: string
   return families.value.map((one) => (
     // biome-ignore lint/a11y/useSemanticElements: these are buttons, and no form's fields
     <div class="chips" role="group" aria-label={one.name} key={one.name}>
-      {[...one.words.map(({ word }) => word), ...(one.choice ? [] : [null])].map((word, place) => (
+      {[...byPlace(one), ...(one.choice ? [] : [null])].map((word) => (
         <button
           type="button"
           key={word}
           aria-pressed={!box?.background && own(box?.labels, one.name) === word}
           onClick={() => onPick(one.name, word)}
         >
-          {one === family.value && word && place < 9 && <kbd class={hueOf(word)}>{place + 1}</kbd>}
+          {one === family.value && word && keyOf(word, one) && (
+            <kbd class={hueOf(word)}>{keyOf(word, one)}</kbd>
+          )}
           <span class="clip">{spoken(word, one)}</span>
         </button>
       ))}
@@ -58,24 +61,35 @@ function Words({ box, onPick }: { box?: Box; onPick(family: string, word: string
   ));
 }
 
+/** Which of a box's words are the user's, and which are only guessed. */
+function described(box: Box): string {
+  const guessed = guessedIn(box);
+  if (!isTaught(box)) return `Found as “${nameOf(box)}”.`;
+  if (!guessed.length) return `Labelled “${nameOf(box)}”.`;
+  const given = Object.values(box.labels).map((word) => spoken(word));
+  return `Labelled “${given.join(", ")}”. “${wordsOf(box, guessed).join(", ")}” is still a guess.`;
+}
+
 /** Labels the chosen box, and lists the others, so that all can be done by keyboard. */
 export function BoxPanel({ photo, scene, proposed, chosen, onChoose }: Props) {
   const current = scene.boxes.find(({ box }) => same(box, chosen));
   const taught = current && isTaught(current);
-  const found = scene.boxes.filter((one) => !isTaught(one) && wordsOf(one).length);
+  const found = scene.boxes.filter((one) => guessedIn(one).length);
 
   function give(family: string | null, word: string | null) {
     if (chosen) labelBoxes(photo, [{ box: current?.box ?? chosen, family, word }]);
     else toast.value = { text: "First click an object, or drag a box around it." };
   }
-  const unlabel = () => taught && unlabelBox(photo, current.box);
+  // Its label may still be on its way.
+  const unlabel = () =>
+    chosen && (taught || saving.value) && unlabelBox(photo, current?.box ?? chosen);
   function accept() {
     const labels = found.flatMap((one) =>
-      families.value.flatMap((home): BoxLabel[] =>
+      guessedIn(one).flatMap((home): BoxLabel[] =>
         wordsOf(one, [home]).map((word) => ({ box: one.box, family: home.name, word })),
       ),
     );
-    if (labels.length) labelBoxes(photo, labels);
+    if (labels.length) labelBoxes(photo, labels, true);
   }
   function step(boxes: Corners[], by: number) {
     const place = boxes.findIndex((box) => same(box, chosen));
@@ -110,7 +124,7 @@ export function BoxPanel({ photo, scene, proposed, chosen, onChoose }: Props) {
         <p class={chosen ? undefined : "muted"} role="status">
           {!chosen && "Click an object, or drag a box around it."}
           {chosen && !current && "Give it a word."}
-          {current && `${taught ? "Labelled" : "Found as"} “${nameOf(current)}”.`}
+          {current && described(current)}
         </p>
         <fieldset class="stack" disabled={!chosen}>
           <Words box={current} onPick={give} />
@@ -148,6 +162,7 @@ export function BoxPanel({ photo, scene, proposed, chosen, onChoose }: Props) {
             </button>
           )}
         </div>
+        <p class="tally">{tally(scene)}</p>
         <ul class="box-list">
           {scene.boxes.map((one) => (
             <li key={`${one.box}`}>
@@ -157,7 +172,11 @@ export function BoxPanel({ photo, scene, proposed, chosen, onChoose }: Props) {
                 <span class="unseen">at {one.box.map(Math.round).join(", ")},</span>
                 <span class="figure">
                   {isTaught(one) && <Check />}
-                  {isTaught(one) ? "labelled" : percent(one.score)}
+                  {!isTaught(one)
+                    ? percent(one.score)
+                    : found.includes(one)
+                      ? "partly"
+                      : "labelled"}
                 </span>
               </button>
             </li>

@@ -1,10 +1,29 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Corners, Scene } from "../api";
 import { between, centredOn, type Point, same, smallestAt } from "./geometry";
 import { isTaught, nameOf, Outline, Overlay, styleOf } from "./Outlines";
 
 /** On the screen. A shorter drag is a click. */
 const LEAST_DRAG = 6;
+
+/** Hides each name that would cover another. That of the box in hand comes first. */
+function hideCovering(overlay: Element) {
+  const inHand = overlay.querySelectorAll<HTMLElement>(":is(.chosen, .pointed) > span");
+  const names = new Set([...inHand, ...overlay.querySelectorAll<HTMLElement>(".outline > span")]);
+  const shown: DOMRect[] = [];
+  for (const [name, own] of [...names].map((one) => [one, one.getBoundingClientRect()] as const)) {
+    const covers = shown.some(
+      (one) =>
+        one.left < own.right &&
+        own.left < one.right &&
+        one.top < own.bottom &&
+        own.top < one.bottom,
+    );
+    name.style.visibility = covers ? "hidden" : "";
+    if (!covers) shown.push(own);
+  }
+}
+
 /** With more, only the box in hand is named, or the names would hide the photo. */
 const MOST_NAMED = 24;
 
@@ -20,6 +39,13 @@ export function Canvas({ scene, proposed, chosen, onChoose }: Props) {
   const [start, setStart] = useState<Point>();
   const [pointed, setPointed] = useState<Corners>();
   const known = scene.boxes.map(({ box }) => box);
+  const canvas = useRef<HTMLSpanElement>(null);
+  useLayoutEffect(() => {
+    const overlay = canvas.current?.parentElement as Element;
+    const observer = new ResizeObserver(() => hideCovering(overlay));
+    observer.observe(overlay);
+    return () => observer.disconnect();
+  });
 
   function read(event: PointerEvent & { currentTarget: Element }) {
     const frame = event.currentTarget.getBoundingClientRect();
@@ -58,6 +84,7 @@ export function Canvas({ scene, proposed, chosen, onChoose }: Props) {
       {isNew(chosen) && <Outline box={chosen} scene={scene} kind="hue solid chosen open" />}
       {isNew(pointed) && <Outline box={pointed} scene={scene} kind="hue dashed pointed" />}
       <span
+        ref={canvas}
         class="canvas"
         onPointerDown={(event) => {
           if (event.button) return;

@@ -41,13 +41,15 @@ export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
     if (at !== undefined) cursor.value = ids[index];
   });
 
+  // The cursor stays in sight, also when a new answer moves its photo to another section.
+  const cursorTop = found < 0 ? undefined : layout.place(found).top;
   useLayoutEffect(() => {
     const view = scroller.current;
     if (found < 0 || !view || !view.querySelector("#grid:focus-visible")) return;
     const { top, height } = layout.place(found);
     const least = top + height + LABEL_BAR - view.clientHeight;
     view.scrollTop = Math.min(top - 48, Math.max(view.scrollTop, least));
-  }, [at]);
+  }, [at, cursorTop]);
 
   const [from, to] = [top - BEYOND_SIGHT, top + size.height + BEYOND_SIGHT];
   const drawn = size.width ? layout.between(from, to) : [];

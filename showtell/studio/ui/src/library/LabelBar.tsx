@@ -3,10 +3,11 @@ import { useKeys } from "../hooks";
 import { IconButton } from "../parts/basics";
 import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
 import { focusWordField, WordField } from "../parts/WordField";
-import { go, route } from "../route";
+import { amend } from "../route";
 import { family, label, unlabel } from "../store";
 import { number, spoken } from "../text";
-import { clearSelection, cursor, focusGrid, select, selected } from "./selection";
+import { byPlace, keyOf } from "../words/places";
+import { clearSelection, cursor, focusGrid, select, selected, underCursor } from "./selection";
 
 /** What can be done to the selected photos. The keys also work on the photo under the cursor. */
 export function LabelBar({ ids }: { ids: number[] }) {
@@ -14,8 +15,7 @@ export function LabelBar({ ids }: { ids: number[] }) {
 
   function targets(): number[] {
     if (selected.value.size) return [...selected.value];
-    const visible = document.querySelector("#grid:focus-visible");
-    return visible && cursor.value !== undefined ? [cursor.value] : [];
+    return [underCursor() ?? []].flat();
   }
 
   function act(action: (photos: number[]) => unknown) {
@@ -31,7 +31,8 @@ export function LabelBar({ ids }: { ids: number[] }) {
 
   const give = (family: string, word: string | null) =>
     act((photos) => label([{ photos, family, word }]));
-  const findAlike = () => act(([id]) => go({ family: route.value.family, like: `${id}` }));
+  const findAlike = () => act(([id]) => amend({ like: `${id}` }));
+  const takeAway = () => act((photos) => unlabel(photos, current?.name));
 
   useKeys((event) => {
     const keyed = labelForKey(event);
@@ -39,7 +40,7 @@ export function LabelBar({ ids }: { ids: number[] }) {
       if (event.key !== "a") return false;
       select(ids);
     } else if (keyed) give(keyed.family, keyed.word);
-    else if (isUnlabelKey(event)) act(unlabel);
+    else if (isUnlabelKey(event)) takeAway();
     else if (event.key === "Escape") clearSelection();
     else if (event.key === "m") findAlike();
     else if (event.key === "l") {
@@ -69,16 +70,16 @@ export function LabelBar({ ids }: { ids: number[] }) {
             <span>More like this</span>
           </button>
         )}
-        <button type="button" class="quiet shrinks" onClick={() => act(unlabel)}>
+        <button type="button" class="quiet shrinks" onClick={takeAway}>
           <Eraser />
           <span>Unlabel</span>
         </button>
       </div>
       {current && (
         <div class="chips">
-          {current.words.map(({ word }, index) => (
+          {byPlace(current).map((word) => (
             <button type="button" key={word} onClick={() => give(current.name, word)}>
-              {index < 9 && <kbd>{index + 1}</kbd>}
+              {keyOf(word, current) && <kbd>{keyOf(word, current)}</kbd>}
               <span class="clip">{word}</span>
             </button>
           ))}

@@ -1,6 +1,6 @@
 import { Check, ImageOff, Maximize2 } from "lucide-preact";
 import type { Tile } from "../api";
-import { isTaught, Outlines, tally } from "../boxes/Outlines";
+import { guessedIn, isTaught, Outlines, tally } from "../boxes/Outlines";
 import { Photo, Spinner } from "../parts/basics";
 import { amend } from "../route";
 import { family, objects } from "../store";
@@ -23,7 +23,9 @@ export function caption(tile: Tile): { kind: string; text: string; score?: numbe
   const [given, guesses] = [own(tile.labels, current?.name), own(tile.guesses, current?.name)];
   if (tile.error) return { kind: "bad", text: tile.error };
   if (tile.scene) {
-    const [taught, empty] = [tile.scene.boxes.some(isTaught), Object.keys(tile.labels).length > 0];
+    const { boxes } = tile.scene;
+    const guessed = boxes.some((box) => guessedIn(box).some((one) => one === current));
+    const [taught, empty] = [boxes.some(isTaught) && !guessed, Object.keys(tile.labels).length > 0];
     const text = empty ? "no object" : tally(tile.scene);
     return {
       kind: taught || empty ? "labelled" : text ? "guess" : "muted",
@@ -43,6 +45,7 @@ export function TileView({ id, tile, box, position, total, selected, current, on
   const score = said?.score === undefined ? "" : percent(said.score);
   const labelled = said?.kind === "labelled";
   const parts = [tile?.name ?? "Loading", labelled ? `labelled ${said.text}` : said?.text, score];
+  const boxes = tile?.scene?.boxes.filter((one) => !one.background).length ?? 0;
   const enlarge = () => amend({ photo: `${id}` });
   const click = (event: MouseEvent) =>
     (event.target as Element).closest(".enlarge") ? enlarge() : onClick(event);
@@ -61,9 +64,10 @@ export function TileView({ id, tile, box, position, total, selected, current, on
       onClick={click}
       onDblClick={enlarge}
     >
-      <span class="frame">
+      <span class={objects.value ? "frame whole" : "frame"}>
         {tile && (tile.error ? <ImageOff class="no-photo" /> : <Photo id={id} />)}
         {tile?.scene && <Outlines scene={tile.scene} />}
+        {boxes > 0 && <span class="total">{boxes}</span>}
       </span>
       {!objects.value && (
         <span class="tick">
@@ -76,7 +80,9 @@ export function TileView({ id, tile, box, position, total, selected, current, on
       <span class={`caption ${said?.kind ?? ""}`}>
         {labelled && <Check />}
         {said?.kind === "unsaved" && <Spinner />}
-        <span class="clip">{said?.text}</span>
+        <span class="clip" title={said?.text}>
+          {said?.text}
+        </span>
         <span class="figure">{score}</span>
       </span>
     </div>

@@ -1,5 +1,5 @@
-import { ChevronLeft, ChevronRight, Eraser, ScanSearch } from "lucide-preact";
-import { useMemo, useState } from "preact/hooks";
+import { ChevronLeft, ChevronRight, Eraser, ScanSearch, Trash2 } from "lucide-preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { address, type Corners, type Detail, type State } from "../api";
 import { BoxPanel } from "../boxes/BoxPanel";
 import { Canvas } from "../boxes/Canvas";
@@ -9,8 +9,8 @@ import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
 import { ScoreList } from "../parts/ScoreList";
 import { Toasts } from "../parts/Toasts";
 import { focusWordField, WordField } from "../parts/WordField";
-import { amend, go, route } from "../route";
-import { label, travel, unlabel } from "../store";
+import { amend } from "../route";
+import { change, complain, family, label, travel, unlabel } from "../store";
 import { cursor, listed } from "./selection";
 
 export function Viewer({ id, state }: { id: number; state: State }) {
@@ -19,6 +19,7 @@ export function Viewer({ id, state }: { id: number; state: State }) {
   // A label may move the photo in the grid behind, and the next one must still be the next.
   const ready = listed.value.length > 0;
   const ids = useMemo(() => listed.value, [ready]);
+  const wasAdded = useRef<number | undefined>(undefined);
   const place = ids.indexOf(id);
   const [previous, next] = place < 0 ? [] : [ids[place - 1], ids[place + 1]];
 
@@ -28,7 +29,9 @@ export function Viewer({ id, state }: { id: number; state: State }) {
     amend({ photo: `${to}` }, true);
   }
   const give = (family: string, word: string | null) => label([{ photos: [id], family, word }]);
-  const findAlike = () => go({ family: route.value.family, like: `${id}` });
+  const findAlike = () => amend({ like: `${id}`, photo: undefined });
+  const close = () => amend({ photo: undefined });
+  const remove = () => change("remove", { photos: [id] }).then(close, complain);
 
   useKeys((event) => {
     const keyed = !state.objects && labelForKey(event);
@@ -36,7 +39,7 @@ export function Viewer({ id, state }: { id: number; state: State }) {
       if (event.key.toLowerCase() !== "z") return false;
       travel(event.shiftKey ? "redo" : "undo");
     } else if (keyed) give(keyed.family, keyed.word);
-    else if (isUnlabelKey(event) && !state.objects) unlabel([id]);
+    else if (isUnlabelKey(event) && !state.objects) unlabel([id], family.value?.name);
     else if (event.key === "ArrowLeft") step(previous);
     else if (event.key === "ArrowRight") step(next);
     else if (event.key === "m") findAlike();
@@ -46,6 +49,11 @@ export function Viewer({ id, state }: { id: number; state: State }) {
   }, true);
 
   const tile = data?.tile;
+  // An undo may take away the very photo that is open.
+  useLayoutEffect(() => {
+    if (tile?.id === id && wasAdded.current === id && !tile.added) close();
+    wasAdded.current = tile?.added ? tile.id : undefined;
+  }, [tile]);
   const [choice, setChoice] = useState<{ id: number; box: Corners | undefined }>();
   const boxes = data?.tile.id === id &&
     data.tile.scene && {
@@ -55,7 +63,7 @@ export function Viewer({ id, state }: { id: number; state: State }) {
       onChoose: (box: Corners | undefined) => setChoice({ id, box }),
     };
   return (
-    <Dialog title={tile?.name ?? "Photo"} kind="viewer" onClose={() => amend({ photo: undefined })}>
+    <Dialog title={tile?.name ?? "Photo"} kind="viewer" onClose={close}>
       <div class="stage" tabIndex={-1} data-first>
         {!error && <Photo key={id} id={id} alt={tile?.name ?? "The photo"} large />}
         {boxes && <Canvas {...boxes} />}
@@ -95,7 +103,7 @@ export function Viewer({ id, state }: { id: number; state: State }) {
               {Object.keys(tile.labels).length > 0 && (
                 <button type="button" onClick={() => unlabel([id])}>
                   <Eraser />
-                  Unlabel
+                  {Object.keys(tile.labels).length > 1 ? "Take all labels away" : "Unlabel"}
                 </button>
               )}
             </div>
@@ -125,6 +133,14 @@ export function Viewer({ id, state }: { id: number; state: State }) {
             />
             <WordField onPick={give} />
           </>
+        )}
+        {tile?.added && (
+          <div class="row">
+            <button type="button" class="danger" onClick={remove}>
+              <Trash2 />
+              Remove this added photo
+            </button>
+          </div>
         )}
         <p class="path">{data?.path}</p>
       </div>

@@ -16,4 +16,12 @@ export function clearSelection() {
   if (selected.value.size) selected.value = new Set();
 }
 
+/** The photo that a key would label: the cursor's, if the user can see that it is. */
+export function underCursor(): number | undefined {
+  const tile = document.querySelector(`#grid:focus-visible #photo-${cursor.value}`);
+  const [own, view] = [tile, tile?.closest(".scroller")].map((one) => one?.getBoundingClientRect());
+  const middle = own && own.top + own.height / 2;
+  return middle && view && view.top < middle && middle < view.bottom ? cursor.value : undefined;
+}
+
 export const focusGrid = () => document.getElementById("grid")?.focus({ preventScroll: true });

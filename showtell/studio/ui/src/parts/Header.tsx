@@ -1,6 +1,7 @@
 import {
   Camera,
   Check,
+  CircleAlert,
   ClipboardCheck,
   CloudOff,
   Keyboard,
@@ -13,7 +14,7 @@ import {
 } from "lucide-preact";
 import type { State } from "../api";
 import { route } from "../route";
-import { failure, objects, saving, travel } from "../store";
+import { failure, objects, saving, travel, unsaved } from "../store";
 import { opening } from "../words/Sidebar";
 import { IconButton, Link, Spinner } from "./basics";
 
@@ -41,12 +42,14 @@ function switchTheme() {
 }
 
 function Saved({ state }: { state: State }) {
-  if (!state.families.length && !saving.value) return null;
+  if (!state.families.length && !saving.value && !unsaved.value) return null;
   const [icon, text] = failure.value
     ? [<CloudOff key="off" />, "Not connected"]
     : saving.value
       ? [<Spinner key="busy" />, "Saving"]
-      : [<Check key="done" />, "Saved"];
+      : unsaved.value
+        ? [<CircleAlert key="bad" />, "Last change not saved"]
+        : [<Check key="done" />, "Saved"];
   return (
     <span class="saved shrinks">
       {icon}
@@ -87,13 +90,13 @@ export function Header({ state }: { state: State }) {
       <div class="tools">
         <IconButton
           icon={Undo2}
-          label={`Undo ${state.undo ?? ""}`.trim()}
+          label={state.undo ? `Undo: ${state.undo}` : "Undo"}
           disabled={!state.undo}
           onClick={() => travel("undo")}
         />
         <IconButton
           icon={Redo2}
-          label={`Redo ${state.redo ?? ""}`.trim()}
+          label={state.redo ? `Redo: ${state.redo}` : "Redo"}
           disabled={!state.redo}
           onClick={() => travel("redo")}
         />

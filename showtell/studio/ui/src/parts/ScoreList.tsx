@@ -2,6 +2,7 @@ import { Check } from "lucide-preact";
 import type { Scores } from "../api";
 import { families, family, state } from "../store";
 import { own, spoken } from "../text";
+import { keyOf } from "../words/places";
 import { Meter } from "./basics";
 
 type Props = {
@@ -31,7 +32,7 @@ export function ScoreList({ answer, labels, verb, onPick, bestFirst }: Props) {
           <section key={one.name}>
             <h3>{one.name}</h3>
             {[...listed, null].map((word) => {
-              const key = word === null ? 0 : words.indexOf(word) + 1;
+              const key = word === null ? 0 : keyOf(word, one);
               const given = own(labels, one.name) === word;
               return (
                 <button
@@ -41,7 +42,7 @@ export function ScoreList({ answer, labels, verb, onPick, bestFirst }: Props) {
                   title={`${verb} “${spoken(word, one)}”`}
                   onClick={() => onPick(one.name, word)}
                 >
-                  {one === family.value && key < 10 ? <kbd>{key}</kbd> : <span />}
+                  {one === family.value && key !== undefined ? <kbd>{key}</kbd> : <span />}
                   <span class="name">
                     <span class="clip">{spoken(word, one)}</span>
                     {given && <Check />}

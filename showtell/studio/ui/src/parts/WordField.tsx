@@ -18,9 +18,12 @@ export function WordField({ onPick }: { onPick(family: string, word: string): vo
     event.preventDefault();
     if (typed) onPick(chosen.family, chosen.word);
     setText("");
+    // Or the field would swallow the keys that come next.
+    const form = (event.target as Element).closest("form");
+    if (typed && form?.contains(document.activeElement)) form.focus();
   };
   return (
-    <form class="word-field" onSubmit={pick(match ?? fresh)}>
+    <form class="word-field" tabIndex={-1} onSubmit={pick(match ?? fresh)}>
       <input
         name="word"
         aria-label="Label with a word"

@@ -37,8 +37,16 @@ export function IconButton({ icon: Icon, label, ...rest }: IconButtonProps) {
 }
 
 export function Submit(props: Children & { busy?: boolean; disabled?: boolean }) {
+  // A double click's second half would land on whatever form has come next.
+  const once = (event: MouseEvent) => event.detail > 1 && event.preventDefault();
   return (
-    <button type="submit" class="primary" disabled={props.disabled} aria-busy={props.busy}>
+    <button
+      type="submit"
+      class="primary"
+      onClick={once}
+      disabled={props.disabled}
+      aria-busy={props.busy}
+    >
       {props.busy && <Spinner />}
       {props.children}
     </button>

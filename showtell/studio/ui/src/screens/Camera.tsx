@@ -6,7 +6,7 @@ import { Empty, Problem, Submit } from "../parts/basics";
 import { labelForKey } from "../parts/labelKeys";
 import { ScoreList } from "../parts/ScoreList";
 import { WordField } from "../parts/WordField";
-import { addPhotos, families, label } from "../store";
+import { families, keepPicture } from "../store";
 
 const PAUSE_MS = 120;
 const NO_SCORES: Scores = { words: [], scores: {}, unfamiliar: false };
@@ -42,6 +42,10 @@ export function Camera() {
   useEffect(() => {
     if (!stream || !video.current) return;
     video.current.srcObject = stream;
+    stream.getVideoTracks()[0]?.addEventListener("ended", () => {
+      setStream(undefined);
+      setProblem("The camera has gone. Plug it in, and start it again.");
+    });
     let running = true;
     (async () => {
       while (running) {
@@ -49,7 +53,7 @@ export function Camera() {
         try {
           const scores = frame && (await post<Scores>("scores", frame));
           if (scores && running) setAnswer(scores);
-          setProblem(undefined);
+          if (running) setProblem(undefined);
         } catch (error) {
           setProblem(messageOf(error));
         }
@@ -63,11 +67,10 @@ export function Camera() {
     };
   }, [stream]);
 
-  async function keep(family: string, word: string | null) {
-    const frame = stream && (await frameOf(video.current));
-    if (!frame) return setProblem("Start the camera first.");
-    const photos = await addPhotos([new File([frame], "camera.jpg")]);
-    if (photos.length) await label([{ photos, family, word }]);
+  function keep(family: string, word: string | null) {
+    if (!stream || !video.current?.videoWidth) return setProblem("Start the camera first.");
+    const picture = frameOf(video.current).then((frame) => new File([frame ?? ""], "camera.jpg"));
+    keepPicture(picture, family, word);
   }
 
   useKeys((event) => {

@@ -1,6 +1,6 @@
 import { ClipboardCheck } from "lucide-preact";
 import { address, type Check as Checked, type Corners, type Family } from "../api";
-import { Outline, Overlay } from "../boxes/Outlines";
+import { CloseUp } from "../boxes/Outlines";
 import { useAnswer, useTiles } from "../hooks";
 import { Empty, Link, Loading, Meter, PhotoLink, Problem } from "../parts/basics";
 import { route } from "../route";
@@ -109,12 +109,7 @@ function Suspects({ checked: { suspects }, family }: Props) {
   const tileOf = useTiles(suspects.map(({ id }) => id));
   function outline(id: number, box: Corners | null) {
     const scene = tileOf(id)?.scene;
-    if (!scene || !box) return null;
-    return (
-      <Overlay scene={scene}>
-        <Outline box={box} scene={scene} kind="hue hue-1 solid" />
-      </Overlay>
-    );
+    return scene && box && <CloseUp id={id} box={box} scene={scene} />;
   }
   function correct(id: number, box: Corners | null, word: string | null) {
     if (box) labelBoxes(id, [{ box, family: family.name, word }]);
@@ -144,7 +139,9 @@ function Suspects({ checked: { suspects }, family }: Props) {
                 <button
                   type="button"
                   class="quiet"
-                  onClick={() => (box ? unlabelBox(id, box) : unlabel([id]))}
+                  onClick={() =>
+                    box ? unlabelBox(id, box, family.name) : unlabel([id], family.name)
+                  }
                 >
                   Unlabel
                 </button>
@@ -157,11 +154,21 @@ function Suspects({ checked: { suspects }, family }: Props) {
   );
 }
 
+/** How well objects are found, whatever their words. */
+function finding({ finding }: Checked): string {
+  if (!finding) return "Label objects in two photos or more to see how many it finds by itself.";
+  const recall = `By itself it finds ${percent(finding.recall)} of the ${count(finding.examples, "labelled object")}`;
+  if (finding.precision === null) return `${recall}.`;
+  return `${recall}, and ${percent(finding.precision)} of what it finds are labelled objects.`;
+}
+
 export function Check({ family }: { family: Family }) {
   const { data, error, loading } = useAnswer<Checked>(address("check", { family: family.name }));
   if (error) return <Problem>{error}</Problem>;
   if (!data || loading) return <Loading>Cross-validating…</Loading>;
   const { whole } = data;
+  if (objects.value && !whole)
+    return <p class="headline">{finding(data)} With a second word, its words are checked too.</p>;
   if (!whole || !sum(data.cells)) {
     return (
       <Empty icon={ClipboardCheck} title="Too few labels to check against">
@@ -186,9 +193,7 @@ export function Check({ family }: { family: Family }) {
               .slice(0, 5)
               .map(([first, second]) => `“${first}” from “${second}”`)
               .join(", or ")}.`}
-          {objects.value && " That is of their words, given their boxes."}
-          {data.finding &&
-            ` By itself it finds ${percent(data.finding.recall)} of the objects, and ${percent(data.finding.precision)} of what it finds are labelled objects.`}
+          {objects.value && ` That is of their words, given their boxes. ${finding(data)}`}
           {data.elsewhere > 0 &&
             ` ${number(data.elsewhere)} are not in this studio’s folders, and cannot be shown.`}
         </span>

@@ -2,7 +2,7 @@ import { Box, Check, Copy, Download, FolderTree, type LucideIcon, Sheet, Tag } f
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { address, type Exported, type Family, post, type State } from "../api";
-import { useAction } from "../hooks";
+import { useAction, useAnswer } from "../hooks";
 import { IconButton, Problem, Submit } from "../parts/basics";
 import { complain, toast } from "../store";
 import { count } from "../text";
@@ -55,12 +55,12 @@ type Props = {
 };
 
 function Way({ kind, icon: Icon, title, action, family, disabled, children, after }: Props) {
-  const [made, setMade] = useState<Exported>();
+  const [latest, setMade] = useState<Exported>();
+  const earlier = useAnswer<Exported[]>(address("exports"), "").data;
   const { busy, error, submit } = useAction();
-  const make = async () => {
-    setMade(undefined);
-    setMade(await post<Exported>("exports", { kind, family }));
-  };
+  const made =
+    busy || error ? undefined : (latest ?? earlier?.findLast((one) => one.kind === kind));
+  const make = async () => setMade(await post<Exported>("exports", { kind, family }));
   return (
     <section class={`panel way ${kind}`} aria-label={title}>
       <h2>
@@ -110,8 +110,8 @@ export function Export({ state, family }: { state: State; family: Family }) {
         after={(made) => <Snippet code={snippet(made?.path ?? "model.onnx", state.objects)} />}
       >
         One ONNX file that takes a photo and gives its {state.objects ? "objects" : "words"}, with
-        no need of showtell. It is checked against the studio’s answers as it is written, which may
-        take a minute. It holds summaries of the photos that you labelled.
+        no need of showtell. It is then tried on some of your photos, which may take a minute. It
+        holds summaries of the photos that you labelled.
       </Way>
       <Way
         kind="labels"
@@ -124,7 +124,6 @@ export function Export({ state, family }: { state: State; family: Family }) {
         guesses.
       </Way>
       <Way
-        key={family.name}
         kind="folders"
         icon={FolderTree}
         title="Sorted folders"

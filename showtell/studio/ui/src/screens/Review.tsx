@@ -1,17 +1,21 @@
-import { signal } from "@preact/signals";
 import { Check, CheckCheck, PartyPopper } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { address, type Family, type State, type Tile } from "../api";
 import { useAction, useAnswer, useKeys, useTiles } from "../hooks";
 import { Empty, Link, Loading, PhotoLink, Problem, Submit } from "../parts/basics";
-import { labelForKey } from "../parts/labelKeys";
-import { label } from "../store";
+import { isMeant, labelForKey } from "../parts/labelKeys";
+import { change, complain, label, state, undone } from "../store";
 import { count, own, percent, spoken } from "../text";
 
 const SKIP = -2;
-const MOST_SKIPPED = 1000;
-/** Photos that the user cannot judge. They are not offered again until the page is reloaded. */
-const skipped = signal<number[]>([]);
+
+const isSkipped = (id: number) => state.value?.skipped.includes(id);
+
+/** On a closed list, these keys would choose, and so save, every word that they pass. */
+function holdStill(event: KeyboardEvent) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (/^(Arrow.+|Page.+|Home|End|\S)$/.test(event.key)) event.preventDefault();
+}
 
 type CardProps = { first: Tile; given: string | null | undefined; family: Family };
 
@@ -23,15 +27,16 @@ function Card({ first: { id, name, guesses }, given, family }: CardProps) {
   );
   const give = (word: string | null) =>
     label([{ photos: [id], family: family.name, word }], { reviewed: true });
-  const passed = given === undefined && skipped.value.includes(id);
+  const passed = given === undefined && isSkipped(id);
   function choose(place: number) {
-    if (place === SKIP) skipped.value = [...skipped.value, id].slice(-MOST_SKIPPED);
+    if (place === SKIP) change("skip", { photos: [id] }).catch(complain);
     else give(rest[place] ?? null);
   }
   return (
     <li
       class={given !== undefined ? "card done" : passed ? "card skipped" : "card"}
       data-photo={id}
+      tabIndex={-1}
       aria-label={name}
     >
       <PhotoLink id={id} name={name} />
@@ -52,6 +57,7 @@ function Card({ first: { id, name, guesses }, given, family }: CardProps) {
         aria-label={`Another word for ${name}`}
         class={given !== undefined && rest.includes(given) ? "chosen" : undefined}
         value={passed ? SKIP : given === undefined ? -1 : rest.indexOf(given)}
+        onKeyDown={holdStill}
         onChange={(event) => choose(Number(event.currentTarget.value))}
       >
         <option value={-1} disabled>
@@ -72,7 +78,7 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
   const tileOf = useTiles(tiles.map(({ id }) => id));
   const { busy, submit } = useAction();
   const given = (id: number) => own(tileOf(id)?.labels, family.name);
-  const left = tiles.filter(({ id }) => given(id) === undefined && !skipped.value.includes(id));
+  const left = tiles.filter(({ id }) => given(id) === undefined && !isSkipped(id));
 
   async function accept() {
     const best = (tile: Tile) => own(tile.guesses, family.name)?.[0]?.word ?? null;
@@ -86,24 +92,38 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
     onDone();
   }
 
+  const cards = useRef<HTMLUListElement>(null);
+  const focus = (card: Element | null | undefined) => (card as HTMLElement | null)?.focus();
+  useLayoutEffect(() => {
+    if (!document.querySelector("dialog[open]")) focus(cards.current?.firstElementChild);
+  }, []);
+
   useKeys((event) => {
-    const keyed = labelForKey(event);
     const card = (event.target as Element).closest<HTMLElement>("[data-photo]");
-    if (!keyed || !card) return false;
-    label([{ photos: [Number(card.dataset.photo)], ...keyed }], { reviewed: true });
-    card.nextElementSibling?.querySelector("button")?.focus();
+    const keyed = labelForKey(event);
+    if (event.ctrlKey || event.metaKey) return false;
+    if (event.key.toLowerCase() === "a" && isMeant(event)) submit(accept)(event);
+    else if (event.key === "ArrowRight") focus(card?.nextElementSibling);
+    else if (event.key === "ArrowLeft") focus(card?.previousElementSibling);
+    else if (keyed && card) {
+      label([{ photos: [Number(card.dataset.photo)], ...keyed }], { reviewed: true });
+      focus(card.nextElementSibling);
+    } else return false;
     return true;
   });
 
   return (
     <>
-      <ul class="cards">
+      <ul class="cards" ref={cards}>
         {tiles.map((tile) => (
           <Card key={tile.id} first={tile} given={given(tile.id)} family={family} />
         ))}
       </ul>
       <form class="footer" onSubmit={submit(accept)}>
         <span class="muted">{count(family.taught, "photo")} labelled so far</span>
+        <kbd class="wide-only" title="The key that accepts them">
+          A
+        </kbd>
         <Submit busy={busy}>
           {!busy && <CheckCheck />}
           {left.length
@@ -116,30 +136,41 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
 }
 
 export function Review({ state, family }: { state: State; family: Family }) {
-  const [{ round, skip }, setRound] = useState({ round: 0, skip: skipped.peek() });
+  const [round, setRound] = useState(0);
   const [starved, setStarved] = useState(false);
-  const url = address("queue", { family: family.name, skip, round });
-  const stamp = `${family.words.map(({ word }) => word)} ${starved && [state.waiting, state.version]}`;
+  const url = address("queue", { family: family.name, round });
+  const stamp = `${family.words.map(({ word }) => word)} ${starved && [state.waiting, state.version, state.skipped]}`;
   const { data, error, loading } = useAnswer<Tile[]>(url, stamp);
+
+  // An undo brings back the batch that it was of.
+  const past = useRef<Tile[][]>([]);
+  const [back, setBack] = useState<Tile[]>();
+  const photos = undone.value?.photos;
+  useLayoutEffect(() => {
+    const batch = [...past.current, (loading ? back : (back ?? data)) ?? []].findLast((tiles) =>
+      tiles.some(({ id }) => photos?.includes(id)),
+    );
+    if (batch) setBack(batch);
+  }, [photos]);
+
   if (data?.length === 0 && !starved) setStarved(true);
   if (error) return <Problem>{error}</Problem>;
-  if (!data || loading) return <Loading>Choosing photos…</Loading>;
-  if (data.length) {
-    if (starved) setStarved(false);
-    return (
-      <Batch
-        key={url}
-        tiles={data}
-        family={family}
-        onDone={() => setRound({ round: round + 1, skip: skipped.value })}
-      />
-    );
+  const tiles = back ?? (loading ? undefined : data);
+  if (!tiles) return <Loading>Choosing photos…</Loading>;
+  if (tiles.length) {
+    if (starved && data?.length) setStarved(false);
+    const next = () => {
+      past.current.push(tiles);
+      setBack(undefined);
+      setRound(round + 1);
+    };
+    return <Batch key={`${url} ${tiles[0]?.id}`} tiles={tiles} family={family} onDone={next} />;
   }
   if (state.waiting) return <Loading>Waiting for photos to be looked at…</Loading>;
   return (
     <Empty icon={PartyPopper} title="Nothing is left to review">
       <p>
-        Every photo has a label for “{family.name}”{skip.length > 0 && ", or was skipped"}.
+        Every photo has a label for “{family.name}”{state.skipped.length > 0 && ", or was skipped"}.
       </p>
       <Link to={{ screen: "check", family: family.name }}>See how well it does</Link>
     </Empty>

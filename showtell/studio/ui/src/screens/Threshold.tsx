@@ -34,54 +34,82 @@ function Slider({ word, curve }: { word: string; curve: Curve }) {
       .filter((at) => ratio(at) !== null)
       .map((at) => `${100 * at.threshold},${100 - 100 * (ratio(at) ?? 0)}`)
       .join(" ");
-  const save = (threshold: number | null) =>
-    submit(() => change("threshold", { word, threshold }, `Saved the threshold of “${word}”.`));
+  const [wanted, setWanted] = useState(Math.round(100 * (curve.recall ?? 0.9)));
+  const save = (target: { threshold?: number; recall?: number }) =>
+    submit(() => change("threshold", { word, ...target }));
   const start = points.findIndex((at) => at.threshold >= now.threshold - 1e-6);
   const usual = place === undefined && curve.threshold === null;
   return (
-    <form class="stack" onSubmit={save(shown.threshold)}>
-      <div class="legend">
-        <span class="precision">Precision {percent(precision(shown))}</span>
-        <span class="recall">Recall {percent(recall(shown))}</span>
-      </div>
-      <svg class="curve" viewBox="1 0 98 100" preserveAspectRatio="none" aria-hidden="true">
-        <path class="rule" d="M1 0H99M1 50H99M1 100H99" />
-        <polyline class="precision" points={line(precision)} />
-        <polyline class="recall" points={line(recall)} />
-        {!usual && <path class="mark" d={`M${100 * shown.threshold} 0V100`} />}
-      </svg>
-      <label>
-        <input
-          type="range"
-          min={0}
-          max={points.length - 1}
-          value={place ?? (start < 0 ? points.length - 1 : start)}
-          aria-label={`Threshold of ${word}`}
-          aria-valuetext={percent(shown.threshold)}
-          onInput={(event) => setPlace(event.currentTarget.valueAsNumber)}
-        />
-        {usual
-          ? "No threshold is set: a photo gets the word that scores best."
-          : `A photo is “${word}” from a score of ${percent(shown.threshold)}.`}
-      </label>
-      <dl class="figures" aria-live="polite">
-        <Figure title="Found" now={now.hits} then={shown.hits} good={1} />
-        <Figure title="Missed" now={examples - now.hits} then={examples - shown.hits} good={-1} />
-        <Figure title="False alarms" now={now.false_alarms} then={shown.false_alarms} good={-1} />
-        <Figure title="In the library" now={now.matches} then={shown.matches} />
-      </dl>
-      <Problem>{error}</Problem>
-      <div class="row end">
-        {curve.threshold !== null && (
-          <button type="button" onClick={save(null)}>
-            Remove the threshold
-          </button>
-        )}
-        <Submit busy={busy} disabled={place === undefined}>
-          Use this threshold
-        </Submit>
-      </div>
-    </form>
+    <>
+      <form class="stack" onSubmit={save({ threshold: shown.threshold })}>
+        <div class="legend">
+          <span class="precision">Precision {percent(precision(shown))}</span>
+          <span class="recall">Recall {percent(recall(shown))}</span>
+        </div>
+        <svg class="curve" viewBox="1 0 98 100" preserveAspectRatio="none" aria-hidden="true">
+          <path class="rule" d="M1 0H99M1 50H99M1 100H99" />
+          <polyline class="precision" points={line(precision)} />
+          <polyline class="recall" points={line(recall)} />
+          {!usual && <path class="mark" d={`M${100 * shown.threshold} 0V100`} />}
+        </svg>
+        <label>
+          <input
+            type="range"
+            min={0}
+            max={points.length - 1}
+            value={place ?? (start < 0 ? points.length - 1 : start)}
+            aria-label={`Threshold of ${word}`}
+            aria-valuetext={percent(shown.threshold)}
+            onInput={(event) => setPlace(event.currentTarget.valueAsNumber)}
+          />
+          {usual
+            ? "No threshold is set: a photo gets the word that scores best."
+            : `A photo is “${word}” from a score of ${percent(shown.threshold)}.`}
+        </label>
+        <dl class="figures" aria-live="polite">
+          <Figure title="Found" now={now.hits} then={shown.hits} good={1} />
+          <Figure title="Missed" now={examples - now.hits} then={examples - shown.hits} good={-1} />
+          <Figure title="False alarms" now={now.false_alarms} then={shown.false_alarms} good={-1} />
+          <Figure title="In the library" now={now.matches} then={shown.matches} />
+        </dl>
+        {Object.entries(shown.recalls)
+          .filter(([other, share]) => share !== now.recalls[other])
+          .map(([other, share]) => (
+            <p class="note" key={other}>
+              The recall of “{other}” would go from {percent(now.recalls[other] ?? null)} to{" "}
+              {percent(share)}.
+            </p>
+          ))}
+        <Problem>{error}</Problem>
+        <div class="row end">
+          {curve.threshold !== null && (
+            <button type="button" onClick={save({})}>
+              Remove the threshold
+            </button>
+          )}
+          <Submit busy={busy} disabled={place === undefined}>
+            Use this threshold
+          </Submit>
+        </div>
+      </form>
+      <form class="row recall-form" onSubmit={save({ recall: wanted / 100 })}>
+        <label class="inline grow">
+          {curve.recall
+            ? "As labels come, recall is kept at"
+            : "Or, as labels come, keep recall at"}
+          <input
+            type="number"
+            required
+            min={1}
+            max={100}
+            value={wanted}
+            onInput={(event) => setWanted(event.currentTarget.valueAsNumber)}
+          />
+          %
+        </label>
+        <button type="submit">Keep this recall</button>
+      </form>
+    </>
   );
 }
 
@@ -110,7 +138,9 @@ export function Threshold({ family, words }: { family: Family; words: Quality[] 
         </label>
       </div>
       <Problem>{error}</Problem>
-      {data && !loading && <Slider key={`${word} ${data.threshold}`} word={word} curve={data} />}
+      {data && !loading && (
+        <Slider key={`${word} ${data.threshold} ${data.recall}`} word={word} curve={data} />
+      )}
       {loading && <Loading>Loading…</Loading>}
     </section>
   );

@@ -19,9 +19,10 @@ export function DefineDialog({ state, word, onClose }: Props) {
   const [first, second] = state.families.flatMap((one) => one.words.filter((w) => w.learned));
   const example = second ? `${first?.word} or ${second.word}` : `not ${first?.word}`;
   const read = data && !data.error ? data : undefined;
+  const replacing = read?.replaces && !loading && read.word !== word;
 
   async function define() {
-    await change("define", { sentence }, "Saved the definition.");
+    await change("define", { sentence, replaces: replacing ? read.word : word });
     onClose();
     if (read && !loading) go({ family: route.value.family, word: read.word });
   }
@@ -50,6 +51,14 @@ export function DefineDialog({ state, word, onClose }: Props) {
                 </code>{" "}
                 fits {count(read.ids.length, "photo")}
               </p>
+              {replacing && (
+                <p class="note">
+                  This replaces{" "}
+                  <code>
+                    {read.word} = {read.replaces}
+                  </code>
+                </p>
+              )}
               <div class="mosaic">
                 {read.ids.slice(0, PHOTOS_SHOWN).map((id) => (
                   <span class="frame" key={id}>
@@ -66,7 +75,9 @@ export function DefineDialog({ state, word, onClose }: Props) {
         </div>
         <Problem>{saving.error}</Problem>
         <div class="row end">
-          <Submit busy={saving.busy}>Save the word</Submit>
+          <Submit busy={saving.busy}>
+            {replacing ? `Replace “${read.word}”` : "Save the word"}
+          </Submit>
         </div>
       </form>
     </Dialog>

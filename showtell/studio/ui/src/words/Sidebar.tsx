@@ -60,7 +60,7 @@ function WordRow({ word, family, matches, taught }: RowProps) {
 }
 
 export function Sidebar({ state }: { state: State }) {
-  const { family, show, word, label } = route.value;
+  const { family, show, word, label, text, where, like } = route.value;
   const learned = state.families.some((one) => one.words.some((w) => w.learned));
   const filters = FILTERS.filter(
     (one) => state.counts[one.name] || (one.always && !(state.objects && "wholePhotos" in one)),
@@ -77,7 +77,10 @@ export function Sidebar({ state }: { state: State }) {
         </li>
         {filters.map((filter) => (
           <li key={filter.name}>
-            <Link to={{ family, show: filter.name }} current={show === filter.name}>
+            <Link
+              to={{ family, text, where, like, show: filter.name }}
+              current={show === filter.name}
+            >
               <filter.icon />
               <span class="clip">{filter.title}</span>
               <span class="figure">{number(state.counts[filter.name])}</span>

@@ -7,13 +7,31 @@ import { go } from "../route";
 import { change, families, family, objects, open } from "../store";
 import { count } from "../text";
 
-/** Commas part words, but for those in a description, which runs to a semicolon or a line's end. */
+/** Commas part words. With semicolons, only those do, so that a description can hold commas. */
 function wordsIn(text: string): string[] {
-  return text
-    .split(/[;\n]/)
-    .flatMap((line) => line.match(/[^,:]+(:.*)?/g) ?? [])
-    .map((word) => word.trim())
-    .filter(Boolean);
+  const parts = text.includes(";")
+    ? text.split(";").flatMap((line) => line.match(/[^,:]+(:.*)?/g) ?? [])
+    : text.split(",");
+  return parts.map((word) => word.trim()).filter(Boolean);
+}
+
+function Reading({ words }: { words: string[] }) {
+  if (!words.length) return null;
+  return (
+    <p class="muted reading" aria-live="polite">
+      Read as {count(words.length, "word")}:
+      {words.map((one) => {
+        const [word, description] = one.split(/:\s+(.*)/);
+        return (
+          <span key={one}>
+            {" "}
+            <code>{word}</code>
+            {description && ` (${description})`}
+          </span>
+        );
+      })}
+    </p>
+  );
 }
 
 function TellForm({ action, home }: { action: string; home: string }) {
@@ -21,9 +39,7 @@ function TellForm({ action, home }: { action: string; home: string }) {
   const [name, setName] = useState(home);
   const [{ busy, error, submit }, list] = [useAction(), useId()];
   async function tell() {
-    const words = wordsIn(text);
-    const body = { words, family: name.trim() || null };
-    await change("tell", body, `Added ${count(words.length, "word")}.`);
+    await change("tell", { words: wordsIn(text), family: name.trim() || null });
     open.value = undefined;
     const told = name.trim().toLowerCase();
     go({ family: (families.value.find((f) => f.name === told) ?? families.value.at(-1))?.name });
@@ -56,6 +72,7 @@ function TellForm({ action, home }: { action: string; home: string }) {
         {families.value.map((one) => one.choice && <option key={one.name} value={one.name} />)}
       </datalist>
       <Submit busy={busy}>{busy ? "Reading the names…" : action}</Submit>
+      <Reading words={wordsIn(text)} />
       {busy && (
         <p class="muted patience" role="status">
           The first time, the model’s text side has to load, which may take a minute.
@@ -102,7 +119,8 @@ export function TellDialog({ onClose }: { onClose(): void }) {
     <Dialog title="Add words" onClose={onClose}>
       <p class="muted">
         Words of one kind make a family, and a photo gets at most one of them. Name another kind to
-        start another family. A name may have a description: <code>body: a baby’s bodysuit</code>
+        start another family. A name may have a description: <code>body: a baby’s bodysuit</code>.
+        If one holds commas, part the names with semicolons.
       </p>
       <TellForm action="Add" home={family.value?.choice ? family.value.name : ""} />
     </Dialog>
