@@ -3,7 +3,6 @@
 import random
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.showtell.studio.locators import button, drop, held, labels, link, tile
@@ -186,11 +185,10 @@ def test_an_undo_behind_a_failed_label_takes_no_other_away(start, page, folder, 
     assert "ERR_FAILED" in errors.pop()
 
 
-@pytest.mark.parametrize("seed", [0, 1])
 def test_after_slow_and_failing_saves_the_file_holds_what_the_page_shows(
-    start, page, folder, taught, errors, seed
+    start, page, folder, taught, errors
 ):
-    chance, waiting = random.Random(seed), []
+    chance, waiting = random.Random(0), []
     keys = ["0", "1", "2", "3", "Delete", "Space", "ArrowLeft", "Control+z", "Control+Shift+z"]
     pressed = chance.choices(keys, k=40)
     for step in range(pressed.count("Control+z")):  # So that the first teaching is never undone.

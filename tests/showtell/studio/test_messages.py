@@ -6,7 +6,9 @@ import attrs
 import pytest
 from playwright.sync_api import expect
 
+from core import ShowtellError
 from showtell.words.inference.exported import ExportedModel
+from tests.showtell.hosts import Exportable
 from tests.showtell.studio.locators import assert_accessible, button, enter, held, link, shows, tile
 
 
@@ -34,6 +36,20 @@ def test_a_server_that_does_not_answer_is_not_called_saved(start, page, folder, 
         page.clock.fast_forward(6000)
         expect(page.locator(".saved")).to_have_text("Not connected")
     expect(page.locator(".saved")).to_have_text("Saved")
+
+
+def test_a_failed_first_download_is_named_and_tried_again(start, page, folder, monkeypatch):
+    def offline(*_):
+        raise ShowtellError("The model cannot be downloaded. Check the network.")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Exportable, "plan", lambda _: ["download a model"])
+        patched.setattr(Exportable, "perceive", offline)
+        page.goto(start(folder, wait=False).address)
+        expect(page.get_by_role("alert")).to_contain_text("cannot be downloaded")
+    button(page, "Try again").click()
+    expect(tile(page, "broken.png")).to_contain_text("not an image")
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_a_definition_is_previewed_as_it_would_be_saved(start, page, folder, taught):

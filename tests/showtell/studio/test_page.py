@@ -16,6 +16,7 @@ from tests.showtell.studio.locators import (
     assert_accessible,
     button,
     enter,
+    held,
     labels,
     link,
     shows,
@@ -164,14 +165,12 @@ def test_photos_are_labelled_by_keyboard_alone_with_undo_and_redo(start, page, f
 def test_a_label_shows_at_once_and_goes_again_if_it_cannot_be_saved(
     start, page, folder, taught, errors
 ):
-    held = []
-    page.route("**/api/label?*", lambda route: held.append(route))
     page.goto(start(folder).address)
     tile(page, "blue-left-3").click()
-    page.keyboard.press("3")
-    expect(tile(page, "blue-left-3").locator(".unsaved")).to_have_text("red")
-    expect(page.locator(".saved")).to_have_text("Saving")
-    held[0].abort()
+    with held(page, "label", fail=True):
+        page.keyboard.press("3")
+        expect(tile(page, "blue-left-3").locator(".unsaved")).to_have_text("red")
+        expect(page.locator(".saved")).to_have_text("Saving")
     expect(page.locator(".toast.bad")).to_contain_text("not answering")
     expect(tile(page, "blue-left-3").locator(".guess")).to_contain_text("blue")
     assert "ERR_FAILED" in errors.pop()

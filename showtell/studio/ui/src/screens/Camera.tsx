@@ -42,11 +42,12 @@ export function Camera() {
   useEffect(() => {
     if (!stream || !video.current) return;
     video.current.srcObject = stream;
+    let running = true;
     stream.getVideoTracks()[0]?.addEventListener("ended", () => {
+      running = false;
       setStream(undefined);
       setProblem("The camera has gone. Plug it in, and start it again.");
     });
-    let running = true;
     (async () => {
       while (running) {
         const frame = document.hidden ? null : await frameOf(video.current);
@@ -55,7 +56,7 @@ export function Camera() {
           if (scores && running) setAnswer(scores);
           if (running) setProblem(undefined);
         } catch (error) {
-          setProblem(messageOf(error));
+          if (running) setProblem(messageOf(error));
         }
         await new Promise((done) => setTimeout(done, PAUSE_MS));
       }

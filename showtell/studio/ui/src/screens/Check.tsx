@@ -22,7 +22,7 @@ function Qualities({ checked }: Props) {
         <thead>
           <tr>
             <th scope="col">Word</th>
-            <th scope="col">{objects.value ? "Objects" : "Photos"}</th>
+            <th scope="col">{objects.value ? "Boxes" : "Photos"}</th>
             <th scope="col">
               Precision <small>right when it says so</small>
             </th>
@@ -167,7 +167,7 @@ export function Check({ family }: { family: Family }) {
   if (error) return <Problem>{error}</Problem>;
   if (!data || loading) return <Loading>Cross-validating…</Loading>;
   const { whole } = data;
-  if (objects.value && !whole)
+  if (objects.value && family.words.filter((one) => one.learned).length === 1)
     return <p class="headline">{finding(data)} With a second word, its words are checked too.</p>;
   if (!whole || !sum(data.cells)) {
     return (
