@@ -11,10 +11,9 @@ from plugins.learners.lda.corrections import Array, logits
 
 LEAD = 3.0
 """In logits, on its own photos."""
-BEYOND_OTHERS = 0.25
-"""It begins this far along from the most alike of the other photos to its own."""
-WITH_FEW_OTHERS, ENOUGH_OTHERS = 0.9, 10
-"""The same, when there are fewer other photos than this to go by."""
+KIN, BEYOND = (0, 8), (0.9, 0.25)
+"""It begins some way along from the most alike of the other photos to its own. With no photo of
+the same guess to go by, that is nearly all the way, and with eight it is a quarter."""
 
 
 def near_only(layer: Array, own: Array, others: Array, library: Array) -> Array:
@@ -26,9 +25,10 @@ def near_only(layer: Array, own: Array, others: Array, library: Array) -> Array:
     top, rivals = float((own @ direction).min()), (others @ direction).tolist()
     if len(library):  # A few of these may truly have the word.
         rivals.append(float(np.quantile(library @ direction, 0.97)))
-    along = BEYOND_OTHERS if known >= ENOUGH_OTHERS else WITH_FEW_OTHERS
+    host = logits(layer, own).mean(axis=0).argmax()
+    kin = sum((logits(layer, photos).argmax(axis=1) == host).sum() for photos in (others, library))
+    along = float(np.interp(kin, KIN, BEYOND))
     edge = (nearest := max(rivals, default=0)) + along * (top - nearest)
     # A mislabelled copy of another photo leaves no room, and the word keeps to its own.
     slope = LEAD / max(top - edge, 0.01)
-    host = logits(layer, own).mean(axis=0).argmax()
     return np.asarray(layer[host] + np.append(slope * direction, LEAD - slope * top))
