@@ -1,4 +1,4 @@
-"""Create ML's JSON: a box is its centre, width and height, in pixels."""
+"""Create ML's JSON: a box is its centre, width and height, in pixels or fractions."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 from showtell_lib.sources.box_formats.drawings import Drawing, Shape, named, parsing
 from showtell_lib.sources.box_formats.pairing import photos_named
 from showtell_lib.sources.boxes.geometry import corners
+from showtell_lib.sources.boxes.placing import LARGEST_FRACTION
 from showtell_lib.sources.reading import Reading
 
 _NEEDS = "A record needs an image, and an annotation a label and x, y, width and height."
@@ -27,10 +28,15 @@ def read_create_ml(file: Path, records: Sequence[Any], reading: Reading) -> Iter
         lowered = [{key.lower(): value for key, value in record.items()} for record in records]
         names = [next(filter(None, map(record.get, _IMAGE)), "") for record in lowered]
         photos = photos_named(file, names, reading)
+        drawn = []
         for name, record in zip(names, lowered, strict=True):
             objects = record.get("annotations", record.get("annotation"))
             shapes = None if objects is None else [_shape(one, name) for one in objects]
-            yield Drawing(photos[name], name, shapes)
+            drawn.append((name, shapes))
+        numbers = (n for _, shapes in drawn for shape in shapes or () for n in shape.box or ())
+        fractions = not any(n >= LARGEST_FRACTION for n in numbers)
+        for name, shapes in drawn:
+            yield Drawing(photos[name], name, shapes, fractions=fractions)
 
 
 def _shape(annotation: Mapping[str, Any], place: str) -> Shape:

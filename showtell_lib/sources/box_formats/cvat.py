@@ -21,16 +21,12 @@ def read_cvat(file: Path, reading: Reading) -> Iterator[Drawing]:
     if attributes := {one.get("name") for one in root.iterfind("*/*/attribute[@name]")}:
         reading.notes.append(f"The attributes {listed(sorted(map(str, attributes)))} are not read.")
     with parsing(file, "CVAT XML", _NEEDS):
-        subsets = {image: image.get("subset", "") for image in root.findall("image")}
-        images = training_set(subsets, reading)
-        # A project keeps each subset's photos in a folder of its own.
+        subsets = {one: one.get("subset", "") for one in root if one.tag in ("image", "track")}
+        taught = training_set(subsets, reading)
         names = {
-            image: f"{subsets[image]}/{image.attrib['name']}"
-            if subsets[image] and (file.parent / "images" / subsets[image]).is_dir()
-            else image.attrib["name"]
-            for image in images
+            one: _in_subset(one.attrib["name"], one, file) for one in taught if one.tag == "image"
         }
-        frames = _frames(root)
+        frames = _frames([one for one in taught if one.tag == "track"], file)
         photos = photos_named(file, [*names.values(), *frames], reading)
         for image, name in names.items():
             shapes = [_shape(one, one.attrib["label"], name) for one in image if one.tag != "tag"]
@@ -40,13 +36,19 @@ def read_cvat(file: Path, reading: Reading) -> Iterator[Drawing]:
         yield from (Drawing(photos[name], name, shapes) for name, shapes in frames.items())
 
 
-def _frames(root: Element) -> dict[str, list[Shape]]:
+def _in_subset(name: str, element: Element, file: Path) -> str:
+    """A project keeps each subset's photos in a folder of its own."""
+    subset = element.get("subset")
+    return f"{subset}/{name}" if subset and (file.parent / "images" / subset).is_dir() else name
+
+
+def _frames(tracks: list[Element], file: Path) -> dict[str, list[Shape]]:
     """The tracks' shapes, by the name that CVAT gives a frame's picture."""
     frames = defaultdict(list)
-    for track in root.findall("track"):
+    for track in tracks:
         for one in track:
             if one.get("outside") != "1":
-                name = f"frame_{int(one.attrib['frame']):06}"
+                name = _in_subset(f"frame_{int(one.attrib['frame']):06}", track, file)
                 frames[name].append(_shape(one, track.attrib["label"], name))
     return frames
 

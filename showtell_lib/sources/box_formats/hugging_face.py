@@ -7,6 +7,7 @@ from typing import Any
 
 from showtell_lib.sources.box_formats.drawings import Drawing, Shape, named, parsing, stated_size
 from showtell_lib.sources.box_formats.pairing import photos_named
+from showtell_lib.sources.box_formats.splits import training_set
 from showtell_lib.sources.boxes.geometry import corners, floats
 from showtell_lib.sources.boxes.placing import LARGEST_FRACTION, unclear_boxes
 from showtell_lib.sources.options import BoxFormat
@@ -17,6 +18,8 @@ from showtell_lib.sources.special_values import number
 _NEEDS = "A record needs a file_name, and for each object a box of four numbers and a category."
 _BOX = re.compile(r"b?box(e?s)?")
 _CLASS = re.compile(r"(categor(y|ies)|labels?|class(es)?|names?)(_(names?|ids?|labels?))?")
+_MOST_SLIPS = 1 / 20
+"""The share of boxes that may end before they begin in a file of corners."""
 
 Objects = list[tuple[Sequence[Any], Any, bool]]
 """Each one's four numbers, its class, and whether it is a crowd."""
@@ -35,8 +38,10 @@ def read_hugging_face(file: Path, records: Sequence[Any], reading: Reading) -> I
         form = _form(boxes, fractions, reading)
         if all(number(str(word)) is not None for own in objects for _, word, _ in own or ()):
             reading.warn("its categories are numbers, and so are the words. `rename` names them.")
-        photos = photos_named(file, names, reading)
-        for name, record, own in zip(names, records, objects, strict=True):
+        splits = {at: str(record.get("split") or "train") for at, record in enumerate(records)}
+        taught = [(names[at], records[at], objects[at]) for at in training_set(splits, reading)]
+        photos = photos_named(file, [name for name, _, _ in taught], reading)
+        for name, record, own in taught:
             shapes = [
                 Shape(corners(box, form), {} if crowd else named(word), name)
                 for box, word, crowd in own or ()
@@ -79,9 +84,10 @@ def _objects(record: Mapping[str, Any]) -> Objects | None:
 
 def _form(boxes: Sequence[Sequence[float]], fractions: bool, reading: Reading) -> BoxFormat:
     """Its manual has COCO's corner and size, but many data sets have two corners."""
-    may_be_corners = all(x0 < x1 and y0 < y1 for x0, y0, x1, y1 in boxes)
+    backwards = sum(x0 > x1 or y0 > y1 for x0, y0, x1, y1 in boxes)
+    may_be_corners = backwards <= _MOST_SLIPS * len(boxes)
     wish = reading.options.boxes
-    if wish == "xyxy" and any(x0 > x1 or y0 > y1 for x0, y0, x1, y1 in boxes):
+    if wish == "xyxy" and not may_be_corners:
         raise reading.error(0, "some boxes end before they begin, so they are not two corners.")
     if wish and wish != "none":
         return wish

@@ -67,7 +67,7 @@ def _opinions(task: Mapping[str, Any]) -> list[Regions]:
         lists = ((name, cell) for name, cell in task.items() if isinstance(cell, list))
         regions = [(name, one) for name, cell in lists for one in cell if _is_region(one)]
         submitted = regions or task.get("annotation_id") or task.get("annotator")
-        return [regions] if submitted and not task.get("was_cancelled") else []
+        return [regions] if submitted and not _was_skipped(task) else []
     return [
         [
             (str(result["from_name"]), merged)
@@ -75,14 +75,22 @@ def _opinions(task: Mapping[str, Any]) -> list[Regions]:
             if "value" in result and _is_region(merged := {**result, **result["value"]})
         ]
         for one in sorted(annotations, key=lambda one: bool(one.get("ground_truth")))
-        if not one.get("was_cancelled")
+        if not _was_skipped(one)
     ]
 
 
+def _was_skipped(annotation: Mapping[str, Any]) -> bool:
+    return bool(annotation.get("was_cancelled")) or annotation.get("skipped") is True
+
+
 def _is_region(value: Any) -> bool:
-    if not isinstance(value, Mapping) or not value.keys() & {"x", "points", "rle"}:
+    """Of any kind, since a photo whose regions went unnoticed would be taught as background."""
+    if not isinstance(value, Mapping):
         return False
-    return "original_width" in value or any(_lists_words(key) for key in value if key != "labels")
+    is_drawn = bool(value.keys() & {"x", "points", "rle", "vertices", "imageDataURL"})
+    if "original_width" in value:
+        return is_drawn or any(key.endswith("labels") for key in value)
+    return is_drawn and any(_lists_words(key) for key in value if key != "labels")
 
 
 def _lists_words(key: str) -> bool:

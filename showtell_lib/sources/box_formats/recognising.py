@@ -8,11 +8,13 @@ from typing import Any
 import attrs
 from more_itertools import map_reduce, partition
 
+from core.errors import ShowtellError
 from showtell_lib.sources.box_formats import (
     coco,
     create_ml,
     hugging_face,
     label_studio,
+    signs,
     via,
     voc,
     yolo,
@@ -52,6 +54,17 @@ _KEYS = re.compile(
 
 def read_boxes(family: str | None, reading: Reading) -> Source | None:
     """None if the path is in no format of boxes, and so is a sheet or folders of words."""
+    try:
+        return _read(family, reading)
+    except ShowtellError as error:
+        folders = [one.name for one in reading.path.glob("[!.]*") if one.is_dir()]
+        may_be_words = len(folders) > 1 and not any(map(PHOTO_FOLDER.fullmatch, folders))
+        if may_be_words and "--boxes none" not in str(error):
+            raise ShowtellError(f"{error} {signs.WORDS_INSTEAD}") from error
+        raise
+
+
+def _read(family: str | None, reading: Reading) -> Source | None:
     path = reading.path
     form: str | None
     if home := voc.image_set_home(path):
@@ -76,7 +89,13 @@ def _format(file: Path, reading: Reading) -> str | None:
         return YOLO if file != reading.path and yolo.is_labels(file) else None
     if suffix not in (*JSON_SUFFIXES, ".csv", ".tsv") or not _KEYS.search(first_letters(file, -1)):
         return None
-    records = read_records(file, attrs.evolve(reading, warnings=[]))
+    try:
+        records = read_records(file, attrs.evolve(reading, warnings=[]))
+    except ShowtellError:
+        # To pass over a damaged export would lose its labels unnoticed.
+        if file == reading.path or signs.is_from_a_tool(file):
+            raise
+        return None
     if len(records) == 1 and is_labelme(records[0]):
         return LABELME
     return next((form for form, (fits, _) in _OF_RECORDS.items() if any(map(fits, records))), None)
@@ -86,6 +105,8 @@ def _of_folder(reading: Reading) -> tuple[str | None, list[Path]]:
     """Its format, and its files in that format. A set is often kept in several at once."""
     folder = reading.path
     others, photos = map(list, partition(lambda f: names_image(f.name), files_under(folder)))
+    harmless = signs.mere_numbers(others, photos, reading)
+    others = [file for file in others if file not in harmless]
     formats = {file: form for file in others if (form := _format(file, reading))}
     found = map_reduce(formats, formats.__getitem__)
     if yolo.is_yolo(folder):
@@ -99,6 +120,7 @@ def _of_folder(reading: Reading) -> tuple[str | None, list[Path]]:
         firsts = listed(files[0] for files in found.values())
         raise reading.error(0, f"it holds boxes in several formats. Name one of {firsts}.")
     else:
+        signs.refuse_packed_boxes(others, reading)
         refuse_other_boxes(others, reading)
         return None, []
     for other in found.keys() - {form}:

@@ -23,9 +23,20 @@ _NEEDS = "An entry needs a filename, and a region its shape_attributes and regio
 def is_via(record: Any) -> bool:
     if not isinstance(record, Mapping):
         return False
+    if _is_entry(record):
+        return any("shape_attributes" in one for one in _regions(record) if isinstance(one, dict))
     entries = (one for one in record.values() if isinstance(one, Mapping))
     has_entries = any(one.keys() >= {"filename", "regions"} for one in entries)
     return has_entries or bool(record.keys() & {"_via_img_metadata", "region_shape_attributes"})
+
+
+def _is_entry(record: Mapping[str, Any]) -> bool:
+    return "filename" in record and isinstance(record.get("regions"), list | dict)
+
+
+def _regions(entry: Mapping[str, Any]) -> Any:
+    regions = entry["regions"]
+    return [*regions.values()] if isinstance(regions, dict) else regions
 
 
 def read_via(file: Path, records: Sequence[Any], reading: Reading) -> Iterator[Drawing]:
@@ -55,9 +66,9 @@ def _entries(records: Sequence[Any]) -> Iterator[tuple[str, Sequence[Any]]]:
                 [{**record, "shape_attributes": record["region_shape_attributes"]}],
             )
             continue
-        for entry in record.get("_via_img_metadata", record).values():
-            regions = entry["regions"]
-            yield entry["filename"], [*regions.values()] if isinstance(regions, dict) else regions
+        by_id = record.get("_via_img_metadata", record)
+        for entry in [record] if _is_entry(record) else by_id.values():
+            yield entry["filename"], _regions(entry)
 
 
 def _words(attributes: Mapping[str, Any]) -> dict[str, list[str]]:

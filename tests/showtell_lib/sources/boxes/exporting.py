@@ -10,7 +10,7 @@ from core import UnreadableObject
 
 WIDTH, HEIGHT = 200, 100
 SET = {
-    "a": [("cat", (10, 20, 50, 80)), ("guide dog", (100, 0, 200, 40))],
+    "a": [("cat", (10, 20, 50, 80)), ("guide dog", (110, 0, 200, 40))],
     "b": [("cat", (0, 30, 30, 100))],
     "c": [],
 }

@@ -41,7 +41,7 @@ def test_each_format_gives_the_objects_and_the_photo_with_none(root, save):
     source = read_source(save(root, SET))
     assert told(source) == [
         ("a", (10, 20, 50, 80), {"label": "cat"}),
-        ("a", (100, 0, 200, 40), {"label": "guide dog"}),
+        ("a", (110, 0, 200, 40), {"label": "guide dog"}),
         ("b", (0, 30, 30, 100), {"label": "cat"}),
         ("c", None, {}),
     ]
