@@ -71,11 +71,11 @@ def _tag(options: argparse.Namespace) -> int:
     from more_itertools import side_effect
 
     from core.progress import ConsoleProgress
-    from showtell.words.outputs.xmp import Sidecars
+    from showtell.words.outputs.xmp import Sidecars, identity
 
     check_output(options.html, options.file, *PAGES)
     answers, snapshot = (words := vocabulary(options)).tag(options.paths), words.snapshot()
-    sidecars = Sidecars(snapshot.keywords(), options.file.name, ConsoleProgress())
+    sidecars = Sidecars(snapshot.keywords(), identity(options.file), ConsoleProgress())
     if options.xmp:
         answers = side_effect(
             lambda answer: None if answer.error else sidecars.add(answer), answers

@@ -19,13 +19,14 @@ from showtell.words.inference import review
 from showtell.words.inference.predictions import UNFAMILIAR_SURENESS
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.outputs.sorted_copies import Copies, Copy, recorded
+from showtell.words.outputs.xmp import disposable_sidecars, identity
 from showtell.words.results import Written
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import tidy
 from showtell_lib.sources.folders import UNSURE
 from showtell_lib.sources.photo_files.walking import library_around
-from showtell_lib.sources.sorted_folders import Meaning, add_to_legend
+from showtell_lib.sources.sorted_folders import Meaning, add_to_legend, read_legend
 
 NO_WORD = "none"
 """`teach` reads a folder of this name as photos with none of the words."""
@@ -76,9 +77,10 @@ def sort(
     if not (listed := list(photos)):  # They are listed first, so that no new copy is among them.
         return written
     with recorded(root, progress) as copies:
-        file = snapshot.memory.path.name if snapshot.memory.path else ""
+        file = identity(snapshot.memory.path)
         sorter = _Sorter(root, options.link, copies, written, file, folders, snapshot.keywords())
         meanings, asked = _meanings(snapshot, folders), defaultdict(list)
+        _check_unshared(snapshot, root, meanings, copies)
         add_to_legend(root, meanings, {})  # So that an interrupted sort has one too.
         for answer in snapshot.answer(sorter.unsorted(listed, progress), extractor):
             if answer.error:
@@ -112,6 +114,25 @@ def _meanings(snapshot: Snapshot, folders: Mapping[str, str]) -> dict[str, Meani
         return Meaning(word, word, "yes/no")
 
     return {folder: meaning(word) for word, folder in folders.items()}
+
+
+def _check_unshared(
+    snapshot: Snapshot, root: Path, meanings: Mapping[str, Meaning], copies: Copies
+) -> None:
+    """A folder holds one family's word. It may pass to a family that was only renamed."""
+    earlier = legend.folders if (legend := read_legend(root)) else {}
+    current = set(_meanings(snapshot, {word: word for word in snapshot.keywords()}).values())
+    file = identity(snapshot.memory.path)
+    foreign = {copy.folder for copy in copies if copy.words_file != file}
+    for folder, meaning in meanings.items():
+        was = earlier.get(tidy(folder), meaning)
+        taken = was.family != meaning.family and (was in current or folder in foreign)
+        if taken and (root / folder).exists():
+            raise ShowtellError(
+                f"{root / folder} holds photos that were sorted by {was.family or was.word}, and "
+                f"{meaning.family or meaning.word} needs a folder of that name too. Sort into "
+                "another folder."
+            )
 
 
 def _answered(snapshot: Snapshot, answer: Answer) -> Iterator[str]:
@@ -204,7 +225,7 @@ class _Sorter:
 
     def _is_superseded(self, copy: Copy) -> bool:
         """A sort by another family, or with another words file, keeps its copies."""
-        gone = copy.words_file == self.words_file and copy.word not in self.all_words
+        gone = "" != copy.words_file == self.words_file and copy.word not in self.all_words
         return gone or not copy.word or copy.word in self.folders
 
     def _is_inside(self, folder: str) -> bool:
@@ -225,8 +246,8 @@ class _Sorter:
             if os.path.lexists(target):
                 series.digests.add(_digest(target))
                 continue
-            identity = photo.identities[self.link]
-            self.copies.add(Copy(folder, target.name, identity, word, self.words_file))
+            original = photo.identities[self.link]
+            self.copies.add(Copy(folder, target.name, original, word, self.words_file))
             _write(photo, target, self.link)
             series.digests.add(photo.digest)
             self.written.files.append(target)
@@ -234,10 +255,11 @@ class _Sorter:
     def _remove(self, copy: Copy, photo: _Photo) -> None:
         """Unless it was edited, in itself or in a sidecar."""
         path = self.root / copy.folder / copy.name
-        sidecars = (path.with_suffix(".xmp"), path.with_name(f"{path.name}.xmp"))
-        untouched = self._is_intact(copy, photo) and not any(map(os.path.lexists, sidecars))
-        if untouched and self._is_inside(copy.folder):
+        sidecars = disposable_sidecars(path) if self._is_intact(copy, photo) else None
+        if sidecars is not None and self._is_inside(copy.folder):
             with writing(path):
+                for sidecar in sidecars:
+                    sidecar.unlink(missing_ok=True)  # Two spellings may be one file.
                 path.unlink()
             self.written.removed.append(path)
             with suppress(OSError):

@@ -20,7 +20,7 @@ class Copy(NamedTuple):
     word: str
     """Empty for a photo that was given no word."""
     words_file: str
-    """Its name alone, which stays as it is moved."""
+    """Its `identity`."""
 
 
 class Copies:

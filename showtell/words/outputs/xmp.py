@@ -5,7 +5,9 @@ into every list that is there, and a list that is begun here starts with the pho
 A sidecar notes which keywords are showtell's, and only those are ever taken out.
 """
 
+import hashlib
 import json
+import os
 import re
 import shutil
 from collections import Counter
@@ -45,6 +47,7 @@ PATHS, SUBJECTS = (
     Property("urn:showtell:xmp:1.0/", f"showtell:{name}") for name in ("Paths", "Subjects")
 )
 """What showtell added to the hierarchies, and to dc:subject. JSON: [[words file, level...]...]."""
+_ENDS = (".xmp", ".XMP")
 _LIST = r"<{0} [^>]*><rdf:(?:Bag|Seq)>((?:<rdf:li>[^<]*</rdf:li>)+)</rdf:(?:Bag|Seq)></{0}>"
 _FROM_RELEASE_2 = re.compile(
     '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF [^>]*><rdf:Description rdf:about="">'
@@ -53,11 +56,15 @@ _FROM_RELEASE_2 = re.compile(
 )
 
 
+def identity(words_file: Path | None) -> str:
+    """Tells files of one name apart, and gives no path away. Words that have no file have none."""
+    return hashlib.sha256(bytes(words_file.resolve())).hexdigest()[:16] if words_file else ""
+
+
 def write_keywords(
     snapshot: Snapshot, photos: Iterable[PhotoRef], extractor: FeatureExtractor
 ) -> Written:
-    file = snapshot.memory.path.name if snapshot.memory.path else ""
-    sidecars = Sidecars(snapshot.keywords(), file, extractor.progress)
+    sidecars = Sidecars(snapshot.keywords(), identity(snapshot.memory.path), extractor.progress)
     for answer in snapshot.answer(photos, extractor):
         sidecars.add(answer)
     return sidecars.written
@@ -68,7 +75,7 @@ class Sidecars:
     keywords: Mapping[str, Sequence[str]]
     """Each word's levels."""
     words_file: str
-    """Its name. Another file's keywords stay, unless this one has those words too."""
+    """Its `identity`. Another file's keywords stay, unless this one has those words too."""
     progress: Progress
     written: Written = attrs.field(factory=Written, init=False)
     _stems: dict[Path, tuple[Counter[str], set[str]]] = attrs.field(factory=dict, init=False)
@@ -83,9 +90,13 @@ class Sidecars:
         self.written.photos += 1
         wanted = [tuple(self.keywords[word]) for word in answer.words]
         embedded = cache(lambda: bytes(embedded_metadata(answer.photo)))
-        for path in self._of(answer.photo):
+        paths = self._of(answer.photo)
+        others = [levels for path in paths for levels in self._others_of_release_2(path)]
+        jobs = [(path, wanted, others) for path in paths]
+        jobs += [(path, [], []) for path in self._outgrown(answer.photo)]
+        for path, new, kept in jobs:
             try:
-                self.written.files += [path] * self._write(path, wanted, embedded)
+                self.written.files += [path] * self._write(path, new, kept, embedded)
             except ShowtellError as error:
                 self.written.skip(answer, str(error).removesuffix("."), self.progress)
         return None
@@ -106,14 +117,37 @@ class Sidecars:
             self._stems[folder] = images, {stem for stem, end in files if end in RAW_SUFFIXES}
         images, raw = self._stems[folder]
         starts = [photo.name] if images[photo.stem.lower()] > 1 else [photo.name, photo.stem]
-        spellings = ([folder / f"{start}{end}" for end in (".xmp", ".XMP")] for start in starts)
+        spellings = ([folder / f"{start}{end}" for end in _ENDS] for start in starts)
         paths = [next(filter(Path.exists, both), both[0]) for both in spellings]
         there = list(filter(Path.exists, paths))
         if not all(map(_is_all_ours, there)):  # A new one would be read in its place.
             return there
         return list(dict.fromkeys([paths[0], *there])) if photo.stem.lower() in raw else paths
 
-    def _write(self, path: Path, wanted: Sequence[Levels], embedded: Callable[[], bytes]) -> bool:
+    def _outgrown(self, photo: Path) -> list[Path]:
+        """An a.xmp with our keywords, which would be read for both a.png and a later a.jpg."""
+        images, _ = self._stems[photo.parent]
+        if images[photo.stem.lower()] < 2:
+            return []
+        own = [one.resolve() for one in self._of(photo)]
+        shared = filter(Path.is_file, map(photo.with_suffix, _ENDS))
+        return [one for one in shared if one.resolve() not in own and _has_record(one)]
+
+    def _others_of_release_2(self, path: Path) -> list[Levels]:
+        """Its keywords that are none of these words. They go on into the sidecars made afresh."""
+        known = {_joined(levels, "|") for levels in self._known[PATHS]}
+        with suppress(OSError, ValueError):
+            texts = Packet(path.read_bytes()).values(LIGHTROOM) if _is_all_ours(path) else []
+            return [tuple(text.split("|")) for text in texts if text not in known]
+        return []
+
+    def _write(
+        self,
+        path: Path,
+        wanted: Sequence[Levels],
+        others: Sequence[Levels],
+        embedded: Callable[[], bytes],
+    ) -> bool:
         if not (wanted or path.exists()):
             return False
         try:
@@ -122,10 +156,13 @@ class Sidecars:
             before = b"" if afresh else bytes(packet)
         except (OSError, ValueError, RecursionError) as error:
             raise ShowtellError(f"{path} cannot be read as XMP, and was left as it is.") from error
-        if wanted and not packet.values(PATHS):
-            self._show_own_keywords(packet, Packet(embedded()), afresh)
+        others = others if afresh else []
+        if (wanted or others) and not packet.values(PATHS):
+            _show_own_keywords(packet, Packet(embedded()), None if afresh else self._known[PATHS])
         elif wanted:
             _show_later_keywords(packet)
+        if others:  # As no file's, so that any file with those words may replace them.
+            Sidecars({}, "", self.progress)._replace(packet, others)
         self._replace(packet, wanted)
         if (content := bytes(packet)) == before:
             return False
@@ -135,21 +172,6 @@ class Sidecars:
                 shutil.copymode(path, scratch)
         return True
 
-    def _show_own_keywords(self, packet: Packet, embedded: Packet, afresh: bool) -> None:
-        """Begin the lists that the words will go into, so that those hide nothing."""
-        paths = [*_paths(packet), *_paths(embedded)]
-        flat = [*packet.values(SUBJECT), *embedded.values(SUBJECT)]
-        named = {level.casefold() for levels in paths for level in levels}
-        if not packet.values(SUBJECT):
-            packet.extend(SUBJECT, [*flat, *(levels[-1] for levels in paths)])
-        for one, mark in HIERARCHIES.items():
-            had = {tuple(text.split(mark)) for text in packet.values(one)}
-            needed = had or one == LIGHTROOM or embedded.values(one)
-            # A list that the user keeps in the sidecar already says what they want to see.
-            if needed and (afresh or had <= self._known[PATHS]):
-                unlisted = (text for text in flat if text.casefold() not in named)
-                packet.extend(one, [*(_joined(levels, mark) for levels in paths), *unlisted])
-
     def _replace(self, packet: Packet, wanted: Sequence[Levels]) -> None:
         lists = {one: m for one, m in HIERARCHIES.items() if one == LIGHTROOM or packet.values(one)}
         leaves = [levels[-1:] for levels in wanted]
@@ -157,8 +179,11 @@ class Sidecars:
             added = _read_record(packet, record)
             had = {(one, text.casefold()) for one in marks for text in packet.values(one)}
             for levels, words_file in list(added.items()):
-                ours = words_file == self.words_file or levels in self._known[record]
-                if ours and levels not in new:
+                ours = "" != words_file == self.words_file or levels in self._known[record]
+                shared = record == SUBJECTS and any(
+                    levels == path[-1:] for path in _read_record(packet, PATHS)
+                )
+                if ours and not shared and levels not in new:
                     del added[levels]
                     for one, mark in marks.items():
                         packet.discard(one, [_joined(levels, mark)])
@@ -173,6 +198,25 @@ class Sidecars:
                 packet.set_text(record, json.dumps(rows))
 
 
+def _show_own_keywords(packet: Packet, embedded: Packet, known: set[Levels] | None) -> None:
+    """Begin the lists that the words will go into, so that those hide nothing.
+
+    `known` has the words as keywords. It is None for a sidecar that is made afresh.
+    """
+    paths = [*_paths(packet), *_paths(embedded)]
+    flat = [*packet.values(SUBJECT), *embedded.values(SUBJECT)]
+    named = {level.casefold() for levels in paths for level in levels}
+    if not packet.values(SUBJECT):
+        packet.extend(SUBJECT, [*flat, *(levels[-1] for levels in paths)])
+    for one, mark in HIERARCHIES.items():
+        had = {tuple(text.split(mark)) for text in packet.values(one)}
+        needed = had or one == LIGHTROOM or embedded.values(one)
+        # A list that the user keeps in the sidecar already says what they want to see.
+        if needed and (known is None or had <= known):
+            unlisted = (text for text in flat if text.casefold() not in named)
+            packet.extend(one, [*(_joined(levels, mark) for levels in paths), *unlisted])
+
+
 def _show_later_keywords(packet: Packet) -> None:
     """Some programs add only to dc:subject, which a hierarchy that is there for our sake hides."""
     ours, paths = _read_record(packet, PATHS), _paths(packet)
@@ -181,6 +225,40 @@ def _show_later_keywords(packet: Packet) -> None:
         later = [text for text in packet.values(SUBJECT) if text.casefold() not in named]
         for one in filter(packet.values, HIERARCHIES):
             packet.extend(one, later)
+
+
+def _has_record(path: Path) -> bool:
+    with suppress(OSError, ValueError, RecursionError):
+        return bool(_read_record(Packet(path.read_bytes()), PATHS))
+    return False
+
+
+def disposable_sidecars(photo: Path) -> list[Path] | None:
+    """Those that go if the photo does. None if any holds more than tagging it would write."""
+    own = [one for end in _ENDS if os.path.lexists(one := photo.with_name(photo.name + end))]
+    by_stem = list(filter(os.path.lexists, map(photo.with_suffix, _ENDS)))
+    if not all(_is_untouched(one, photo) for one in (*own, *by_stem)):
+        return None
+    ends = (end for one in (*IMAGE_SUFFIXES, *RAW_SUFFIXES) for end in (one, one.upper()))
+    siblings = (photo.with_suffix(end) for end in ends if end.lower() != photo.suffix.lower())
+    return own if by_stem and any(map(os.path.lexists, siblings)) else own + by_stem
+
+
+def _is_untouched(sidecar: Path, photo: Path) -> bool:
+    """Whether it has only showtell's keywords, and what was copied from inside the photo."""
+    with suppress(OSError, ValueError, RecursionError, ShowtellError):
+        if sidecar.is_symlink() or not (packet := Packet(sidecar.read_bytes())).values(PATHS):
+            return False
+        fresh = Packet(embedded := bytes(embedded_metadata(photo)))
+        _show_own_keywords(fresh, Packet(embedded), None)
+        for one, mark in (*HIERARCHIES.items(), (SUBJECT, "")):
+            ours = _read_record(packet, PATHS if mark else SUBJECTS)
+            packet.discard(one, [_joined(levels, mark) for levels in ours])
+        for each in (packet, fresh):
+            each.remove(SUBJECTS)
+            each.set_text(PATHS, "[]")
+        return sorted(bytes(packet).splitlines()) == sorted(bytes(fresh).splitlines())
+    return False
 
 
 def _is_all_ours(path: Path) -> bool:

@@ -14,6 +14,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from core import ShowtellError
 from showtell import Vocabulary
 from showtell.words.outputs import folders
 from showtell.words.outputs.folders import folder_name
@@ -131,6 +132,64 @@ def test_sorts_by_other_words_keep_each_others_copies(words, blank, inbox, tmp_p
     for family, sorter in [("colour", words), ("side", words), (None, blank), ("colour", words)]:
         sorter.sort(inbox / "a", tmp_path / "out", family=family)
     assert sorted(tree(tmp_path / "out")) == ["left/x.png", "leftward/x.png", "red/x.png"]
+
+
+def namesake(words, family, left, right):
+    """Another words file of the same name, which tells the sides apart."""
+    (folder := words.path.parent / "elsewhere").mkdir()
+    other = Vocabulary(folder / words.path.name, perceiver="captioned")
+    sides = {left: "left", right: "right"}
+    other.teach(
+        {w: [swatch("red", s, n) for n in range(5)] for w, s in sides.items()}, family=family
+    )
+    return other
+
+
+def test_words_files_of_one_name_keep_each_others_copies(words, inbox, tmp_path):
+    for sorter in (words, namesake(words, "way", "port", "starboard"), words):
+        assert sorter.sort(inbox / "a", tmp_path / "out").removed == []
+    assert sorted(tree(tmp_path / "out")) == ["left/x.png", "port/x.png", "red/x.png"]
+
+
+@pytest.mark.parametrize("link", [False, True])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        None,
+        (b"<rdf:li>red<", b"<rdf:li>beach</rdf:li><rdf:li>red<"),
+        (b'rdf:about=""', b'rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4"'),
+    ],
+)
+def test_a_sidecar_keeps_an_old_copy_only_if_it_was_edited(words, inbox, tmp_path, edit, link):
+    words.sort(inbox / "a", out := tmp_path / "out", family="colour", link=link)
+    sidecar = words.write_xmp(out).files[0]
+    if edit:
+        sidecar.write_bytes(sidecar.read_bytes().replace(*edit))
+    before = tree(out)
+    words.label(inbox / "a/x.png", "blue")
+    words.sort(inbox / "a", out, family="colour", link=link)
+    assert tree(out) == {"blue/x.png": before["red/x.png"], **(before if edit else {})}
+
+
+@pytest.mark.parametrize("same_file", [False, True])
+def test_two_families_never_share_a_folder(words, inbox, tmp_path, same_file):
+    words.sort(inbox, out := tmp_path / "out", family="side")
+    other = words if same_file else namesake(words, "way", "right", "left")
+    if same_file:
+        sides = {"left": "red", "right": "blue"}
+        photos = {w: [swatch(c, "left", n) for n in range(80, 85)] for w, c in sides.items()}
+        words.teach(photos, family="way")
+    before = tree(out), (out / ".showtell-words").read_bytes()
+    with pytest.raises(ShowtellError, match="sorted by side, and way needs"):
+        other.sort(inbox, out, family="way")
+    assert (tree(out), (out / ".showtell-words").read_bytes()) == before
+
+
+def test_a_renamed_family_keeps_its_folders(words, inbox, tmp_path):
+    words.sort(inbox, out := tmp_path / "out")
+    words.rename("colour", "hue")
+    again = words.sort(inbox, out)
+    assert (again.photos, again.files, again.removed) == (3, [], [])
 
 
 def test_two_sorts_at_once_keep_every_photo(words, tmp_path):

@@ -13,7 +13,7 @@ from PIL import Image
 from showtell.words.outputs.embedded_metadata import SUBJECT
 from showtell.words.outputs.xmp_packet import RDF, Packet
 from tests.showtell.swatches import night, swatch
-from tests.showtell.words.outputs.test_folders import tree
+from tests.showtell.words.outputs.test_folders import namesake, tree
 
 DC, LR = "{http://purl.org/dc/elements/1.1/}", "{http://ns.adobe.com/lightroom/1.0/}"
 DIGIKAM = "{http://www.digikam.org/ns/1.0/}"
@@ -144,6 +144,40 @@ def test_a_sidecar_of_release_2_hides_nothing_once_it_is_written_again(words, in
     else:
         assert (keywords(sidecar, FLAT), keywords(sidecar, TAGS)) == (["red", "left"], [])
         assert (inbox / "a/x.png.xmp").read_bytes() == sidecar.read_bytes()
+
+
+def test_words_files_of_one_name_keep_each_others_keywords(showtell, words, inbox):
+    other = namesake(words, "way", "port", "starboard")
+    words.write_xmp(inbox / "a")
+    assert showtell("tag", other.path, inbox / "a", "--xmp").code == 0
+    assert keywords(sidecar := inbox / "a/x.xmp", FLAT) == ["red", "left", "port"]
+    other.rename("port", "larboard")
+    other.write_xmp(inbox / "a")
+    assert keywords(sidecar, FLAT) == ["red", "left", "larboard"]
+    assert "elsewhere" not in sidecar.read_text("utf-8")
+
+
+def test_a_sidecar_of_release_2_keeps_another_files_keywords(words, inbox):
+    nested = ["colour|blue", "way|starboard"]
+    tags = [text.replace("|", "/") for text in nested]
+    lists = {FLAT: ["blue", "starboard"], NESTED: nested, TAGS: tags}
+    (inbox / "a/x.xmp").write_bytes(packet(lists))
+    first, second = words.write_xmp(inbox / "a").files
+    for sidecar in (first, second):
+        assert keywords(sidecar, FLAT) == ["starboard", "red", "left"]
+        assert keywords(sidecar, NESTED) == ["way|starboard", "colour|red", "side|left"]
+    namesake(words, "way", "port", "starboard").write_xmp(inbox / "a")
+    assert keywords(first, FLAT) == ["red", "left", "port"]
+
+
+def test_our_keywords_leave_a_sidecar_that_two_photos_have_come_to_share(words, inbox):
+    (shared := inbox / "a/x.xmp").write_bytes(packet({FLAT: ["Zoë"]}))
+    words.write_xmp(inbox / "a")
+    shutil.copy(inbox / "b/x.png", inbox / "a/x.jpg")
+    words.write_xmp(inbox / "a")
+    assert keywords(shared, FLAT) == keywords(shared, NESTED) == ["Zoë"]
+    assert keywords(inbox / "a/x.png.xmp", FLAT) == ["red", "left"]
+    assert words.write_xmp(inbox / "a").files == []
 
 
 @pytest.fixture
