@@ -7,18 +7,26 @@ from showtell_lib.startup import NEEDED, public_name
 if TYPE_CHECKING:
     from core import ShowtellError
     from showtell.classifier import Classifier
-    from showtell.searching import search
+    from showtell.searching import duplicates, groups, search
     from showtell.vocabulary import Vocabulary
     from showtell_lib.sources import ReadOptions
 
-__all__ = ["Classifier", "ReadOptions", "ShowtellError", "Vocabulary", "search"]
+__all__ = [
+    "Classifier",
+    "ReadOptions",
+    "ShowtellError",
+    "Vocabulary",
+    "duplicates",
+    "groups",
+    "search",
+]
 
 _HOMES = {
     "Classifier": "showtell.classifier",
     "ReadOptions": "showtell_lib.sources",
     "ShowtellError": "core",
     "Vocabulary": "showtell.vocabulary",
-    "search": "showtell.searching",
+    **dict.fromkeys(["duplicates", "groups", "search"], "showtell.searching"),
 }
 
 

@@ -14,7 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _execute(arguments: Sequence[str] | None) -> int:
     # Imported here, so that `launch` hears a Ctrl-C while they load.
-    from showtell.commands import cache, edit, export, query, serve, studio, tag
+    from showtell.commands import cache, edit, explore, export, query, serve, studio, tag
     from showtell_lib.commandline import execute, program
 
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -25,6 +25,7 @@ def _execute(arguments: Sequence[str] | None) -> int:
         edit.declare,
         tag.declare,
         query.declare,
+        explore.declare,
         studio.declare,
         serve.declare,
         cache.declare,

@@ -21,6 +21,19 @@ class Found:
 
 
 @attrs.frozen
+class Group:
+    name: str
+    """A suggestion. A set of duplicates has none."""
+    photos: Sequence[Any]
+
+
+@attrs.frozen
+class Grouped:
+    groups: Sequence[Group]
+    skipped: Sequence[str]
+
+
+@attrs.frozen
 class Quality:
     """How well a word is found. A ratio is None where there is nothing to divide by."""
 

@@ -49,7 +49,10 @@ slide, satellite image
 """
 
 
+def nouns() -> list[str]:
+    return [" ".join(noun.split()) for noun in NOUNS.split(",")]
+
+
 def embed_nouns(tower: TextTower) -> Floats:
     """[nouns, dim] of unit length."""
-    nouns = (" ".join(noun.split()) for noun in NOUNS.split(","))
-    return unit_rows(tower.embed_text([f"a photo of a {noun}." for noun in nouns]))
+    return unit_rows(tower.embed_text([f"a photo of a {noun}." for noun in nouns()]))

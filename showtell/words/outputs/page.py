@@ -25,6 +25,11 @@ class Page:
         self._title = title
         self._photos: list[tuple[Answer, str]] = []
         self._left_out = 0
+        self._headings: dict[int, str] = {}
+
+    def begin(self, heading: str) -> None:
+        """Start a section."""
+        self._headings[len(self._photos)] = heading
 
     def add(self, answer: Answer, remark: str = "") -> None:
         if len(self._photos) < MOST_PHOTOS:
@@ -46,6 +51,7 @@ class Page:
             summary=summary,
             photos=self._photos,
             left_out=self._left_out,
+            headings=self._headings,
             thumbnail=_thumbnail,
             others=_other_words,
             scenes=bool(scenes),
