@@ -18,7 +18,7 @@ from showtell.words.results import Found, Group, Grouped
 from showtell.words.training.perceiver_selection import default_space
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.percepts import Percept, readable
-from showtell_lib.features.photos import PhotoRef, Photos, each_photo
+from showtell_lib.features.photos import PhotoRef, Photos, each_frame, each_photo
 from showtell_lib.features.space import FeatureSpace
 
 
@@ -30,6 +30,7 @@ def search(
     top: int | None = None,
     words: Place | None = None,
     where: str | None = None,
+    every: float | None = None,
     perceiver: str | None = None,
     perceiver_settings: Json | None = None,
     device: Device = "auto",
@@ -55,7 +56,7 @@ def search(
         sought = by_text(extractor, space, text or "")
     else:
         sought = by_photos(extractor, space, each_photo(like))
-    return rank(sought, each_photo(photos, progress.warn), space, extractor, top, wanted)
+    return rank(sought, each_frame(photos, progress.warn, every), space, extractor, top, wanted)
 
 
 def duplicates(photos: Photos, **options: Any) -> Grouped:

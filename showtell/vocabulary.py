@@ -47,7 +47,7 @@ from showtell.words.training.tell import tell
 from showtell.words.training.words import define, forget, rename, unlabel
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.percepts import readable, stacked
-from showtell_lib.features.photos import PhotoRef, Photos, each_photo
+from showtell_lib.features.photos import PhotoRef, Photos, each_frame, each_photo
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources import Photo, ReadOptions, Source, as_word
 
@@ -214,22 +214,32 @@ class Vocabulary:
         """Write a checked backup. One `to_share` has no history, removed photos or paths."""
         copy_words(self.path, Path(path), to_share=to_share, progress=self._progress)
 
-    def tag(self, photos: Photos) -> Iterator[Answer]:
-        """One answer for each photo, in order, as it is ready. An unreadable one has an `error`."""
+    def tag(self, photos: Photos, *, every: float | None = None) -> Iterator[Answer]:
+        """One answer for each photo, in order, as it is ready. An unreadable one has an `error`.
+
+        A clip has one for a frame `every` so many seconds, here and in `detect` and `find`.
+        """
         if (snapshot := self.snapshot()).decisions is None:
             self._progress.warn(
                 f"{self.path} came from a benchmark run, so it has only raw scores. They are not "
                 "probabilities, and every photo gets each family's best word."
             )
-        return snapshot.answer(self._photos(photos), self.extractor)
+        return snapshot.answer(self._frames(photos, every), self.extractor)
 
-    def detect(self, photos: Photos, *, threshold: float | None = None) -> Iterator[Answer]:
+    def detect(
+        self, photos: Photos, *, threshold: float | None = None, every: float | None = None
+    ) -> Iterator[Answer]:
         """As `tag`, for words of objects. A lower `threshold` finds more of them."""
-        return self.snapshot().detecting(threshold).answer(self._photos(photos), self.extractor)
+        frames = self._frames(photos, every)
+        return self.snapshot().detecting(threshold).answer(frames, self.extractor)
 
-    def find(self, query: str, photos: Photos, *, top: int | None = None) -> Found:
+    def find(
+        self, query: str, photos: Photos, *, top: int | None = None, every: float | None = None
+    ) -> Found:
         """The photos that fit "red and not striped", or "at least three platelets", best first."""
-        return queries.find(self.snapshot(), query, self._photos(photos), top, self.extractor)
+        return queries.find(
+            self.snapshot(), query, self._frames(photos, every), top, self.extractor
+        )
 
     def sort(
         self,
@@ -355,6 +365,9 @@ class Vocabulary:
 
     def _photos(self, photos: Photos) -> Iterator[PhotoRef]:
         return each_photo(photos, self._progress.warn)
+
+    def _frames(self, photos: Photos, every: float | None) -> Iterator[PhotoRef]:
+        return each_frame(photos, self._progress.warn, every)
 
     def _library(self, photos: Photos | None) -> list[PhotoRef] | None:
         return None if photos is None else list(self._photos(photos))

@@ -33,6 +33,10 @@ class CodePoints(NamedTuple):
     primaries: int
     transfer: int
 
+    @property
+    def needs_converting(self) -> bool:
+        return self.primaries in _WIDE_PRIMARIES or self.transfer in (_LINEAR, _PQ, _HLG)
+
 
 def code_points_of(info: Mapping[Any, Any]) -> CodePoints | None:
     """From pi-heif's metadata. None where they are absent, or say no more than sRGB."""
@@ -62,9 +66,7 @@ def code_points_in(path: Path, image: Image.Image) -> CodePoints | None:
 def _telling(primaries: int, transfer: int) -> CodePoints | None:
     if primaries == _XYZ or transfer in _REFUSED_CURVES:
         raise Refusal("its colours are logarithmic or in XYZ, so export it as sRGB")
-    if primaries in _WIDE_PRIMARIES or transfer in (_LINEAR, _PQ, _HLG):
-        return CodePoints(primaries, transfer)
-    return None
+    return points if (points := CodePoints(primaries, transfer)).needs_converting else None
 
 
 def to_srgb(image: Image.Image, code_points: CodePoints) -> Image.Image:

@@ -90,9 +90,9 @@ def _export(options: argparse.Namespace) -> None:
 def _score(options: argparse.Namespace) -> int:
     from showtell.words.inference.exported import ExportedModel
     from showtell_lib.features.extractor import FeatureExtractor
-    from showtell_lib.features.photos import each_photo
+    from showtell_lib.features.photos import each_frame
 
     model = ExportedModel(options.model, options.device, float16=options.float16)
-    answers = model.answer(each_photo(options.paths, ConsoleProgress().warn), FeatureExtractor())
+    answers = model.answer(each_frame(options.paths, ConsoleProgress().warn), FeatureExtractor())
     formats = OBJECT_FORMATS if model.finds_objects else WORD_FORMATS
     return print_answers(answers, formats, model.words, options)

@@ -42,6 +42,11 @@ def add_paths(parser: Parser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="an image, or a folder to search")
 
 
+def add_every_flag(parser: Parser) -> None:
+    meaning = "how often a clip is sampled; by default 0.5, and each frame of an animation"
+    parser.add_argument("--every", type=float, metavar="SECONDS", help=meaning)
+
+
 def add_html_flag(parser: Parser, shows: str) -> None:
     parser.add_argument("--html", type=Path, metavar="FILE", help=f"also write a page of {shows}")
 

@@ -11,6 +11,7 @@ from core.settings import parse_assignments
 from showtell.commands import printing
 from showtell.commands.flags import (
     PAGES,
+    add_every_flag,
     add_html_flag,
     add_paths,
     check_output,
@@ -33,6 +34,7 @@ def declare(commands: Commands) -> None:
         "query", metavar="QUERY", help="such as 'red and not striped', or 'two platelets'"
     )
     add_paths(find)
+    add_every_flag(find)
     find.add_argument("--top", type=int, metavar="N", help="list at most this many")
     add_html_flag(find, "the photos found")
 
@@ -51,6 +53,7 @@ def declare(commands: Commands) -> None:
     search.add_argument("--where", metavar="QUERY", help="only photos that fit these of its words")
     search.add_argument("--perceiver", help="the words file's, or else siglip, by default")
     add_html_flag(search, "the photos found")
+    add_every_flag(search)
     add_device_flag(search)
     add_set_flag(search, "perceiver.size=112")
 
@@ -91,7 +94,9 @@ def declare(commands: Commands) -> None:
 
 def _find(options: argparse.Namespace) -> int:
     check_output(options.html, options.file, *PAGES)
-    found = vocabulary(options).find(options.query, options.paths, top=options.top)
+    found = vocabulary(options).find(
+        options.query, options.paths, top=options.top, every=options.every
+    )
     return _print_found(found, options.query, "fits", options)
 
 
@@ -110,6 +115,7 @@ def _search(options: argparse.Namespace) -> int:
         top=options.top,
         words=options.file,
         where=options.where,
+        every=options.every,
         perceiver=options.perceiver,
         perceiver_settings=parse_assignments(options.set, ["perceiver"])["perceiver"],
         device=options.device,
@@ -123,6 +129,8 @@ def _print_found(found: "Found", title: str, measure: str, options: argparse.Nam
     if not found.searched and not found.skipped:
         raise no_photos(options)
     summary = f"{len(found.matches):,} of {count(found.searched, 'photo')}"
+    if any(answer.time is not None for _, answer in found.matches):
+        summary = f"{len(found.matches):,} spans or photos, in {found.searched:,} frames and photos"
     summary += ", the most that --top allows" * (len(found.matches) == options.top)
     if options.html:
         page = Page(title)

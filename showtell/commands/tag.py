@@ -7,6 +7,7 @@ from pathlib import Path
 from showtell.commands.answers import OBJECT_FORMATS, WORD_FORMATS, coco_format, print_answers
 from showtell.commands.flags import (
     PAGES,
+    add_every_flag,
     add_html_flag,
     add_paths,
     check_output,
@@ -21,6 +22,7 @@ from showtell_lib.commandline import Commands, count
 def declare(commands: Commands) -> None:
     tag = words_command(commands, "tag", "give each photo its words", _tag, perceives=True)
     add_paths(tag)
+    add_every_flag(tag)
     tag.add_argument("--format", choices=tuple(WORD_FORMATS), default="table")
     add_html_flag(tag, "thumbnails, words and scores")
     tag.add_argument(
@@ -30,6 +32,7 @@ def declare(commands: Commands) -> None:
     summary = "find the objects in each photo, with words that were taught from boxes"
     detect = words_command(commands, "detect", summary, _detect, perceives=True)
     add_paths(detect)
+    add_every_flag(detect)
     detect.add_argument("--format", choices=(*OBJECT_FORMATS, "coco"), default="table")
     detect.add_argument(
         "--threshold",
@@ -74,22 +77,24 @@ def _tag(options: argparse.Namespace) -> int:
     from showtell.words.outputs.xmp import Sidecars, identity
 
     check_output(options.html, options.file, *PAGES)
-    answers, snapshot = (words := vocabulary(options)).tag(options.paths), words.snapshot()
+    words = vocabulary(options)
+    answers, snapshot = words.tag(options.paths, every=options.every), words.snapshot()
     sidecars = Sidecars(snapshot.keywords(), identity(options.file), ConsoleProgress())
     if options.xmp:
         answers = side_effect(
-            lambda answer: None if answer.error else sidecars.add(answer), answers
+            lambda answer: None if answer.error or answer.until else sidecars.add(answer), answers
         )
     title = f"Tagged with {options.file.name}"
     code = print_answers(answers, WORD_FORMATS, snapshot.words, options, title)
     if options.xmp:
-        note(f"Wrote {count(len(sidecars.written.files), 'XMP file')}.")
+        note(f"Wrote {count(len(sidecars.written.files), 'XMP file')}. Clips get none.")
     return int(bool(code or sidecars.written.skipped))
 
 
 def _detect(options: argparse.Namespace) -> int:
     check_output(options.html, options.file, *PAGES)
-    answers = (words := vocabulary(options)).detect(options.paths, threshold=options.threshold)
+    words = vocabulary(options)
+    answers = words.detect(options.paths, threshold=options.threshold, every=options.every)
     title = f"Found with {options.file.name}"
     formats = {**OBJECT_FORMATS, "coco": coco_format((snapshot := words.snapshot()).families)}
     return print_answers(answers, formats, snapshot.words, options, title)

@@ -79,8 +79,9 @@ def _thumbnails(
     pictures, areas = np.zeros((len(photos), 3, SIDE, SIDE), np.uint8), np.zeros(len(photos), "f")
     rows = [row for row in rows if not photos[row].is_features]
     cache = FeatureCache(_Thumbnails(progress=progress), "thumbnails")
+    contents = (photos[row].open() if photos[row].times else photos[row].content for row in rows)
     with progress.bar("Comparing", len(rows), "photos") as advance:
-        for row, one in zip(rows, cache.stream(photos[row].content for row in rows), strict=True):
+        for row, one in zip(rows, cache.stream(contents), strict=True):  # type: ignore[arg-type]
             advance(1)
             if isinstance(one, Cached):
                 colours = one.features[1:].astype("<u4").view(np.uint8).reshape(SIDE, SIDE, 4)

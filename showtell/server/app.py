@@ -2,9 +2,9 @@
 
 import asyncio
 from importlib import metadata
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import FastAPI, HTTPException, Request
+from fastapi import FastAPI, HTTPException, Query, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.concurrency import run_in_threadpool
@@ -14,16 +14,19 @@ from core.images import MAX_PIXELS
 from core.types import Json
 from showtell.server.access import Access
 from showtell.server.batching import Batcher
-from showtell.server.memory_limit import answer_within
+from showtell.server.memory_limit import answer_within, clip_answers
 from showtell.server.served import Served
 from showtell.server.uploads import IMAGES_BODY, Uploads, busy
 from showtell.words.answers import Answer, DetectedObject, line, line_fields
 from showtell.words.storage.reloading import Reloader
-from showtell_lib.features.photos import PhotoRef
+from showtell_lib.features.photos import PhotoRef, is_clip
 
 MOST_FILES = 64
 SECONDS_FOR_A_RELOAD = 1.0
 """A changed file is waited for so long. After that, the words before it answer until it is in."""
+Every = Annotated[
+    float | None, Query(ge=0.001, le=1e6, description="Seconds between the samples of a clip.")
+]
 
 
 class Limits(BaseModel):
@@ -113,8 +116,13 @@ def create_app(reloader: Reloader[Served], limits: Limits, token: str | None = N
     def latest() -> Served:
         return reloader.within(SECONDS_FOR_A_RELOAD)
 
-    def answer(photos: list[PhotoRef]) -> list[Json]:
-        return [*map(line, answer_within(limits.pixels_at_once, latest(), photos))]
+    def answer(uploads: list[tuple[PhotoRef, float | None]]) -> list[list[Json]]:
+        most, served = limits.pixels_at_once, latest()
+        clips = {
+            one: clip_answers(most, served, one, every) for one, every in uploads if is_clip(one)
+        }
+        stills = answer_within(most, served, [one for one, _ in uploads if one not in clips])
+        return [[*map(line, clips.get(one) or [next(stills)])] for one, _ in uploads]
 
     batcher, uploads = Batcher(answer, limits.batch, limits.queue), Uploads(limits.bytes)
     full = "Too many images are waiting."
@@ -150,21 +158,22 @@ def create_app(reloader: Reloader[Served], limits: Limits, token: str | None = N
     lines: Any = {"response_model": list[Line], "openapi_extra": IMAGES_BODY, "responses": refusals}  # type: ignore[valid-type]
 
     @app.post("/tag", **lines)
-    async def tag(request: Request) -> JSONResponse:
-        """A line for each image, in order. One that cannot be read keeps its row, with `error`."""
+    async def tag(request: Request, every: Every = None) -> JSONResponse:
+        """A line for each image or frame, in order. What cannot be read has one, with `error`."""
         if batcher.waiting >= limits.queue:
             raise busy(full)
         async with uploads.images(request, limits.files) as images:
             try:
-                return JSONResponse(await batcher.submit(images))
+                answered = await batcher.submit([(one, every) for one in images])
+                return JSONResponse([one for own in answered for one in own])
             except asyncio.QueueFull:
                 raise busy(full) from None
 
     @app.post("/detect", **lines)
-    async def detect(request: Request) -> JSONResponse:
+    async def detect(request: Request, every: Every = None) -> JSONResponse:
         """As `/tag`, but refused unless the words are of objects."""
         if not (await run_in_threadpool(latest)).predictor.finds_objects:
             raise HTTPException(400, "These words are of whole photos. Send images to /tag.")
-        return await tag(request)
+        return await tag(request, every)
 
     return Access(app, limits.bytes, token, any_host=bool(token))

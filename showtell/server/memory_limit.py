@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from more_itertools import constrained_batches
 
@@ -10,7 +11,26 @@ from core import UnreadableObject
 from core.images.large_photos import read_reduced, weight
 from showtell.server.served import Served
 from showtell.words.answers import Answer
-from showtell_lib.features.photos import PhotoRef
+from showtell_lib.features.photos import PhotoRef, each_frame
+from showtell_lib.sources.clips.decoding import video_pixels
+
+MOST_FRAMES = 600
+HELD = 3
+"""A clip's decoder needs about as much as this many photos of its size."""
+
+
+def clip_answers(
+    most: int, served: Served, clip: PhotoRef, every: float | None
+) -> Iterator[Answer]:
+    """One for each sampled frame, up to MOST_FRAMES, since other requests wait meanwhile."""
+    assert clip.file
+    if (heavy := HELD * (weight(clip.file) or video_pixels(clip.file))) > most:
+        yield Answer(clip.given, error=_too_large(heavy))
+        return
+    frames = each_frame(clip, every=every)
+    yield from served.predictor.answer(islice(frames, MOST_FRAMES), served.extractor)
+    if next(frames, None):
+        yield Answer(clip.given, error=f"it has over {MOST_FRAMES} samples, so raise `every`")
 
 
 def answer_within(most: int, served: Served, photos: Sequence[PhotoRef]) -> Iterator[Answer]:
@@ -40,8 +60,11 @@ def _made_smaller(photo: PhotoRef, heavy: int, most: int, served: Served) -> Pho
         return PhotoRef(photo.file, photo.alias, problem=error.reason)
     if pixels is not None:
         return PhotoRef(pixels, photo.alias, known_key=photo.key)
-    problem = (
+    return PhotoRef(photo.file, photo.alias, problem=_too_large(heavy))
+
+
+def _too_large(heavy: int) -> str:
+    return (
         "too large for this server's memory, so scale it down, or start the server with "
         f"--megapixels {-(-heavy // 10**6)}"
     )
-    return PhotoRef(photo.file, photo.alias, problem=problem)

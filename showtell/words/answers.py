@@ -51,6 +51,14 @@ class Answer:
     """For each of `words`, its probability once the labels are taken as certain."""
     sureness: Mapping[str, float] = _NOTHING
     """The model's top probability in each family that applies. Of objects, the lowest."""
+    time: float | None = _in_line("Of a clip's frame, in seconds.", None)
+    until: float | None = None
+    """The next frame's time, or the end of a span that was found."""
+
+    @property
+    def path(self) -> str:
+        """Without the `#t=` that ends a frame's name."""
+        return str(self.photo) if self.time is None else str(self.photo).rpartition("#t=")[0]
 
 
 def line_fields(kind: type) -> list["attrs.Attribute[Any]"]:
@@ -63,7 +71,7 @@ _NAMES = {kind: [field.name for field in line_fields(kind)] for kind in (Answer,
 def line(answer: Answer) -> Json:
     if answer.error:
         return {"path": str(answer.photo), "error": answer.error}
-    fields = {"path": str(answer.photo), **_plain(answer)}
+    fields = {"path": answer.path, **_plain(answer)}
     if answer.size is None:
         del fields["objects"]
     return fields

@@ -30,10 +30,13 @@ from showtell_lib.features.cache import Cached, FeatureCache, NoCache
 from showtell_lib.features.percepts import Outcome, Percept
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
+from showtell_lib.sources.clips.sampling import Moment
 
 DEFAULT_PERCEIVER, OBJECTS_PERCEIVER = "siglip", "owl"
 BULK_FLOATS = 2**19
 """The most that a batch of cached features holds."""
+BLOCK_BYTES, FRAME_BYTES = 2**27, 2**23
+"""The most that a batch's frames hold, and what one counts for that is not yet decoded."""
 
 
 @attrs.define
@@ -122,11 +125,12 @@ class FeatureExtractor:
         cache: FeatureCache | None = None
         stream, dim = iter(photos), space.dim
         size = (wrap or Perceiver).batch_size
-        while block := list(islice(stream, size)):
+        while block := _block(stream, size):
             if cache is None and any(map(_needs_model, block)):
                 perceiver = self.perceiver(space)
                 cache = self._cache(wrap(perceiver) if wrap else perceiver, space.perceiver.name)
-            known = cache.recall([one.content for one in block]) if cache else [None] * len(block)
+            contents: list[Any] = [one.content for one in block]
+            known = cache.recall(contents) if cache else [None] * len(block)
             step = cache.perceiver.batch_size if cache else size
             start, length = 0, 0
             for end in _ends(known, step):
@@ -157,6 +161,31 @@ class FeatureExtractor:
         return self._made[key]
 
 
+def _block(photos: Iterator[PhotoRef], size: int) -> list[PhotoRef]:
+    """The next `size`, or fewer if they are large frames."""
+    block, weight = [], 0
+    for photo in islice(photos, size):
+        block.append(photo)
+        if isinstance(own := photo.content, Moment):
+            weight += FRAME_BYTES if own.pixels is None else own.pixels.nbytes
+            if weight > BLOCK_BYTES:
+                break
+    return block
+
+
+def _subjects(photos: Iterable[PhotoRef]) -> Iterator[Any]:
+    """What the perceiver is given."""
+    for photo in photos:
+        try:
+            if isinstance(photo.content, Moment):
+                photo.known_key = photo.key
+                yield photo.open()
+            else:
+                yield photo.content
+        except (UnreadableObject, OSError):
+            photo.problem = "the clip changed while it was read"
+
+
 def _needs_model(photo: PhotoRef) -> bool:
     return not (photo.is_features or photo.problem)
 
@@ -185,7 +214,7 @@ def _filled(
     read: Callable[[PhotoRef, Floats], Percept],
 ) -> list[Outcome]:
     pairs = list(zip(photos, known, strict=True))
-    missing = [photo.content for photo, one in pairs if one is None and _needs_model(photo)]
+    missing = [*_subjects(photo for photo, one in pairs if one is None and _needs_model(photo))]
     fresh = cache.stream(missing) if cache else iter(())
 
     def outcome(photo: PhotoRef) -> Outcome:

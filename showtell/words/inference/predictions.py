@@ -147,6 +147,7 @@ class Predictions:
             size=objects.sizes[at] if objects else None,
             chances=dict(zip(words, whole.chances[at][present].tolist(), strict=True)),
             sureness={name: top for name, top in tops.items() if top < np.inf},
+            **photo.times,
         )
 
     def _object(self, objects: Objects, row: int) -> DetectedObject:

@@ -3,8 +3,9 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import pairwise
-from typing import Self, TypeAlias
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import Any, Self, TypeAlias
 
 import attrs
 import numpy as np
@@ -28,8 +29,11 @@ from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.percepts import Percept, readable
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
+from showtell_lib.sources.clips.sampling import named
 
 Matches: TypeAlias = Iterable[tuple[float, Answer]]
+SAME_COSINE = 0.01
+"""Frames of one scene differ by this much, in their likeness to anything."""
 
 
 @attrs.frozen(eq=False)
@@ -119,6 +123,38 @@ def find(
     return best_matches(matches, wanted.reading, photos, snapshot.space, extractor, top)
 
 
+def spans(matches: Matches, *, peaks: bool = False) -> Matches:
+    """Each run of a clip's frames as one match: its best frame's, named clip.mp4#t=12.5,15.
+
+    With `peaks`, only the frames that are nearer to the clip's best than to its worst count.
+    """
+    for clip, own in groupby(matches, lambda one: None if one[1].time is None else one[1].path):
+        frames: Matches = own
+        if clip is None:
+            yield from frames
+            continue
+        if peaks:
+            frames = list(frames)
+            best, worst = (most(score for score, _ in frames) for most in (max, min))
+            frames = [
+                one for one in frames if best - one[0] <= max((best - worst) / 2, SAME_COSINE)
+            ]
+        for score, answer, start, end in _runs(frames):
+            yield score, attrs.evolve(answer, photo=Path(named(clip, start, end)), until=end)
+
+
+def _runs(frames: Matches) -> Iterator[tuple[float, Answer, Any, Any]]:
+    run: tuple[float, Answer, Any, Any] | None = None
+    for score, answer in frames:
+        if run and run[3] != answer.time:
+            yield run
+            run = None
+        best = run[:2] if run and run[0] >= score else (score, answer)
+        run = (*best, run[2] if run else answer.time, answer.until)
+    if run:
+        yield run
+
+
 def best_matches(
     matches: Callable[[Sequence[Percept]], Matches],
     reading: str,
@@ -126,6 +162,8 @@ def best_matches(
     space: FeatureSpace,
     extractor: FeatureExtractor,
     top: int | None,
+    *,
+    peaks: bool = False,
 ) -> Found:
     """What `matches` gives for each batch of the photos, best first."""
     skipped: list[str] = []
@@ -139,9 +177,9 @@ def best_matches(
                 yield from matches(percepts)
 
     if top is None:
-        best = sorted(every(), key=lambda match: -match[0])
+        best = sorted(spans(every(), peaks=peaks), key=lambda match: -match[0])
     else:
-        best = heapq.nlargest(top, every(), key=lambda match: match[0])
+        best = heapq.nlargest(top, spans(every(), peaks=peaks), key=lambda match: match[0])
     return Found(reading, best, searched, skipped)
 
 

@@ -75,11 +75,16 @@ def rank(
         cosines = sought.likeness(percepts)
         if where:
             return ((float(cosines[at]), answer) for at, _, answer in where.fitting(percepts))
-        best = (-cosines).argsort(kind="stable")[:top].tolist()
-        return ((float(cosines[at]), Answer(percepts[at].photo.given)) for at in best)
+        best = set((-cosines).argsort(kind="stable")[:top].tolist())
+        return (
+            (float(cosines[at]), Answer(one.photo.given, **times))
+            for at, one in enumerate(percepts)
+            if (times := one.photo.times) or at in best
+        )
 
     space = attrs.evolve(space, dim=len(sought.direction))
-    return best_matches(matches, where.reading if where else "", photos, space, extractor, top)
+    reading = where.reading if where else ""
+    return best_matches(matches, reading, photos, space, extractor, top, peaks=True)
 
 
 def _mean_direction(rows: Floats) -> Floats:

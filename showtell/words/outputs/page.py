@@ -8,8 +8,9 @@ from pathlib import Path
 
 from core.errors import UnreadableObject
 from core.files import replacing
-from core.images import read_image
 from showtell.words.answers import Answer
+from showtell_lib.features.photos import PhotoRef
+from showtell_lib.sources.clips.sampling import Moment
 
 MOST_PHOTOS = 2_000
 THUMBNAIL_SIDE, SCENE_SIDE = 240, 640
@@ -78,7 +79,8 @@ def _thumbnail(answer: Answer) -> str:
     if answer.error:
         return ""
     try:
-        image = Image.fromarray(read_image(answer.photo))
+        frame = answer.photo if answer.time is None else Moment(Path(answer.path), answer.time)
+        image = Image.fromarray(PhotoRef(frame).open())
     except UnreadableObject:
         return ""
     image.thumbnail((SCENE_SIDE if answer.size else THUMBNAIL_SIDE,) * 2)

@@ -12,7 +12,7 @@ import attrs
 from core import Progress, ShowtellError, UsageError, unknown_name
 from showtell.words.storage.records import FOREIGN, Family
 from showtell.words.training.objects.boxes import as_box
-from showtell_lib.features.photos import PhotoRef, Photos, each_photo
+from showtell_lib.features.photos import PhotoRef, Photos, each_photo, with_frames
 from showtell_lib.sources import (
     NONE,
     Kind,
@@ -49,7 +49,7 @@ def read_beside(
     else:
         kinds = {name: known.kind for name, known in families.items()}
         words = {name: [*map(known.plain, known.named)] for name, known in families.items()}
-        read = read_source(source, family, kinds, known_words=words, options=options)
+        read = with_frames(read_source(source, family, kinds, known_words=words, options=options))
     if family is None:
         read = _with_known_family(read, families, isinstance(source, Path) and source.is_file())
     for note in read.notes:
@@ -75,7 +75,9 @@ def labelled_source(
     photos, kinds = [], dict[str, Kind]()
     for texts, given, numbers in groups:
         found = list(each_photo(given, progress.warn))
-        if not found or (len(found) > 1 and isinstance(given, str | os.PathLike)):
+        if not found or (
+            len(found) > 1 and isinstance(given, str | os.PathLike) and Path(given).is_dir()
+        ):
             raise UsageError(f"`label` takes one photo, not {len(found)}. For more, use `teach`.")
         said = parse_labels(texts, families)
         kinds |= {name: kind for name, (kind, _) in said.items()}

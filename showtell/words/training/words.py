@@ -25,6 +25,7 @@ from showtell.words.training.draft import Draft
 from showtell_lib.definitions import Expression, Is, Lexicon, parse_definition, substituted
 from showtell_lib.sources import NONE, as_word, tidy
 from showtell_lib.sources.labels import SAYS_NONE
+from showtell_lib.sources.photo_files.walking import split_span
 
 
 def define(draft: Draft, sentence: str, progress: Progress) -> str:
@@ -175,7 +176,11 @@ def _examples(draft: Draft, name: str) -> list[Example]:
             return list(read_examples(draft.memory, keys).values())
     place = os.path.abspath(name)  # noqa: PTH100
     examples = read_examples(draft.memory).values() if name else ()
-    if found := [one for one in examples if one.path and Path(one.path).is_relative_to(place)]:
+    if found := [
+        one
+        for one in examples
+        if one.path and (Path(split_span(one.path)[0]).is_relative_to(place) or one.path == place)
+    ]:
         return found
     raise ShowtellError(
         f"No taught photo has the id or the path {name}, so nothing was changed. `showtell photos` "

@@ -21,7 +21,12 @@ from showtell_lib.sources.photo_files.name_matching import (
     WrittenPath,
     unescaped,
 )
-from showtell_lib.sources.photo_files.walking import is_visible, not_a_file, ordinary_file
+from showtell_lib.sources.photo_files.walking import (
+    is_visible,
+    not_a_file,
+    ordinary_file,
+    split_span,
+)
 from showtell_lib.sources.reading import Reading
 
 DEEPEST_SEARCH = 4
@@ -42,12 +47,21 @@ class Locator:
 
     def found(self, cells: Iterable[str]) -> set[str]:
         """Those of `cells` that name a file, even if it is not clear which."""
-        in_place, moved = self._search(cells)
-        return {*in_place, *moved}
+        files = {cell: split_span(cell)[0] for cell in cells}
+        in_place, moved = self._search(files.values())
+        return {cell for cell, file in files.items() if file in in_place or file in moved}
 
     def locate(self, cells: Iterable[str]) -> dict[str, Path | UnreadableObject]:
         """Each cell's file. The reading is told of those that were not just where it says."""
-        in_place, moved = self._search(cells := list(cells))
+        parts = {cell: split_span(cell) for cell in cells}
+        files = self._locate([file for file, _ in parts.values()])
+        return {
+            cell: Path(f"{one}#t={span}") if isinstance(one := files[file], Path) and span else one
+            for cell, (file, span) in parts.items()
+        }
+
+    def _locate(self, cells: Sequence[str]) -> dict[str, Path | UnreadableObject]:
+        in_place, moved = self._search(cells)
         for paths in moved.values():
             if len(folders := dict.fromkeys(path.parent for path in paths)) > 1:
                 raise ShowtellError(

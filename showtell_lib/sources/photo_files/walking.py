@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -16,6 +15,10 @@ RAW_SUFFIXES = frozenset(
     | {".sr2", ".srf", ".srw", ".x3f"}
 )
 """A camera's undeveloped files, which are not read."""
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
+    | {".ogv", ".webm", ".wmv"}
+)
 
 # A bare "trash" or "recycle" is someone's word, so only the systems' own spellings are here.
 _BINS = re.compile(
@@ -40,7 +43,14 @@ def suffix_of(name: str) -> str:
 
 
 def names_image(name: str) -> bool:
-    return suffix_of(name) in IMAGE_SUFFIXES
+    return suffix_of(name) in IMAGE_SUFFIXES or bool(split_span(name)[1])
+
+
+def split_span(name: str) -> tuple[str, str]:
+    """clip.mp4#t=1,3 as the clip and "1,3". Any other name has an empty span."""
+    clip, _, span = name.rpartition("#t=")
+    timed = clip and "://" not in clip and re.fullmatch(r"[\d.,:]+", span)
+    return (clip, span) if timed else (name, "")
 
 
 def is_bin(name: str) -> bool:
@@ -55,34 +65,38 @@ def library_around(path: Path) -> Path | None:
 
 
 def find_images(
-    path: Path, note: Callable[[str], None] | None = None
+    path: Path, note: Callable[[str], None] | None = None, *, videos: bool = False
 ) -> Iterator[Path | UnreadableObject]:
     """`path` itself, or the images under it in order of name, as they are found.
 
     Hidden files, bins, snapshots and other documents are passed over. What cannot be listed keeps
-    its place. At the end, `note` is told how many RAW files were passed over, if any.
+    its place. At the end, `note` is told how many RAW files and videos were passed over.
     """
     if not os.path.isdir(path):  # noqa: PTH112
         yield ordinary_file(path)
         return
     raw: list[Path] = []
-    yield from walk(path, raw.append)
+    yield from walk(path, raw.append, videos=videos)
     if note:
         note_raw_files(raw, path, note)
 
 
 def note_raw_files(files: Iterable[Path], folder: Path, note: Callable[[str], None]) -> None:
-    counts = Counter(file.suffix.upper() for file in files if file.suffix.lower() in RAW_SUFFIXES)
-    if total := counts.total():
-        note(
-            f"Passed over {total:,} RAW file{'s' * (total > 1)} in {folder} "
-            f"({', '.join(sorted(counts))}). Export as JPEG or TIFF any that you need."
-        )
+    suffixes = [file.suffix.lower() for file in files]
+    for kind, known, advice in (
+        ("RAW file", RAW_SUFFIXES, "Export as JPEG or TIFF any that you need."),
+        ("video", VIDEO_SUFFIXES, "Only `tag`, `detect`, `find` and `search` look into those."),
+    ):
+        if found := [suffix.upper() for suffix in suffixes if suffix in known]:
+            note(
+                f"Passed over {len(found):,} {kind}{'s' * (len(found) > 1)} in {folder} "
+                f"({', '.join(sorted(set(found)))}). {advice}"
+            )
 
 
 def ordinary_file(path: Path) -> Path | UnreadableObject:
     # Unlike Path's methods, these never raise. Opening a pipe or a device could wait for ever.
-    return path if os.path.isfile(path) else not_a_file(path)  # noqa: PTH113
+    return path if os.path.isfile(split_span(str(path))[0]) else not_a_file(path)  # noqa: PTH113
 
 
 def not_a_file(path: Path) -> UnreadableObject:
@@ -95,11 +109,16 @@ def files_under(folder: Path) -> Iterator[Path]:
     return (one for one in _entries(folder, lambda _: True) if isinstance(one, Path))
 
 
-def walk(folder: Path, on_raw: Callable[[Path], None]) -> Iterator[Path | UnreadableObject]:
+def walk(
+    folder: Path, passed: Callable[[Path], None], *, videos: bool = False
+) -> Iterator[Path | UnreadableObject]:
+    wanted = IMAGE_SUFFIXES | VIDEO_SUFFIXES if videos else IMAGE_SUFFIXES
+    noted = (RAW_SUFFIXES | VIDEO_SUFFIXES) - wanted
+
     def is_image(path: Path) -> bool:
-        if (suffix := suffix_of(path.name)) in RAW_SUFFIXES:
-            on_raw(path)
-        return suffix in IMAGE_SUFFIXES
+        if (suffix := suffix_of(path.name)) in noted:
+            passed(path)
+        return suffix in wanted
 
     return _entries(folder, is_image)
 

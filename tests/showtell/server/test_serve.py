@@ -15,6 +15,7 @@ import pytest
 
 from showtell import Vocabulary
 from showtell.server import served
+from tests.showtell.clips import write_colours
 from tests.showtell.hosts import EXPORTABLE, in_process, until
 from tests.showtell.scenes import write_scenes
 from tests.showtell.server.serving import LIMITS, Held, serving
@@ -38,6 +39,19 @@ def test_a_bad_image_keeps_its_own_row_and_names_stay_text(client, red, cache):
     assert "damaged" in lines[2]["error"]
     assert lines[0]["words"] == lines[3]["words"] == ["red", "left"]
     assert sorted(cache.rglob("*")) == before
+
+
+def test_a_clip_has_a_line_for_each_frame_up_to_a_limit(words, red, tmp_path, monkeypatch):
+    clip = write_colours(tmp_path / "a.mp4", ["blue", "green"]).read_bytes()
+    with serving(words.path, limits={"bytes": 10**6}) as client:
+        lines = client.post("/tag?every=1", files=[("f", ("a", clip)), ("f", ("b", red))]).json()
+        said = [(line["path"], line.get("time"), line["guesses"]["colour"]) for line in lines]
+        assert said == [("a", 0, "blue"), ("a", 1, "green"), ("b", None, "red")]
+        monkeypatch.setattr("showtell.server.memory_limit.MOST_FRAMES", 3)
+        lines = client.post("/tag", content=clip).json()
+        assert ["error" in line for line in lines] == [False, False, False, True]
+    with serving(words.path, limits={"bytes": 10**6, "pixels_at_once": 5000}) as client:
+        assert "too large" in client.post("/tag", content=clip).json()[0]["error"]
 
 
 def test_words_are_listed_as_the_command_lists_them(client, words, showtell):

@@ -1,0 +1,1 @@
+"""Videos and animations: telling them from photos, decoding them, and sampling their frames."""
