@@ -233,6 +233,12 @@ class Vocabulary:
         frames = self._frames(photos, every)
         return self.snapshot().detecting(threshold).answer(frames, self.extractor)
 
+    def watch(self, source: Place | int, **options: Any) -> Iterator[Answer]:
+        """Answers at each change, for ever. The options are `crop`, `hold`, `every` and `keep`."""
+        from showtell.watching.changes import WatchOptions, watch
+
+        return watch(str(source), self.snapshot, self.extractor.uncached(), WatchOptions(**options))
+
     def find(
         self, query: str, photos: Photos, *, top: int | None = None, every: float | None = None
     ) -> Found:

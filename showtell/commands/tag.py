@@ -1,9 +1,10 @@
-"""`tag`, `detect` and `sort`, which give photos their words."""
+"""`tag`, `detect`, `watch` and `sort`, which give photos their words."""
 
 import argparse
 from collections import Counter
 from pathlib import Path
 
+from core import UsageError
 from showtell.commands.answers import OBJECT_FORMATS, WORD_FORMATS, coco_format, print_answers
 from showtell.commands.flags import (
     PAGES,
@@ -42,6 +43,18 @@ def declare(commands: Commands) -> None:
     )
     add_html_flag(detect, "the photos with their boxes")
 
+    summary = "follow a camera, a stream or a folder, and print a line when the answer changes"
+    watch = words_command(commands, "watch", summary, _watch, perceives=True)
+    watch.add_argument("source", metavar="SOURCE", help="a camera's number, an address or a folder")
+    watch.add_argument("--format", choices=tuple(WORD_FORMATS), default="table")
+    watch.add_argument("--crop", type=crop, metavar="x0,y0,x1,y1", help="look only at these pixels")
+    watch.add_argument(
+        "--hold", type=float, default=1, metavar="SECONDS", help="how long an answer must stay"
+    )
+    watch.add_argument("--every", type=float, metavar="SECONDS", help="how often to look")
+    watch.add_argument("--keep", type=Path, metavar="DIR", help="save unsure frames, to review")
+    watch.set_defaults(html=None)
+
     summary = "copy photos into a folder for each word"
     sort = words_command(commands, "sort", summary, _sort, perceives=True)
     add_paths(sort)
@@ -49,6 +62,23 @@ def declare(commands: Commands) -> None:
     sort.add_argument("--family", metavar="NAME", help="sort by this family's words alone")
     sort.add_argument("--link", action="store_true", help="make links instead of copies")
     sort.add_argument("--unsure", action="store_true", help="put doubtful photos in _unsure")
+
+
+def crop(text: str) -> tuple[int, int, int, int]:
+    x0, y0, x1, y1 = map(int, text.split(","))
+    return x0, y0, x1, y1
+
+
+def _watch(options: argparse.Namespace) -> int:
+    if ":/" in str(options.file)[2:]:  # The usual message would quote it, with any password.
+        raise UsageError("Name the words file first, and then the address.")
+    how = {name: getattr(options, name) for name in ("crop", "hold", "every", "keep")}
+    answers = (words := vocabulary(options)).watch(options.source, **how)
+    formats = OBJECT_FORMATS if words.snapshot().finds_objects else WORD_FORMATS
+    try:
+        return print_answers(answers, formats, words.snapshot().words, options)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("Stopped watching.") from None
 
 
 def _sort(options: argparse.Namespace) -> int:

@@ -130,20 +130,22 @@ def _video(path: Path, start: float) -> Generator[Shown, None, None]:
                     time = max(time, held.start)
                     yield held._replace(end=time)
                 lasts = float(frame.duration * stream.time_base) if frame.duration else step
-                held = Shown(time, time + lasts, partial(upright, frame, stream))
+                held = Shown(
+                    time, time + lasts, partial(upright, frame, stream.sample_aspect_ratio)
+                )
         if held:
             yield held
         if damaged or not held or 0 < reached < (clip.duration or 0) / av.time_base - 1:
             raise EOFError
 
 
-def upright(frame: Any, stream: Any) -> Pixels:
+def upright(frame: Any, aspect: Any) -> Pixels:
     """As a player shows it: with square pixels, in sRGB, and turned."""
     from PIL import Image
 
     from core.images import hdr
 
-    width = round(frame.width * min(max(stream.sample_aspect_ratio or 1, 0.25), 4))
+    width = round(frame.width * min(max(aspect or 1, 0.25), 4))
     pixels = frame.to_ndarray(format="rgb24", width=width)
     if (points := hdr.CodePoints(frame.color_primaries, frame.color_trc)).needs_converting:
         pixels = np.asarray(hdr.to_srgb(Image.fromarray(pixels), points))
