@@ -6,8 +6,10 @@ sense of what is an object.
 
 People leave some objects without a box. So the background has half the weight, the loss is squared
 and not logistic, and the threshold maximises recall² / claims (Lee and Liu, 2003). Unlike F1, that
-peaks at the same place whatever share of the objects has a box. In a photo that is labelled a box
-at a time, whatever looks like an object has hardly any weight as background.
+peaks at the same place whatever share of the objects has a box.
+A photo that is labelled a box at a time says nothing of its other objects. So the photos that were
+labelled as a whole set the threshold, and away from its boxes it keeps the scores that they give
+it. Without those, whatever looks like an object has hardly any weight as background.
 """
 
 from collections import Counter
@@ -16,7 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 import numpy as np
-from more_itertools import map_reduce
+from more_itertools import map_reduce, partition
 from numpy.typing import NDArray
 
 from core import Floats, Memory, WordText
@@ -124,7 +126,10 @@ def refit_detector(
 
 def fit_detector(photos: Sequence[Labelled]) -> Detector:
     """Its threshold and probabilities come from photos that were left out, if there are two."""
-    scaling, rarities = _scaling(photos), _rarities(photos)
+    rarities, partly = _rarities(photos), []
+    if any(one.scene.whole and one.objects for one in photos):
+        partly, photos = map(list, partition(lambda one: one.scene.whole, photos))
+    scaling, rarities = _scaling(photos), rarities | _rarities(photos)
     # Dealt out with the empty photos last, so that every fold has objects to learn from.
     photos = sorted(photos, key=lambda one: not one.objects)
     count = min(FOLDS, sum(bool(one.objects) for one in photos))
@@ -156,6 +161,9 @@ def fit_detector(photos: Sequence[Labelled]) -> Detector:
             if USUAL_WORTH <= found < len(hits):
                 odds = Calibration.fit(scores[:, None], (~hits).astype(np.int64), balanced=False)
                 slope, offset = float(odds.scales[0]), float(odds.biases[0] - odds.biases[1])
+    if partly:
+        more = _sums(partly, scaling, rarities, (weights[:, 4], biases[4]))
+        weights, biases = _solved([a + b for a, b in zip(totals, more, strict=True)], scaling)
     weights[:, 4], biases[4] = slope * weights[:, 4], slope * biases[4] + offset
     threshold = round(1 / (1 + float(np.exp(-np.clip(slope * least + offset, -12, 12)))), 6)
     return Detector(weights=weights, biases=biases, threshold=threshold, quality=quality)
@@ -200,9 +208,15 @@ def _background_weights(photo: Labelled) -> Array:
 
 
 def _sums(
-    photos: Sequence[Labelled], scaling: Scaling, rarities: Mapping[Label, float]
+    photos: Sequence[Labelled],
+    scaling: Scaling,
+    rarities: Mapping[Label, float],
+    kept: tuple[Floats, Floats] | None = None,
 ) -> list[Floats]:
-    """XᵀWX and XᵀWY for the edges, and for the fit. X has a last column of ones."""
+    """XᵀWX and XᵀWY for the edges, and for the fit. X has a last column of ones.
+
+    `kept` is the weights and the bias whose scores hold wherever no box says otherwise.
+    """
     dim = len(scaling.means) + 1
     sums = [np.zeros((dim, columns), np.float32) for columns in (dim, 4, dim, 1)]
     for photo in photos:
@@ -213,7 +227,12 @@ def _sums(
         nearest, overlap = near.argmax(axis=1), near.max(axis=1)
         # An object's best region gets 1, or words whose boxes are drawn loosely would score low.
         best = np.maximum(near.max(axis=0), SAME_OBJECT)[nearest]
-        fits = ((overlap - NEAR) / (best - NEAR)).clip(0) - scaling.prior * centred[:, 0]
+        fits = ((overlap - NEAR) / (best - NEAR)).clip(0)
+        if kept:
+            rejected = overlaps(regions.boxes, _boxes(photo.rejected)) > SAME_OBJECT
+            unsaid = (overlap < NEAR) & ~rejected.any(axis=1)
+            fits = np.where(unsaid, regions.features @ kept[0] + kept[1], fits)
+        fits -= scaling.prior * centred[:, 0]
         moves = (true[nearest] - regions.boxes) / np.maximum(sides_of(regions.boxes), 1)
         rarity = [max(rarities[label] for label in one.labels.items()) for one in photo.objects]
         weights = np.where(
