@@ -9,6 +9,7 @@ import attrs
 from benchmarks import provenance
 from core import (
     Context,
+    GridPerceiver,
     Match,
     Memory,
     Perceiver,
@@ -118,9 +119,10 @@ def resolve(job: Job, registry: Registry, progress: Progress, stored: bool = Fal
     perceiver = perceiver_spec.create(
         job.settings.get("perceiver"), job.profile, device=job.device, progress=progress
     )
-    if task_spec.regions and not isinstance(perceiver, RegionPerceiver):
+    if task_spec.regions and not isinstance(perceiver, RegionPerceiver | GridPerceiver):
         raise Unfit(
-            f"{job.task} needs boxes, and {perceiver_spec.name} sees whole photos. Use owl."
+            f"{job.task} needs boxes, and {perceiver_spec.name} sees whole photos. Use "
+            f"{task_spec.perceiver}."
         )
     learner = learner_spec.create(job.settings.get("learner"), job.profile)
     settings = {

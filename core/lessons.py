@@ -56,6 +56,9 @@ class Examples:
     """[objects] opaque ids, equal where the circumstances (light, view) are equal."""
     texts: Mapping[str, WordText] = attrs.field(factory=dict)
     """A word with a text needs no example, if the learner reads texts."""
+    normal: str | None = None
+    """The word for the ordinary state, which needs no counter-example. The others are defects, a
+    row is a patch, and `setting` says of which photo. Outside a defect's mask, it is unlabelled."""
     objects: Sequence[Object] = ()
     percepts: Floats = attrs.field(factory=lambda: np.empty((0, 0), np.float32))
     unlabelled: Floats = attrs.field(factory=lambda: np.empty((0, 0), np.float32))

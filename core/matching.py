@@ -48,6 +48,8 @@ def _obstacle(learner: LearnerSpec, task: TaskSpec, perceiver: PerceiverSpec) ->
     if task.modality not in learner.modalities:
         works_on = " and ".join(f"{modality}s" for modality in learner.modalities)
         return f"{learner.name} works on {works_on}, and {task.name} has {task.modality}s"
+    if task.one_class and not learner.one_class:
+        return f"{task.name} may show only what is normal, and {learner.name} needs two words"
     if learner.needs_text and not perceiver.embeds_text:
         return f"{learner.name} needs a text tower, which the perceiver {perceiver.name} lacks"
     return None

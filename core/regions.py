@@ -1,4 +1,4 @@
-"""Objects in a scene: a perceiver's further ability to give boxes, each with its own features."""
+"""A perceiver's further ability to give boxes with their own features: objects, or patches."""
 
 from collections.abc import Sequence
 from typing import Protocol, Self, runtime_checkable
@@ -11,6 +11,8 @@ from core.onnx_graph import Graph
 from core.perceiver import Perceiver
 from core.types import Floats, Object, Space
 
+WORST_PATCHES = 3
+"""A photo's score for a word is the mean over so many of its least normal patches."""
 HEADER = 4
 """A packed vector starts with the photo's width and height, and its features' shape."""
 
@@ -26,6 +28,22 @@ class Regions:
     features: Floats
     """[regions, dim], in the perceiver's space. The first is higher, the more a region looks like
     an object of any kind."""
+
+    @classmethod
+    def of_grid(cls, features: Floats, width: int, height: int) -> Self:
+        """Equal patches that cover a photo, row by row, from their [rows, columns, dim]."""
+        rows, columns, dim = features.shape
+        y, x = np.indices((rows, columns)).reshape(2, -1)
+        boxes = np.stack([x, y, x + 1, y + 1], axis=1) * ([width / columns, height / rows] * 2)
+        return cls(
+            size=(width, height), boxes=boxes.astype("f"), features=features.reshape(-1, dim)
+        )
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """The rows and columns, if it was made by `of_grid`."""
+        columns = int((self.boxes[:, 1] == self.boxes[0, 1]).sum())
+        return len(self.boxes) // columns, columns
 
     def proposals(self, top: int = 60) -> Floats:
         """The boxes that look most like objects, best first, with their overlaps suppressed."""
@@ -60,21 +78,32 @@ class RegionPerceiver(Protocol):
     """
 
     def perceive_regions(self, objects: Sequence[Object]) -> list[Regions]:
-        """As many regions for each photo. They don't depend on the other photos in the call."""
+        """A photo's regions don't depend on the other photos in the call."""
 
     def regions_to_onnx(self, graph: Graph, images: str) -> tuple[str, str]:
         """From uint8[n, height, width, 3] to boxes [n, regions, 4] and [n, regions, dim]."""
 
 
+@runtime_checkable
+class GridPerceiver(Protocol):
+    """A perceiver of patches. Their features are as long as those that `perceive` gives."""
+
+    def perceive_regions(self, objects: Sequence[Object]) -> list[Regions]:
+        """Each made by `Regions.of_grid`."""
+
+    def grid_to_onnx(self, graph: Graph, images: str) -> str:
+        """From uint8[n, height, width, 3] to [n, rows, columns, dim]."""
+
+
 class PackedRegions(Perceiver):
-    """A RegionPerceiver as the feature cache takes one. `Regions.unpack` reads its vectors."""
+    """Either of those as the feature cache takes one. `Regions.unpack` reads its vectors."""
 
     batch_size = 4
     """A photo takes seconds, and a batch is saved and reported only when it is finished."""
 
     def __init__(self, perceiver: Perceiver) -> None:
         super().__init__(device=perceiver.device, progress=perceiver.progress)
-        assert isinstance(perceiver, RegionPerceiver)
+        assert isinstance(perceiver, RegionPerceiver | GridPerceiver)
         self._perceiver, self._regions = perceiver, perceiver.perceive_regions
         self.batch_size = max(self.batch_size, perceiver.batch_size // 8)
 
@@ -90,4 +119,7 @@ class PackedRegions(Perceiver):
         return self._perceiver.plan()
 
     def perceive(self, objects: Sequence[Object]) -> Floats:
-        return np.array([regions.pack() for regions in self._regions(objects)], np.float32)
+        """A vector may end in padding, as a large photo has more regions than a small one."""
+        packed = [regions.pack() for regions in self._regions(objects)]
+        longest = max(map(len, packed), default=0)
+        return np.array([np.pad(one, (0, longest - len(one))) for one in packed], np.float32)

@@ -135,6 +135,9 @@ class LearnerSpec(Spec[ConceptLearner]):
     """Whether it uses `context.text`, the perceiver's text tower."""
     reads_text: bool = False
     """Whether it learns from words' texts where there is a tower, and so needs no example."""
+    one_class: bool = False
+    """Whether it learns a lesson's `normal` word from its examples alone. That word's score then
+    says how normal a patch is, and another's is the log odds that a departure is of that kind."""
     with_text: str | None = None
     """This learner with `reads_text`, by name. A family changes to it when a word is told."""
     object_settings: Json = attrs.field(factory=dict)
@@ -181,6 +184,9 @@ class TaskSpec(Spec[Task]):
     """Whether it takes `--data`."""
     regions: bool = False
     """Whether a photo's percept is all of its regions, which `Regions.unpack` reads."""
+
+    one_class: bool = False
+    """Whether its lessons have a `normal` word."""
 
     def default_perceiver(self, profile: Profile) -> str:
         return self.perceiver_by_profile.get(profile, self.perceiver)

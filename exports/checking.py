@@ -19,10 +19,11 @@ NUDGE = 1e-4
 
 
 def largest_difference(
-    given: Outputs, live: Outputs, what: str, settled: Flags | None = None
+    given: Outputs, live: Outputs, what: str, settled: Flags | None = None, tolerance: float = 0
 ) -> float:
     """The largest difference in the `settled` rows. One beyond rounding is an error."""
     largest = 0.0
+    tolerance = tolerance or (PROBABILITY_TOLERANCE if "present" in live else TOLERANCE)
     rows = slice(None) if settled is None else settled
     for name, wanted in live.items():
         if given[name].shape != wanted.shape:
@@ -34,7 +35,6 @@ def largest_difference(
                 raise mismatch(what, f"`{name}` differs in {(got != wanted).sum()} places")
             continue
         difference = float(np.abs(got - wanted).max(initial=0))
-        tolerance = PROBABILITY_TOLERANCE if "present" in live else TOLERANCE
         if not difference <= tolerance * np.abs(wanted).max(initial=1):  # NaN fails too.
             raise mismatch(what, f"its {name} differ by up to {difference:.2g}")
         largest = max(largest, difference)

@@ -107,7 +107,8 @@ class Model:
     def run(self, batch: NDArray[Any] | Sequence[Any]) -> Outputs:
         """Each output by name, for features [n, dim] or images uint8[n, height, width, 3].
 
-        Images of different sizes can be given as a list.
+        Images of different sizes can be given as a list. An output whose shape depends on the size
+        is then an array of arrays, if they differ.
         """
         if self.input == "images" and isinstance(batch, list | tuple):
             batches = [self._checked(np.asarray(image)[None]) for image in batch]
@@ -121,7 +122,7 @@ class Model:
             return dict(zip(self.outputs, parts[0], strict=True))
         if not parts:
             return {output.name: self._nothing(output) for output in self.session.get_outputs()}
-        return dict(zip(self.outputs, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+        return dict(zip(self.outputs, map(_joined, zip(*parts, strict=True)), strict=True))
 
     def run_bound(self, value: Any) -> dict[str, Any]:
         """One chunk, from an `onnxruntime.OrtValue` to OrtValues that stay on the device."""
@@ -371,6 +372,12 @@ def _in_float16(path: Path) -> bytes:
     halved = convert_float_to_float16(model, keep_io_types=True, max_finite_val=65504)
     serialised: bytes = halved.SerializeToString()
     return serialised
+
+
+def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    if len({part.shape[1:] for part in parts}) == 1:
+        return np.concatenate(parts)
+    return np.fromiter((row for part in parts for row in part), object)
 
 
 def _brief(error: Exception) -> str:

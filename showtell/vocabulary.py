@@ -36,6 +36,7 @@ from showtell.words.storage.reloading import Reloader
 from showtell.words.storage.words_file import WordsFile, no_words
 from showtell.words.training.arguments import texts
 from showtell.words.training.draft import Draft
+from showtell.words.training.inspection.labels import as_states, normal_word
 from showtell.words.training.labels import labelled_source, read_beside
 from showtell.words.training.objects.boxes import check_kind
 from showtell.words.training.options import TeachOptions, targets_of
@@ -103,6 +104,8 @@ class Vocabulary:
         *,
         family: str | None = None,
         none: Photos = (),
+        normal: str | None = None,
+        false_alarms: float | None = None,
         learner: str | None = None,
         learner_settings: Json | None = None,
         strictness: float | None = None,
@@ -116,26 +119,29 @@ class Vocabulary:
 
         `none` holds photos that have none of the words. Without a source, the other arguments
         apply to `family`, or to every family. `read` overrides how a sheet or folder is read.
-        The last three set words' thresholds, and None takes one away.
+        The last three set words' thresholds, and None takes one away. `normal` is the word for the
+        ordinary state, and `false_alarms` the share of its photos that may be rejected.
         """
         options = TeachOptions(
             learner=learner,
             settings=learner_settings or {},
             strictness=strictness,
+            normal=None if normal is None else as_word(normal, "The normal word"),
+            false_alarms=false_alarms,
             library=self._library(library),
             targets=targets_of(recall=recall, precision=precision, threshold=threshold),
             known=self.families(),
         )
         families, others = options.known, list(self._photos(none))
         if source is not None:
-            labels = self._read(source, family, read)
+            labels = self._read(source, family, read, options.normal)
         elif not families:
             raise UsageError(f"{self.path} has no words yet, so name a sheet or folder to teach.")
         elif family is not None and (family := as_word(family, "The family")) not in families:
             raise unknown_name("family", family, families)
         elif (
             (options.targets or options.library)
-            and not (others or learner or learner_settings)
+            and not (others or learner or learner_settings or false_alarms)
             and strictness is None
         ):
             labels = Source({}, [])
@@ -286,6 +292,8 @@ class Vocabulary:
     ) -> Checked:
         """Precision, recall and more on labelled photos, which are not learned from."""
         snapshot, labels = self.snapshot(), self._read(source, family, read)
+        families = snapshot.families
+        labels = as_states(labels, normal_word(families), families, self._progress.warn)
         check_kind(labels, snapshot.space)
         return evaluation.check(snapshot, labels, self.extractor)
 
@@ -385,7 +393,11 @@ class Vocabulary:
             yield photo
 
     def _read(
-        self, source: Place | Mapping[str, Photos], family: str | None, options: ReadOptions | None
+        self,
+        source: Place | Mapping[str, Photos],
+        family: str | None,
+        options: ReadOptions | None,
+        normal: str | None = None,
     ) -> Source:
         given = source if isinstance(source, Mapping) else Path(source)
-        return read_beside(given, family, self.families(), options, self._progress)
+        return read_beside(given, family, self.families(), options, self._progress, normal)

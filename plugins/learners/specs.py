@@ -7,6 +7,12 @@ RIDGE = LearnerSpec(
     summary="ridge regression on standardised features; the baseline to beat",
     target="plugins.learners.ridge:Ridge",
 )
+NEAREST_PATCH = LearnerSpec(
+    name="nearest-patch",
+    summary="the distance to the nearest normal patch, raised along taught defects",
+    target="plugins.learners.nearest_patch:NearestPatch",
+    one_class=True,
+)
 COMPARATIVE = LearnerSpec(
     name="comparative",
     summary="the SOLA paper's comparative learning: a filter, encoder and centroid for each word",

@@ -38,3 +38,8 @@ OWL = PerceiverSpec(
     target="plugins.perceivers.owl.perceiver:Owl",
     embeds_text=True,
 )
+PATCHES = PerceiverSpec(
+    name="patches",
+    summary="a grid of a vision transformer's patches, for inspection; by default DINOv2-small's",
+    target="plugins.perceivers.patches.perceiver:Patches",
+)

@@ -52,6 +52,17 @@ def declare(commands: Commands) -> None:
         help="photos that have none of these words; may be repeated",
     )
     teach.add_argument(
+        "--normal",
+        metavar="WORD",
+        help="the ordinary state, from which departures are found; a plain folder is all WORD",
+    )
+    teach.add_argument(
+        "--false-alarms",
+        type=_share,
+        metavar="0.05",
+        help="with a normal word, the share of good photos that may be rejected",
+    )
+    teach.add_argument(
         "--strictness",
         type=float,
         metavar="0..1",
@@ -78,7 +89,9 @@ def declare(commands: Commands) -> None:
         metavar="WORD",
         help="red, 'not sale' or none; colour=teal for a new word; colour= to take a label away",
     )
-    label.add_argument("--box", metavar="X0,Y0,X1,Y1", help="one object in the photo, in pixels")
+    label.add_argument(
+        "--box", metavar="X0,Y0,X1,Y1", help="one object or defect in the photo, in pixels"
+    )
 
     summary = "remove taught photos from a words file"
     unlabel = words_command(commands, "unlabel", summary, _unlabel)
@@ -110,6 +123,7 @@ def declare(commands: Commands) -> None:
 
     samples = add_command(commands, "samples", "draw some cards to try the commands on", _samples)
     samples.add_argument("folder", type=Path, metavar="DIR")
+    samples.add_argument("--parts", action="store_true", help="draw washers to inspect instead")
 
 
 def _add_library_flag(parser: Parser) -> None:
@@ -135,7 +149,11 @@ def _teach(words: "Vocabulary", options: argparse.Namespace) -> int:
         settings,
         *targets.values(),
     )
-    if not any(wishes) and options.strictness is None and not _was_updated(words):
+    if (
+        not any(wishes)
+        and options.strictness is options.false_alarms is None
+        and not _was_updated(words)
+    ):
         raise UsageError("Name the words file, and then a sheet or a folder to teach from.")
     for problem in Registry.installed().problems:
         note(f"Warning: {problem}")
@@ -143,6 +161,8 @@ def _teach(words: "Vocabulary", options: argparse.Namespace) -> int:
         options.source,
         family=options.family,
         none=options.none,
+        normal=options.normal,
+        false_alarms=options.false_alarms,
         learner=options.learner,
         learner_settings=settings,
         strictness=options.strictness,
@@ -161,12 +181,16 @@ def _was_updated(words: "Vocabulary") -> bool:
         return False
 
 
+def _share(text: str) -> float:
+    return float(text.removesuffix("%")) / (100 if "%" in text else 1)
+
+
 def _shares(flag: str, assignments: list[str]) -> dict[str, float | None]:
     shares: dict[str, float | None] = {}
     for assignment in assignments:
         word, _, text = assignment.rpartition("=")
         try:
-            share = float(text.removesuffix("%")) / (100 if "%" in text else 1) if text else None
+            share = _share(text) if text else None
         except ValueError:
             word = ""
         if not word:
@@ -227,7 +251,11 @@ def _copy(options: argparse.Namespace) -> None:
 
 def _samples(options: argparse.Namespace) -> None:
     from showtell.commands.sample_cards import write_samples
+    from showtell.commands.sample_parts import write_parts
 
-    drawn = write_samples(options.folder)
-    note(f"Drew {count(drawn, 'picture')}. Teach from labels.csv, and try the words on new/.")
+    if options.folder.exists() and (not options.folder.is_dir() or any(options.folder.iterdir())):
+        raise ShowtellError(f"{options.folder} is not an empty folder. Name a new one for them.")
+    drawn = (write_parts if options.parts else write_samples)(options.folder)
+    use = "good/ with --normal" if options.parts else "from labels.csv"
+    note(f"Drew {count(drawn, 'picture')}. Teach {use}, and try the words on new/.")
     print(options.folder)

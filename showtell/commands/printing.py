@@ -58,6 +58,8 @@ def shown_words(words: Sequence["KnownWord"], unit: str) -> str:
     rows = [[known.family or "", known.word, *quality_cells(known.quality)] for known in words]
     for row, known in zip(rows, words, strict=True):
         row[2] = "told" if known.kind == "told" else row[2]
+        if known.false_alarms:  # Its threshold was set on the very photos that would measure it.
+            row[4:] = "-", "-"
     wholes = {known.family or known.word: known.family_quality for known in words}
     lines = [line for name, one in wholes.items() if one for line in _family_lines(name, one, unit)]
     lines += _unmeasured_lines(words, unit)
@@ -88,6 +90,11 @@ def _unmeasured_lines(words: Sequence["KnownWord"], unit: str) -> Iterator[str]:
 
 
 def _threshold_lines(known: "KnownWord") -> Iterator[str]:
+    if known.false_alarms:
+        yield one_line(
+            f"{known.word} is normal, with a threshold set to reject {100 * known.false_alarms:g}% "
+            "of good photos. `check` measures that on others."
+        )
     if not (own := known.threshold):
         return
     word, aim = one_line(known.word), f"a {own.measure} of {own.target:g}"
@@ -115,6 +122,8 @@ def print_taught(taught: "Taught") -> None:
         note("Nothing changed: there was nothing new to learn.")
     shown = any(known.quality and known.quality.recall is not None for known in taught.words)
     confused = any(one.family_quality and one.family_quality.confused for one in taught.words)
+    if len(taught.words) == 2 and any(one.false_alarms for one in taught.words):
+        shown = False  # There are only good photos.
     if taught.words:
         heading = f"Cross-validated on the taught {taught.unit}s:\n" * shown
         print(heading + shown_words(taught.words, taught.unit))

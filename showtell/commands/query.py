@@ -158,6 +158,8 @@ def _check(options: argparse.Namespace) -> int:
         summary += f"mean average precision {checked.all:.3f}, at an overlap of 0.5"
         header = ["word", "objects", *header[2:], "average precision"]
         rows = [[*row, f"{averages[row[0]]:.3f}" if row[0] in averages else "-"] for row in rows]
+    elif checked.inspection:
+        summary += f"{checked.all:.1%} with the right word"
     else:
         summary += (
             f"{checked.all:.1%} with every word right, {checked.unfamiliar:.1%} unfamiliar, "
@@ -165,10 +167,12 @@ def _check(options: argparse.Namespace) -> int:
         )
     mistakes = list(zip(checked.mistakes, checked.faults, strict=True))
     if options.html:
-        page = Page(f"Mistakes of {options.file.name}")
+        page = Page(
+            f"{'Inspection by' if checked.inspection else 'Mistakes of'} {options.file.name}"
+        )
         for (_, answer), fault in mistakes:
             page.add(answer, fault)
-        page.write(options.html, summary)
+        page.write(options.html, summary, checked.inspection)
     if options.json:
         fields = attrs.asdict(attrs.evolve(checked, mistakes=())) | {"faults": None}
         fields["mistakes"] = [
@@ -177,6 +181,9 @@ def _check(options: argparse.Namespace) -> int:
         ]
         print(as_json({name: value for name, value in fields.items() if value is not None}, 2))
     else:
+        if found := checked.inspection:
+            summary += f"\nDefects missed: {found.missed}\nGood photos rejected: {found.rejected}"
+            summary += "" if found.auroc is None else f"\nAUROC: {found.auroc:.3f}"
         print(f"{summary}\n\n{table(header, rows)}")
         if confusions := [attrs.astuple(confusion) for confusion in checked.confusions]:
             print(f"\nConfusions:\n{table(['family', 'labelled', 'answer', 'photos'], confusions)}")

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw
 
-from core import ShowtellError
 from core.files import writing
 
 COLOURS = {"red": (208, 44, 48), "green": (30, 146, 76), "blue": (40, 88, 200)}
@@ -24,8 +23,6 @@ def write_samples(folder: Path) -> int:
 
     A third of the combinations are only in `new/`, which also has three pictures that aren't cards.
     """
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise ShowtellError(f"{folder} is not an empty folder. Name a new one for the samples.")
     random = np.random.default_rng(0)
     cards = list(itertools.product(COLOURS, SHAPES, FILLS))
     places = itertools.product(range(3), repeat=3)

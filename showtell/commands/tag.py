@@ -29,6 +29,9 @@ def declare(commands: Commands) -> None:
     tag.add_argument(
         "--xmp", action="store_true", help="also add the words to an XMP file beside each photo"
     )
+    tag.add_argument(
+        "--maps", type=Path, metavar="DIR", help="with a normal word, also write heat maps here"
+    )
 
     summary = "find the objects in each photo, with words that were taught from boxes"
     detect = words_command(commands, "detect", summary, _detect, perceives=True)
@@ -104,6 +107,7 @@ def _tag(options: argparse.Namespace) -> int:
     from more_itertools import side_effect
 
     from core.progress import ConsoleProgress
+    from showtell.words.outputs.heat_maps import MapFolder
     from showtell.words.outputs.xmp import Sidecars, identity
 
     check_output(options.html, options.file, *PAGES)
@@ -114,6 +118,10 @@ def _tag(options: argparse.Namespace) -> int:
         answers = side_effect(
             lambda answer: None if answer.error or answer.until else sidecars.add(answer), answers
         )
+    if options.maps:
+        if not snapshot.inspector:
+            raise UsageError("--maps needs a normal word. Teach a new file with --normal.")
+        answers = side_effect(MapFolder(options.maps, [*map(Path, options.paths)]).add, answers)
     title = f"Tagged with {options.file.name}"
     code = print_answers(answers, WORD_FORMATS, snapshot.words, options, title)
     if options.xmp:

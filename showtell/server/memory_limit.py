@@ -55,7 +55,7 @@ def _made_smaller(photo: PhotoRef, heavy: int, most: int, served: Served) -> Pho
     assert photo.file
     try:
         # Boxes are in the photo's own pixels. A third leaves room to copy those for their key.
-        pixels = None if served.predictor.finds_objects else read_reduced(photo.file, most // 3)
+        pixels = None if served.predictor.gives_boxes else read_reduced(photo.file, most // 3)
     except UnreadableObject as error:
         return PhotoRef(photo.file, photo.alias, problem=error.reason)
     if pixels is not None:

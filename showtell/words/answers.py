@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from core.types import Json
+from core.types import Floats, Json
 from showtell_lib.sources import Box
 
 DIGITS = 6
@@ -33,6 +33,12 @@ class DetectedObject:
     """For each of `words`, its score once the labels are taken as certain."""
 
 
+@attrs.frozen(kw_only=True)
+class Spot:
+    box: Box = _in_line("x0, y0, x1 and y1, in pixels of the upright photo.")  # noqa: RUF009
+    score: float = _in_line("The anomaly of its worst patch.")
+
+
 @attrs.frozen(eq=False)
 class Answer:
     """One photo's words, or the reason that it has none."""
@@ -45,12 +51,18 @@ class Answer:
     guesses: Mapping[str, str] = _in_line("The model's best word of each family.", _NOTHING)
     labelled: Sequence[str] = _in_line("The families whose word is the user's own label.", ())
     objects: Sequence[DetectedObject] = _in_line("Where the words are of objects. Best first.", ())
-    size: tuple[int, int] | None = _in_line("With `objects`, the width and height.", None)
+    anomaly: float | None = _in_line("0 for a usual good photo, and 1 at the threshold.", None)
+    spots: Sequence[Spot] = _in_line("With `anomaly`, where it is least normal. Worst first.", ())
+    size: tuple[int, int] | None = _in_line(
+        "With `objects` or `spots`, the width and height.", None
+    )
     error: str | None = _in_line("Why it was not read. There is then no other field.", None)
     chances: Mapping[str, float] = _NOTHING
     """For each of `words`, its probability once the labels are taken as certain."""
     sureness: Mapping[str, float] = _NOTHING
     """The model's top probability in each family that applies. Of objects, the lowest."""
+    map: Floats | None = None
+    """[rows, columns] the anomaly of each patch."""
     time: float | None = _in_line("Of a clip's frame, in seconds.", None)
     until: float | None = None
     """The next frame's time, or the end of a span that was found."""
@@ -65,14 +77,18 @@ def line_fields(kind: type) -> list["attrs.Attribute[Any]"]:
     return [field for field in attrs.fields(kind) if "meaning" in field.metadata]
 
 
-_NAMES = {kind: [field.name for field in line_fields(kind)] for kind in (Answer, DetectedObject)}
+_NAMES = {
+    kind: [field.name for field in line_fields(kind)] for kind in (Answer, DetectedObject, Spot)
+}
 
 
 def line(answer: Answer) -> Json:
     if answer.error:
         return {"path": str(answer.photo), "error": answer.error}
     fields = {"path": answer.path, **_plain(answer)}
-    if answer.size is None:
+    if not answer.spots:
+        del fields["spots"]
+    if answer.size is None or answer.spots:
         del fields["objects"]
     return fields
 

@@ -93,6 +93,8 @@ class KnownWord:
     reading: str | None = None
     description: str | None = None
     threshold: Threshold | None = None
+    false_alarms: float | None = None
+    """Of a normal word, the share of its photos that the threshold is set to reject."""
 
 
 @attrs.frozen
@@ -176,6 +178,33 @@ class Confusion:
     photos: int
 
 
+@attrs.frozen
+class Rate:
+    count: int
+    of: int
+    low: float
+    high: float
+    """These two are a 95% interval."""
+
+    def __str__(self) -> str:
+        share = (
+            f"{self.count / max(self.of, 1):.0%}; 95% interval {self.low:.0%} to {self.high:.0%}"
+        )
+        return f"{self.count:,} of {self.of:,}" + f" ({share})" * bool(self.of)
+
+
+@attrs.frozen(kw_only=True)
+class Inspection:
+    """How well good photos are told from the rest, whatever the defects are called."""
+
+    missed: Rate
+    rejected: Rate
+    """Of the good photos."""
+    auroc: float | None
+    curve: Sequence[tuple[float, float]]
+    """The shares that are falsely rejected and missed, as the threshold falls."""
+
+
 @attrs.frozen(kw_only=True)
 class Checked:
     """A figure that does not apply, to whole photos or to objects, is None."""
@@ -188,6 +217,7 @@ class Checked:
     calibration_error: float | None = None
     """The expected calibration error of each family's top answer, over ten bins."""
     average_precisions: Mapping[str, float] | None = None
+    inspection: Inspection | None = None
     words: Mapping[str, Quality]
     confusions: Sequence[Confusion] = ()
     mistakes: Sequence[tuple[Sequence[str], Answer]]

@@ -11,6 +11,7 @@ import numpy as np
 from core import (
     Context,
     Floats,
+    GridPerceiver,
     Memory,
     Perceiver,
     Progress,
@@ -32,7 +33,7 @@ from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources.clips.sampling import Moment
 
-DEFAULT_PERCEIVER, OBJECTS_PERCEIVER = "siglip", "owl"
+DEFAULT_PERCEIVER, OBJECTS_PERCEIVER, GRID_PERCEIVER = "siglip", "owl", "patches"
 BULK_FLOATS = 2**19
 """The most that a batch of cached features holds."""
 BLOCK_BYTES, FRAME_BYTES = 2**27, 2**23
@@ -55,9 +56,9 @@ class FeatureExtractor:
         """With the same models, for photos that are to be kept nowhere."""
         return attrs.evolve(self, cache=NoCache)
 
-    def first_choice(self, *, boxes: bool = False) -> Choice:
+    def first_choice(self, *, boxes: bool = False, grid: bool = False) -> Choice:
         """The perceiver for a new file: its own defaults, with no profile's smaller size."""
-        default = OBJECTS_PERCEIVER if boxes else DEFAULT_PERCEIVER
+        default = GRID_PERCEIVER if grid else OBJECTS_PERCEIVER if boxes else DEFAULT_PERCEIVER
         spec = Registry.installed().perceivers.requested(self.name or default)
         if spec.takes not in ("image", "array"):
             raise UsageError(f"{spec.name} perceives {spec.takes}s, not photos. Choose siglip.")
@@ -74,7 +75,8 @@ class FeatureExtractor:
 
     def new_space(self, choice: Choice) -> FeatureSpace:
         made = self._perceiver(FeatureSpace(choice, {}, 0))
-        return FeatureSpace(choice, dict(made.space), 0, isinstance(made, RegionPerceiver))
+        objects, grid = isinstance(made, RegionPerceiver), isinstance(made, GridPerceiver)
+        return FeatureSpace(choice, dict(made.space), 0, objects, grid)
 
     def perceiver(self, space: FeatureSpace) -> Perceiver:
         """The perceiver of a file."""
@@ -121,7 +123,7 @@ class FeatureExtractor:
         """
         if self.name or self.settings:
             self.perceiver(space)
-        wrap, read = (PackedRegions, _regions) if space.objects else (None, _whole)
+        wrap, read = (PackedRegions, _regions) if space.objects or space.grid else (None, _whole)
         cache: FeatureCache | None = None
         stream, dim = iter(photos), space.dim
         size = (wrap or Perceiver).batch_size
@@ -196,7 +198,7 @@ def _whole(photo: PhotoRef, vector: Floats) -> Percept:
 
 def _regions(photo: PhotoRef, vector: Floats) -> Percept:
     if photo.is_features:
-        raise UsageError("Objects are looked for in photos, and floats are features. Use uint8.")
+        raise UsageError("These words need photos, and floats are features. Use uint8.")
     regions = Regions.unpack(vector)
     return Percept(photo, regions.features, regions.boxes, regions.size)
 

@@ -14,3 +14,5 @@ class FeatureSpace:
     """0 until a first photo has been perceived."""
     objects: bool = False
     """Whether its words are of objects in photos, as they are if the perceiver gives regions."""
+    grid: bool = False
+    """Whether a photo is a grid of patches, as it is for a file with a normal word."""

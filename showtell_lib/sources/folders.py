@@ -11,6 +11,7 @@ from more_itertools import map_reduce
 
 from core.errors import ShowtellError, unknown_name
 from showtell_lib.sources.labels import NONE, SAYS_NONE, Photo, Source, as_word, listed, tidy
+from showtell_lib.sources.masks import MASKS_FOLDER, mask_beside
 from showtell_lib.sources.options import ReadOptions
 from showtell_lib.sources.photo_files.walking import (
     files_under,
@@ -48,6 +49,7 @@ def read_folders(family: str | None, reading: Reading) -> Source:
     ignored = {tidy(name) for name in options.ignore}
     if unknown := ignored - (names := {tidy(folder.name) for folder in folders}):
         raise unknown_name("folder", min(unknown), names)
+    ignored.add(MASKS_FOLDER)
     raw = [entry for entry in entries if not entry.is_dir()]
     groups = {f.name: list(walk(f, raw.append)) for f in folders if tidy(f.name) not in ignored}
     warnings = [f"{root / name} holds no photos." for name, found in groups.items() if not found]
@@ -79,6 +81,10 @@ def read_folders(family: str | None, reading: Reading) -> Source:
     source = group_source(
         {w: chain(*(groups[n] for n in own)) for w, own in spellings.items()}, name
     )
+    if any((place / MASKS_FOLDER).is_dir() for place in (root, root.absolute().parent)):
+        files = [one for one in source.photos if isinstance(one.image, Path)]
+        masked = {one: attrs.evolve(one, mask=mask_beside(one.image)) for one in files}
+        source = attrs.evolve(source, photos=[masked.get(one, one) for one in source.photos])
     ((name, kind),) = source.kinds.items()
     meaning = "the words of the family" if kind == "choice" else "yes and no for the word"
     notes = [f"Read the folders in {root} as {meaning} {name!r}."]
@@ -110,7 +116,8 @@ def _check_layout(
         raise ShowtellError(
             " ".join([*warnings, f"{root} holds no folders of photos."])
             + " Put each word's photos in a folder named for it, and name the folder around those. "
-            "One word needs counter-examples, in a folder named 'none'."
+            "One word needs counter-examples, in a folder named 'none'. To teach from good photos "
+            "alone, give --normal WORD."
         )
     if not_words and len(names) > 1:
         raise ShowtellError(

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import attrs
@@ -39,6 +40,8 @@ class Photo:
     """Whether the photo may hold further objects, which the source gives no box."""
     rejected: bool = attrs.field(default=False, kw_only=True)
     """Whether the box holds no object at all."""
+    mask: Path | None = attrs.field(default=None, kw_only=True)
+    """A picture of where its defect is."""
 
 
 @attrs.frozen(eq=False)

@@ -20,6 +20,8 @@ class Rows(NamedTuple):
     said: Sequence[Said] = ()
     """Each row's labels, if any has some."""
     objects: Objects | None = None
+    raw: Floats | None = None
+    """The words' raw scores, if they are not the learners' for `features`."""
 
 
 def rows_of(percepts: Sequence[Percept], detector: Detector | None, labels: Labels | None) -> Rows:

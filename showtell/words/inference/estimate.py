@@ -1,4 +1,4 @@
-"""A folder's accuracy, from the checked rows of a random sample of its guesses.
+"""Figures with intervals: an inspection's mistakes, and a folder's accuracy from a random sample.
 
 Any start of a random draw is a fair sample, so a person may stop halfway. Rows that they picked
 out, such as only the wrong ones, are not. The interval is Clopper and Pearson's, and allows for a
@@ -9,8 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core import Progress
-from showtell.words.results import Estimate
+from core import Floats, Progress
+from core.types import Flags
+from showtell.words.decisions.thresholds import Curve
+from showtell.words.results import Estimate, Inspection, Rate
 
 CONFIDENCE = 0.95
 FEWEST_CHECKED = 5
@@ -21,8 +23,6 @@ def estimate(sample: Sequence[bool | None], progress: Progress) -> Estimate | No
     """`sample` says, in the order drawn, whether each guess was right, or None if unchecked."""
     if not sample:
         return None
-    from scipy.stats import binomtest
-
     unknown = np.array([one is None for one in sample])
     lengths, gaps = np.arange(1, len(sample) + 1), unknown.cumsum()
     fair = ~unknown & (gaps <= MOST_PASSED_OVER * lengths) & (lengths - gaps >= FEWEST_CHECKED)
@@ -37,6 +37,29 @@ def estimate(sample: Sequence[bool | None], progress: Progress) -> Estimate | No
     return Estimate(
         photos=drawn - passed,
         accuracy=right / (drawn - passed),
-        low=float(binomtest(right, drawn).proportion_ci(CONFIDENCE).low),
-        high=float(binomtest(right + passed, drawn).proportion_ci(CONFIDENCE).high),
+        low=_rate(right, drawn).low,
+        high=_rate(right + passed, drawn).high,
     )
+
+
+def inspection(good: Flags, passed: Flags, anomalies: Floats) -> Inspection:
+    goods, defects = int(good.sum()), int((~good).sum())
+    auroc, points = None, []
+    if goods and defects:
+        _, hits, claims = Curve.of(anomalies, ~good)
+        rejected, caught = np.append(0, claims - hits) / goods, np.append(0, hits) / defects
+        auroc = round(float(np.diff(rejected) @ (caught[1:] + caught[:-1]) / 2), 4)
+        points = [(x, y) for x, y in np.stack([rejected, 1 - caught], axis=1).round(4).tolist()]
+    return Inspection(
+        missed=_rate(int((passed & ~good).sum()), defects),
+        rejected=_rate(int((good & ~passed).sum()), goods),
+        auroc=auroc,
+        curve=points,
+    )
+
+
+def _rate(count: int, of: int) -> Rate:
+    from scipy.stats import binomtest
+
+    low, high = binomtest(count, of).proportion_ci(CONFIDENCE) if of else (0, 1)
+    return Rate(count, of, float(low), float(high))

@@ -10,9 +10,10 @@ from core import ShowtellError, UnreadableObject
 from showtell.words.answers import Answer
 from showtell.words.decisions import Head
 from showtell.words.inference.average_precision import BoxMarks
-from showtell.words.inference.estimate import estimate
+from showtell.words.inference.estimate import estimate, inspection
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.results import Checked, Confusion, Quality
+from showtell.words.storage.records import UNUSUAL
 from showtell_lib.definitions import Is, truth
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.percepts import Percept, skip_message
@@ -34,7 +35,8 @@ def check(snapshot: Snapshot, source: Source, extractor: FeatureExtractor) -> Ch
         )
     if source.reviewed and not source.photos:
         raise ShowtellError("No row of the sheet is changed or marked, so nothing was checked.")
-    marks = (BoxMarks if source.has_boxes else PhotoMarks)(snapshot.without_labels(), source)
+    kind = BoxMarks if source.has_boxes else InspectionMarks if snapshot.inspector else PhotoMarks
+    marks = kind(snapshot.without_labels(), source)
     for name in source.kinds:
         if name not in families:
             warn(f"{name!r} has not been taught, so it is not checked.")
@@ -108,6 +110,36 @@ class PhotoMarks:
             mistakes=mistakes,
             faults=[f"labelled {', '.join(missed)}" for missed, _ in mistakes],
             skipped=skipped,
+        )
+
+
+class InspectionMarks(PhotoMarks):
+    """Also marks good against the rest. The worst mistakes come first."""
+
+    of_untaught = f"the right answer for them is {UNUSUAL!r}"
+
+    def summary(self, skipped: Sequence[str]) -> Checked:
+        ((name, family),) = self.snapshot.families.items()
+        normal, told = family.normal, [(said[name], answer) for said, answer in self._marked]
+
+        def badness(label: str, answer: Answer) -> tuple[int, float]:
+            """Defects that passed, then good photos that did not, and then wrong names."""
+            anomaly = answer.anomaly or 0
+            return (0, anomaly) if normal in answer.words else (1 + (label != normal), -anomaly)
+
+        told.sort(key=lambda pair: badness(*pair))
+        self._marked = [({name: w if w in family.words else UNUSUAL}, one) for w, one in told]
+        checked = super().summary(skipped)
+        wrong = [
+            (w, one) for w, one in told if (w if w in family.words else UNUSUAL) not in one.words
+        ]
+        verdicts = ("Missed", "Falsely rejected", "Misnamed")
+        good = np.array([label == normal for label, _ in told])
+        passed = np.array([normal in answer.words for _, answer in told])
+        return attrs.evolve(
+            checked,
+            faults=[f"{verdicts[badness(w, one)[0]]}: labelled {w}" for w, one in wrong],
+            inspection=inspection(good, passed, np.array([one.anomaly for _, one in told])),
         )
 
 

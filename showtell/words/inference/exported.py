@@ -11,6 +11,7 @@ from core import ShowtellError, UnreadableObject, UsageError
 from core.types import Pixels
 from exports.loader import Model, ModelError
 from showtell.words.answers import Answer
+from showtell.words.decisions.inspector import Inspected
 from showtell.words.inference.predictions import (
     Objects,
     Predictions,
@@ -30,6 +31,7 @@ class ExportedModel:
         self.words = model.words
         self.listed_under = {w: name for name, words in model.families.items() for w in words}
         self.finds_objects = "found" in model.outputs
+        self.gives_boxes = self.finds_objects or "map" in model.outputs
         self._family_of = self.listed_under | json.loads(model.metadata.get("family_of", "{}"))
 
     def answer(self, photos: Iterable[PhotoRef], extractor: FeatureExtractor) -> Iterator[Answer]:
@@ -44,11 +46,12 @@ class ExportedModel:
     def _predictions(self, pixels: Pixels) -> Predictions:
         with _as_message():
             outputs, objects = self._model.run([pixels]), None
+        size = pixels.shape[1], pixels.shape[0]
         if "present" not in outputs:
             return of_raw_scores(outputs["scores"], self.words, self._family_of)
         if self.finds_objects:
             outputs = {name: values[outputs["found"]] for name, values in outputs.items()}
-            found, size = outputs["found"], (pixels.shape[1], pixels.shape[0])
+            found = outputs["found"]
             starts, places = np.array([0, len(found)]), (outputs["boxes"], outputs["objectness"])
             objects = Objects(
                 [size], starts, *places, guessed=found, reported=found, certain=~found
@@ -64,6 +67,10 @@ class ExportedModel:
             guesses=outputs.get("guesses", best),
             family_of=self._family_of,
             objects=objects,
+            inspected=[
+                Inspected(heat, float(outputs["anomaly"][0]), size)
+                for heat in outputs.get("map", ())
+            ],
         )
 
 

@@ -13,6 +13,8 @@ from core import Floats
 from core.types import Flags, Ints
 from showtell.words.answers import DIGITS, Answer, DetectedObject
 from showtell.words.decisions import Verdict
+from showtell.words.decisions.inspector import Inspected
+from showtell.words.inference.spots import spots_of
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import Box
@@ -30,6 +32,10 @@ class Predictor(Protocol):
 
     @property
     def finds_objects(self) -> bool: ...
+
+    @property
+    def gives_boxes(self) -> bool:
+        """Of objects or of spots. They are in the photo's own pixels, so it may not be shrunk."""
 
     def answer(self, photos: Iterable[PhotoRef], extractor: FeatureExtractor) -> Iterator[Answer]:
         """One for each photo, in order. A model that holds its perceiver needs no `extractor`."""
@@ -73,6 +79,8 @@ class Predictions:
     family_of: Mapping[str, str]
     """Of each word that is not defined."""
     objects: Objects | None = None
+    inspected: Sequence[Inspected] = ()
+    """[rows], where there is a normal word."""
     verdicts: Mapping[str, Verdict] = attrs.field(factory=dict)
     """By family, the model's. Only a snapshot of taught words has them."""
     decided: Mapping[str, Verdict] = attrs.field(factory=dict)
@@ -136,7 +144,7 @@ class Predictions:
             rows = [row for row in range(*objects.starts[at : at + 2]) if objects.reported[row]]
             found = [self._object(objects, row) for row in rows]
         tops = {n: min(map(top.item, rows), default=np.inf) for n, top in self._tops.items()}
-        return Answer(
+        answer = Answer(
             photo.given,
             words=words,
             scores=whole._scores(at, words),
@@ -149,6 +157,9 @@ class Predictions:
             sureness={name: top for name, top in tops.items() if top < np.inf},
             **photo.times,
         )
+        if not self.inspected:
+            return answer
+        return attrs.evolve(answer, **(own := self.inspected[at])._asdict(), spots=spots_of(own))
 
     def _object(self, objects: Objects, row: int) -> DetectedObject:
         words, box = self._named(present := self.present[row]), objects.boxes[row]

@@ -11,6 +11,7 @@ from core import Floats, Memory, UnreadableObject, UsageError, Word, unknown_nam
 from showtell.words.answers import Answer
 from showtell.words.decisions import Head
 from showtell.words.decisions.detector import Detector
+from showtell.words.decisions.inspector import Inspected, Inspector
 from showtell.words.decisions.operators import InNumpy
 from showtell.words.inference.detection import Rows, check_detector, not_of_objects, rows_of
 from showtell.words.inference.labels import Labels
@@ -18,6 +19,7 @@ from showtell.words.inference.predictions import Predictions, of_raw_scores
 from showtell.words.storage import records
 from showtell.words.storage.history import HISTORY, Steps
 from showtell.words.storage.learners import score_words
+from showtell.words.storage.patches import read_inspector
 from showtell.words.storage.records import Defined, Example, Family, Label
 from showtell.words.storage.scenes import read_detector
 from showtell.words.storage.words_file import current, in_ram, no_words, only_raw_scores
@@ -47,6 +49,8 @@ class Snapshot:
     """The same by id, with their features, if they were asked for. Answering needs none."""
     detector: Detector | None = None
     """Where the words are of objects, what finds those."""
+    inspector: Inspector | None = None
+    """Where there is a normal word, what judges a photo by its patches."""
 
     @classmethod
     def of(cls, stored: Memory, *, examples: bool = False) -> Self:
@@ -67,6 +71,7 @@ class Snapshot:
                 taught=records.read_labels(memory),
                 examples=records.read_examples(memory) if examples else {},
                 detector=read_detector(memory),
+                inspector=read_inspector(memory),
             )
 
     @property
@@ -93,6 +98,10 @@ class Snapshot:
     @property
     def finds_objects(self) -> bool:
         return self.detector is not None
+
+    @property
+    def gives_boxes(self) -> bool:
+        return bool(self.detector or self.inspector)
 
     @cached_property
     def labels(self) -> Labels:
@@ -163,8 +172,24 @@ class Snapshot:
         self, percepts: Sequence[Percept], words: Sequence[str] | None = None, *, gates: bool = True
     ) -> Predictions:
         """For one or more photos, with their labels laid over."""
-        rows = rows_of(percepts, self.detector, self.labels if self.taught else None)
-        return self._predictions(rows, words, gates)
+        labels = self.labels if self.taught else None
+        whole = self.stored_space and self.stored_space.grid
+        rows = rows_of(
+            [p.as_whole() for p in percepts] if whole else percepts, self.detector, labels
+        )
+        if (inspector := self.inspector) is None:
+            return self._predictions(rows, words, gates)
+        scores = (score_words(self.memory, one.features, inspector.scored) for one in percepts)
+        maps, worst = zip(*map(inspector.inspect, scores), strict=True)
+        (family,), pooled = self.head.families.values(), np.array(worst)
+        inspected = [
+            Inspected(heat.reshape(one.regions.grid), float(anomaly), one.size)
+            for heat, anomaly, one in zip(
+                maps, inspector.anomaly(pooled[:, 0]), percepts, strict=True
+            )
+        ]
+        rows = rows._replace(raw=inspector.logits(pooled, family.words))
+        return attrs.evolve(self._predictions(rows, words, gates), inspected=inspected)
 
     def predict(self, features: Floats, words: Sequence[str] | None = None) -> Predictions:
         """The guesses for float32[rows, dim]. Only the families behind `words` are asked."""
@@ -183,7 +208,8 @@ class Snapshot:
         labels, head = self.labels, self.labels.head
         words = words or labels.words
         asked = [word for name in head.families_behind(words) for word in self.families[name].words]
-        raw = score_words(self.memory, features, learned.needs(asked))
+        if (raw := rows.raw) is None:
+            raw = score_words(self.memory, features, learned.needs(asked))
         verdicts = labels.widened(
             learned.verdicts(do, features if gates else None, raw, asked), len(raw)
         )

@@ -9,8 +9,8 @@ from pathlib import Path
 from core.errors import UnreadableObject
 from core.files import replacing
 from showtell.words.answers import Answer
-from showtell_lib.features.photos import PhotoRef
-from showtell_lib.sources.clips.sampling import Moment
+from showtell.words.outputs.heat_maps import overlaid, picture_of
+from showtell.words.results import Inspection
 
 MOST_PHOTOS = 2_000
 THUMBNAIL_SIDE, SCENE_SIDE = 240, 640
@@ -38,18 +38,20 @@ class Page:
         else:
             self._left_out += 1
 
-    def write(self, path: Path, summary: str) -> None:
+    def write(self, path: Path, summary: str, inspection: Inspection | None = None) -> None:
         from jinja2 import Environment, StrictUndefined
 
         environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
         template = environment.from_string(
             files(__package__).joinpath("page.html").read_text("utf-8")
         )
-        scenes = [one for one, _ in self._photos if one.size]
+        scenes = [one for one, _ in self._photos if one.size and not one.spots]
         kinds = sorted({kind for one in scenes for kind, _ in _counts(one)})
         pieces = template.generate(
             title=self._title,
             summary=summary,
+            inspection=inspection,
+            maps=any(one.spots for one, _ in self._photos),
             photos=self._photos,
             left_out=self._left_out,
             headings=self._headings,
@@ -74,15 +76,12 @@ def _counts(answer: Answer) -> list[tuple[str, int]]:
 
 def _thumbnail(answer: Answer) -> str:
     """A data address, or nothing. Made from the pixels, it carries no EXIF, such as a location."""
-    from PIL import Image
-
     if answer.error:
         return ""
     try:
-        frame = answer.photo if answer.time is None else Moment(Path(answer.path), answer.time)
-        image = Image.fromarray(PhotoRef(frame).open())
+        image = picture_of(answer)
     except UnreadableObject:
         return ""
     image.thumbnail((SCENE_SIDE if answer.size else THUMBNAIL_SIDE,) * 2)
-    image.save(content := io.BytesIO(), "JPEG", quality=80)
+    overlaid(image, answer).save(content := io.BytesIO(), "JPEG", quality=80)
     return f"data:image/jpeg;base64,{base64.b64encode(content.getvalue()).decode()}"

@@ -49,13 +49,14 @@ def family_words(family: Family, head: FamilyHead) -> list[KnownWord]:
     return [
         KnownWord(
             word=word,
-            kind="shown" if word in qualities else "told",
+            kind="shown" if word in qualities or family.normal else "told",
             family=family.name if family.kind == "choice" else None,
             learner=family.learner.name,
             quality=qualities.get(word),
             family_quality=FamilyQuality(**whole) if whole else None,
             description=family.descriptions.get(word) or None,
             threshold=thresholds.get(word),
+            false_alarms=family.false_alarms if word == family.normal else None,
         )
         for word in head.words
     ]

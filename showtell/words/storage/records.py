@@ -51,6 +51,9 @@ FOREIGN = " "
 """The label "none of these" for a yes/no word, whose plain "no" is still of its subject.
 Among objects, it marks a box that holds none, or a photo with no object."""
 FEWEST_PHOTOS = 3
+UNUSUAL = "unusual"
+"""Beside a normal word, the word for a departure of no taught kind."""
+FALSE_ALARMS = 0.05
 WELL_KNOWN = 6
 """Photos of a word. A told word is well known without any."""
 
@@ -60,8 +63,8 @@ def read_space(memory: Memory) -> FeatureSpace | None:
     if not stored_format(memory):
         return None
     stored = memory.shelf(VOCABULARY)["settings"].manifest
-    objects = stored.get("objects", False)
-    return FeatureSpace(Choice(**stored["perceiver"]), stored["space"], stored["dim"], objects)
+    kinds = stored.get("objects", False), stored.get("grid", False)
+    return FeatureSpace(Choice(**stored["perceiver"]), stored["space"], stored["dim"], *kinds)
 
 
 def write_space(memory: Memory, space: FeatureSpace) -> None:
@@ -163,6 +166,10 @@ class Family:
     """How many labels have changed since it was last fitted in full."""
     objects: bool = False
     """Whether its words are of objects."""
+    normal: str = ""
+    """The word for the ordinary state, if it has one. Its other words are then defects."""
+    false_alarms: float = FALSE_ALARMS
+    """The share of good photos that its threshold is set to reject."""
 
     @property
     def unit(self) -> Unit:
@@ -173,7 +180,8 @@ class Family:
         """Its words, learned or waiting for more photos."""
         if self.kind != "choice":
             return [self.name]
-        return sorted({*self.counts, *self.descriptions} - {NONE})
+        always = (self.normal, UNUSUAL) if self.normal else ()
+        return sorted({*self.counts, *self.descriptions, *always} - {NONE})
 
     @property
     def fewest_photos(self) -> int:
@@ -182,6 +190,8 @@ class Family:
     @property
     def outcomes(self) -> list[str]:
         """The words that can be learned, then NONE if it can. Empty if under two are left."""
+        if self.normal:
+            return self.named if self.counts.get(self.normal, 0) >= FEWEST_PHOTOS else []
         told = self.descriptions if self.reads_text else {}
         enough = [
             one
@@ -198,6 +208,8 @@ class Family:
 
     def with_rare(self, trusted: Collection[str]) -> Self:
         """A word that was once learned in full is `trusted`, however the others grow."""
+        if self.normal:
+            return self
         untold = [word for word in self.words if word not in self.descriptions]
         few = [word for word in untold if self.counts[word] < FEWEST_PHOTOS and word not in trusted]
         known = len(self.words) - sum(self.counts[word] < WELL_KNOWN for word in untold)

@@ -1,5 +1,6 @@
 """Changes to a file's families, labels and definitions, checked before any is saved."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -18,22 +19,23 @@ from showtell.words.storage.records import (
     read_definitions,
     read_families,
 )
+from showtell.words.storage.scenes import MOST_SCENES
 from showtell.words.training.spelling import slips
 from showtell_lib.definitions import words_in
 from showtell_lib.sources import Kind
 from showtell_lib.sources.labels import listed
 
-DEFAULT_LEARNER = Choice("lda-text")
+DEFAULT_LEARNER, NORMAL_LEARNER = Choice("lda-text"), Choice("nearest-patch")
 ENOUGH_PHOTOS = 10
 
 
 class Draft:
     """It reads only the examples that it changes, so a small change is quick in a large file."""
 
-    def __init__(self, memory: Memory, *, objects: bool = False) -> None:
-        self.memory, self._objects = memory, objects
+    def __init__(self, memory: Memory, *, objects: bool = False, normal: str = "") -> None:
+        self.memory, self._objects, self._normal = memory, objects, normal
         self.scenes: dict[str, Entry] = {}
-        """Of the photos whose objects were labelled, by hash."""
+        """Of the photos whose regions were labelled, by hash."""
         self.retracted = 0
         """How many of those photos' earlier boxes were replaced."""
         self.stored = read_families(memory)
@@ -78,6 +80,8 @@ class Draft:
         if (old := self._families.get(name)) is None:
             order = max((family.order for family in self._families.values()), default=0) + 1
             old = new_family(name, kind, order, objects=self._objects)
+            if self._normal:
+                old = attrs.evolve(old, normal=self._normal, learner=NORMAL_LEARNER, strictness=0.0)
         if (old.kind == "choice") != (kind == "choice"):
             raise ShowtellError(
                 f"{name!r} cannot be both a family and a yes/no word. Give one another name."
@@ -186,6 +190,9 @@ def shortcomings(family: Family) -> Iterator[str]:
     """Why words are not learned, or are rough."""
     counts, words = Counter(family.counts), family.words
     photos = family.unit.plural
+    if family.normal:
+        yield from _too_few_good_photos(family)
+        return
     for word in sorted(set(family.named) - set(words)):
         if counts[word] < family.fewest_photos:
             yield (
@@ -196,9 +203,22 @@ def shortcomings(family: Family) -> Iterator[str]:
             label = "no" if family.kind == "yes/no" else "none (a cell, a folder, or --none)"
             yield (
                 f"{word!r} is not learned: one word needs counter-examples. Add at least "
-                f"{family.fewest_photos} of another word's photos, or photos labelled {label}."
+                f"{family.fewest_photos} of another word's photos, or photos labelled {label}. "
+                "If it is the ordinary state, give --normal to find departures from it."
             )
     rough = [label for label in family.outcomes if counts[label] < ENOUGH_PHOTOS]
     if rough and not family.reads_text and (family.unit.gated or len(words) > 1):
         each = ", ".join(f"{family.spoken(label)} ({counts[label]})" for label in rough)
         yield f"Scores are rough from under {ENOUGH_PHOTOS} {photos} a word: {each}."
+
+
+def _too_few_good_photos(family: Family) -> Iterator[str]:
+    good, needed = family.counts.get(family.normal, 0), math.ceil(1 / family.false_alarms - 1.001)
+    if good < FEWEST_PHOTOS:
+        yield f"{family.normal!r} needs {FEWEST_PHOTOS} photos to be learned, and it has {good}."
+    elif (used := min(good, MOST_SCENES)) < needed:
+        yield (
+            f"{used} good photos are too few to promise {100 * family.false_alarms:g}% of false "
+            f"alarms, so the threshold is an estimate. That takes {needed:,}"
+            f"{f', and at most {MOST_SCENES} are used' * (needed > MOST_SCENES)}."
+        )

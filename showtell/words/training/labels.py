@@ -11,6 +11,7 @@ import attrs
 
 from core import Progress, ShowtellError, UsageError, unknown_name
 from showtell.words.storage.records import FOREIGN, Family
+from showtell.words.training.inspection.labels import FAMILY, good_photos, normal_word
 from showtell.words.training.objects.boxes import as_box
 from showtell_lib.features.photos import PhotoRef, Photos, each_photo, with_frames
 from showtell_lib.sources import (
@@ -38,19 +39,26 @@ def read_beside(
     families: Mapping[str, Family],
     options: ReadOptions | None,
     progress: Progress,
+    normal: str | None = None,
 ) -> Source:
-    """Read a sheet, a folder or `{word: photos}`, knowing the `families` that a file has."""
+    """Read a sheet, a folder or `{word: photos}`, knowing the `families` that a file has.
+
+    A plain folder of photos is all `normal`, if that is given.
+    """
+    state = as_word(FAMILY if family is None else family, "The family's name")
     if isinstance(source, Mapping):
         groups = {w: [p.listed for p in each_photo(source[w], progress.warn)] for w in source}
         if not any(groups.values()):
             raise UsageError("There are no photos to learn from. Give each word some.")
-        name = " or ".join(sorted(groups))[:100] if family is None else family
+        name = " or ".join(sorted(groups))[:100] if family is None and not normal else state
         read = group_source(groups, as_word(name, "The family's name"))
+    elif normal and (good := good_photos(source, normal, state, progress.warn)):
+        return with_frames(good)
     else:
         kinds = {name: known.kind for name, known in families.items()}
         words = {name: [*map(known.plain, known.named)] for name, known in families.items()}
         read = with_frames(read_source(source, family, kinds, known_words=words, options=options))
-    if family is None:
+    if family is None and not normal_word(families):
         read = _with_known_family(read, families, isinstance(source, Path) and source.is_file())
     for note in read.notes:
         progress.note(note)

@@ -21,6 +21,8 @@ class TeachOptions:
     learner: str | None = None
     settings: Json = attrs.field(factory=dict)
     strictness: float | None = None
+    normal: str | None = None
+    false_alarms: float | None = None
     targets: Mapping[str, Target | None] = attrs.field(factory=dict)
     """By word. None takes its threshold away."""
     library: Sequence[PhotoRef] | None = None
@@ -37,13 +39,23 @@ class TeachOptions:
     def __attrs_post_init__(self) -> None:
         if self.strictness is not None and not 0 <= self.strictness <= 1:
             raise UsageError(f"The strictness cannot be {self.strictness}. Choose from 0 to 1.")
+        if self.false_alarms is not None and not 0 < self.false_alarms <= 0.5:
+            raise UsageError(
+                f"The share of false alarms cannot be {self.false_alarms:g}. Choose one above 0 "
+                "and up to 0.5, such as 0.05."
+            )
 
     def configure(self, draft: Draft, name: str, kind: Kind, has_text: Callable[[], bool]) -> None:
         """Add or change a family. `has_text` asks the perceiver, which may be slow."""
         old = draft.touch(name, kind)
         if self.strictness and not old.unit.gated:
             raise _not_for_objects("strictness")
-        learner = self._learner(old.learner)
+        if self.strictness and old.normal:
+            raise UsageError("Beside a normal word no photo is unfamiliar. Set --false-alarms.")
+        if self.false_alarms and not old.normal:
+            raise UsageError("--false-alarms is for a normal word. Use --recall, or give --normal.")
+        draft.touch(name, kind, false_alarms=self.false_alarms or old.false_alarms)
+        learner = self._learner(old.learner, one_class=bool(old.normal))
         strictness = old.strictness if self.strictness is None else self.strictness
         updates = 0 if self.in_full else old.updates
         draft.touch(name, kind, learner=learner, strictness=strictness, updates=updates)
@@ -64,10 +76,12 @@ class TeachOptions:
             family = draft.family(homes[word])
             if target and not family.unit.gated:
                 raise _not_for_objects(target.measure)
+            if target and word == family.normal:
+                raise UsageError(f"The threshold of {word!r} is set by --false-alarms. Use that.")
             targets = {w: one for w, one in {**family.targets, word: target}.items() if one}
             draft.touch(family.name, family.kind, targets=targets)
 
-    def _learner(self, current: Choice) -> Choice:
+    def _learner(self, current: Choice, *, one_class: bool) -> Choice:
         """With all of its settings, so that a later release's defaults change nothing."""
         learners = Registry.installed().learners
         spec = learners.requested(self.learner) if self.learner else learners[current.name]
@@ -77,6 +91,8 @@ class TeachOptions:
                 f"{spec.name} does not learn words from photos. Choose {DEFAULT_LEARNER.name}, or "
                 "another learner of examples."
             )
+        if one_class and not spec.one_class:
+            raise UsageError(f"{spec.name} cannot learn from good photos alone. Leave it out.")
         kept = current.settings if spec.name == current.name else {}
         return Choice(spec.name, unstructure(spec.create({**kept, **self.settings}).settings))
 

@@ -29,10 +29,10 @@ STANDARD_ERRORS = 2.0
 
 
 def default_space(
-    extractor: FeatureExtractor, *, boxes: bool = False, features: bool = False
+    extractor: FeatureExtractor, *, boxes: bool = False, grid: bool = False, features: bool = False
 ) -> FeatureSpace:
     """What a new file starts from. Where `features` are given, they were made with the defaults."""
-    choice = extractor.first_choice(boxes=boxes)
+    choice = extractor.first_choice(boxes=boxes, grid=grid)
     wishes = {} if features else _plugin(choice).teaching_settings
     for name, value in _left_open(wishes, extractor).items():
         with suppress(UsageError):  # This model cannot have it.

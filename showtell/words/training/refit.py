@@ -26,6 +26,11 @@ from showtell.words.storage.records import (
 from showtell.words.storage.words_file import WordsFile, in_ram
 from showtell.words.training.draft import Draft
 from showtell.words.training.fit import cross_validate, fit_family, learn
+from showtell.words.training.inspection.fitting import (
+    cross_validate_normal,
+    fit_normal,
+    keep_summaries,
+)
 from showtell.words.training.objects.detector_fitting import refit_detector
 from showtell.words.training.objects.lone_words import background, is_lone, lone_head
 from showtell.words.training.quality import OutOfFold
@@ -41,7 +46,9 @@ def save(
     """Unless `in_full`, a large family in which only a few labels changed is just updated."""
     draft.check()
     memory, families = draft.memory, draft.families
-    updates = {} if in_full else {name: plan_update(draft, name) for name in draft.changed}
+    updates = (
+        {} if in_full or space.grid else {name: plan_update(draft, name) for name in draft.changed}
+    )
     for key, example in sorted(draft.examples.items()):
         _put(memory, EXAMPLES, key, example if example.labels else None)
     for word in {*memory.names(DEFINITIONS), *draft.definitions}:
@@ -58,8 +65,12 @@ def save(
             family = attrs.evolve(family, updates=0)
             families[name] = family = without_new_kinds(family, examples() if family.rare else ())
         _put(memory, FAMILIES, name, family)
+        if space.grid and (family or not families):  # Otherwise it has only been renamed.
+            keep_summaries(memory, family, examples(), list(draft.scenes))
         if not (family and family.words):
             write_statistics(memory, name, {}, only=True)
+        elif family.normal:
+            head = fit_normal(family, examples(), context_for(family, space, extractor, memory))
         elif not (update and update_words(update, extractor.context(space, memory))):
             context = context_for(family, space, extractor, memory)
             taught = examples()
@@ -83,7 +94,10 @@ def out_of_fold(
 ) -> OutOfFold:
     context = context_for(family, space, extractor, in_ram())
     with file.reading() as memory:
-        context.memory.shelf(LIBRARY).update(memory.shelf(LIBRARY))
+        needed = SCENES if family.normal else LIBRARY
+        context.memory.shelf(needed).update(memory.shelf(needed))
+    if family.normal:
+        return cross_validate_normal(family, examples, context)[0]
     return cross_validate(family, examples, context).of(family)
 
 

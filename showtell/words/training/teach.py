@@ -23,6 +23,13 @@ from showtell.words.storage.records import (
 from showtell.words.storage.scenes import read_detector
 from showtell.words.storage.words_file import WordsFile, in_ram, taught_space
 from showtell.words.training.draft import Draft, shortcomings
+from showtell.words.training.inspection.labels import (
+    PatchReader,
+    as_states,
+    check_space,
+    new_summaries,
+    normal_word,
+)
 from showtell.words.training.labels import check_still_known
 from showtell.words.training.library import keep_library, perceive_library
 from showtell.words.training.objects.boxes import BoxReader, check_kind, retract, with_background
@@ -55,16 +62,23 @@ def teach(
     extractor: FeatureExtractor,
     description: str,
 ) -> Taught:
-    features = [PhotoRef.of(photo.image).is_features for photo in source.photos]
+    given, features = source, [PhotoRef.of(photo.image).is_features for photo in source.photos]
     with file.reading(missing_ok=True) as memory:
+        normal = normal_word(families := read_families(memory), options.normal)
+        options = attrs.evolve(options, normal=normal)
+        source = as_states(source, normal, families, extractor.progress.warn)
         if stored := taught_space(memory):
+            check_space(normal, stored)
             check_kind(source, stored)
-        source = with_background(source, stored, read_families(memory))
+        source = with_background(source, stored, families)
         # Most mistakes show in the labels alone, long before the photos have been perceived.
         _draft(memory, source, _placeholders(source), options, lambda: True)
     if stored is None and features and all(features):
         extractor = extractor.for_features()
-    space = stored or default_space(extractor, boxes=source.has_boxes, features=any(features))
+    space = stored or default_space(
+        extractor, boxes=source.has_boxes, grid=bool(normal), features=any(features)
+    )
+    check_space(normal, space)
     check_kind(source, space)
     has_text = partial(extractor.embeds_text, space)
     perceived = _perceive(source, space, options, extractor)
@@ -85,13 +99,16 @@ def teach(
             draft.scenes = {
                 key: scene
                 for key, scene in perceived.scenes.items()
-                if options.every_box or memory.read(SCENES, key) is None
+                if options.every_box or normal or memory.read(SCENES, key) is None
             }
+            if normal:
+                draft.scenes = new_summaries(memory, draft.scenes, whole=options.every_box)
+                draft.outdated.update(draft.touched if draft.scenes else ())
             keep_library(draft, library)
             save(draft, space, extractor, in_full=options.in_full)
             taught = report(draft, bool(memory.before), perceived.photos, perceived.skipped)
     if current != space:  # Another process taught the file first.
-        return teach(file, source, options, extractor, description)
+        return teach(file, given, options, extractor, description)
     if draft.retracted:
         extractor.progress.note(f"These labels replace {draft.retracted:,} of the taught boxes.")
     for warning in draft.warnings():
@@ -143,7 +160,7 @@ def _draft(
     options: TeachOptions,
     has_text: Callable[[], bool],
 ) -> Draft:
-    draft = Draft(memory, objects=source.has_boxes)
+    draft = Draft(memory, objects=source.has_boxes, normal=options.normal or "")
     check_still_known(source, options.known, draft.stored)
     for name, kind in source.kinds.items():
         options.configure(draft, name, kind, has_text)
@@ -217,7 +234,11 @@ def _each_row(
 ) -> Iterator[tuple[Photo, PhotoRef, Floats]]:
     """Each readable row with its features. The others, and the scenes, go into `found`."""
     groups = by_photo(source.photos)
-    reader = BoxReader(groups, whole=options.every_box)
+    reader = (
+        PatchReader(groups, options.normal)
+        if options.normal
+        else BoxReader(groups, whole=options.every_box)
+    )
     for outcome, rows in zip(extractor.extract([*groups], space), groups.values(), strict=True):
         if isinstance(outcome, UnreadableObject):
             found.skipped.append(skip_message(outcome, rows[0].place))

@@ -13,6 +13,7 @@ from core.hashing import content_key
 from showtell.words.storage.records import (
     EXAMPLES,
     PHOTO,
+    UNUSUAL,
     Defined,
     Example,
     Family,
@@ -81,7 +82,8 @@ def forget(draft: Draft, names: Sequence[str], progress: Progress) -> list[str]:
             draft.label(example, {name: None})
         told = {word: text for word, text in old.descriptions.items() if word not in words}
         draft.touch(name, old.kind, descriptions=told)
-        if (left := set(old.words) - set(words)) and not draft.family(name).words:
+        left = set() if old.normal else set(old.words) - set(words)
+        if left and not draft.family(name).words:
             for example in gone:
                 draft.label(example, {name: NONE})
             progress.note(f"The photos stay as counter-examples of {left.pop()!r}.")
@@ -99,7 +101,12 @@ def rename(draft: Draft, old: str, new: str) -> str:
     if old == new:
         return new
     if old in homes and homes[old].kind == "choice":
-        family = homes[old]
+        if (family := homes[old]).normal and (
+            old == UNUSUAL or (old == family.normal and new == UNUSUAL)
+        ):
+            raise UsageError(
+                f"{UNUSUAL!r} is the word for a departure of no taught kind, and stays so."
+            )
         draft.release(old)
         spellings = {old: draft.spelled(family.name, new)}
         _move(draft, family, family.name, spellings)
@@ -142,6 +149,7 @@ def _move(draft: Draft, family: Family, name: str, spellings: Mapping[str, str])
 
     fields = attrs.asdict(family, recurse=False, filter=attrs.filters.exclude("name", "kind"))
     fields |= {"descriptions": moved(family.descriptions), "targets": moved(family.targets)}
+    fields["normal"] = spellings.get(family.normal, family.normal)
     draft.trusted |= {new for old, new in spellings.items() if old in draft.trusted}
     draft.touch(family.name, family.kind, descriptions={})
     draft.touch(name, family.kind, **fields)

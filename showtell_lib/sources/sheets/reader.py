@@ -9,6 +9,7 @@ from core.errors import ShowtellError, UnreadableObject
 from showtell_lib.sources.boxes.other_formats import EXPORT_INSTEAD, has_nested_boxes
 from showtell_lib.sources.boxes.placing import placed
 from showtell_lib.sources.labels import NONE, Photo, Source, listed, tidy
+from showtell_lib.sources.masks import take_masks
 from showtell_lib.sources.photo_files.locating import Locator
 from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets.box_columns import take_boxes
@@ -38,7 +39,7 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
     images = {n: files.get(written.get(n, ""), no_path) for n, _ in rows}
 
     columns = read_columns(table, rows, family, reading)
-    drawn = take_boxes(columns, reading)
+    masks, drawn = take_masks(columns, reading), take_boxes(columns, reading)
     boxes = drawn.boxes if drawn else {}
     if drawn:  # A row that says "?" has not been labelled, unlike one that says nothing.
         unsure = {n for n, cells in rows if n not in boxes and UNSURE & set(map(tidy, cells))}
@@ -66,7 +67,7 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
     _refuse_numbered(columns, reading)
     families, meanings = _families(columns, opinions, reading)
 
-    by_row = _photos(images, opinions, families)
+    by_row = _photos(images, opinions, families, masks)
     kinds = {found.name: found.kind for found in families}
     if reading.reviewed and not kinds:  # Nothing was checked, which is no fault of the sheet.
         kinds = {name: reading.known[name] for name in table.header.cells if name in reading.known}
@@ -82,6 +83,7 @@ def read_sheet(family: str | None, reading: Reading) -> Source:
     if drawn:
         photos = placed([drawn.annotation(*item) for item in by_row.items()], reading)
     name = table.header.cells[table.images] or f"column {table.images + 1}"
+    meanings += [f"{len(masks):,} masks, which only a normal word uses"] * bool(masks)
     summary = f"Read {reading.path}: {'; '.join([f'photos in {name!r}', *meanings])}."
     return Source(
         kinds,
@@ -166,6 +168,7 @@ def _photos(
     images: Mapping[int, Path | UnreadableObject],
     opinions: Mapping[int, Hashable],
     families: list[Family],
+    masks: Mapping[int, Path],
 ) -> dict[int, Photo]:
     """By row, but for the rows that only add to an earlier one."""
     photos = {}
@@ -173,8 +176,12 @@ def _photos(
     for row, image in images.items():
         labels = {f.name: f.labels[row] for f in families if row in f.labels}
         first = earlier.setdefault(opinions[row], labels)
-        if first is not labels and all(first.get(name, w) == w for name, w in labels.items()):
+        if (
+            first is not labels
+            and row not in masks
+            and all(first.get(name, w) == w for name, w in labels.items())
+        ):
             first.update(labels)
         else:
-            photos[row] = Photo(image, labels, f"row {row}")
+            photos[row] = Photo(image, labels, f"row {row}", mask=masks.get(row))
     return photos

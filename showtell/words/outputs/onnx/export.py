@@ -10,6 +10,7 @@ import numpy as np
 from core import (
     Floats,
     Graph,
+    GridPerceiver,
     Memory,
     Perceiver,
     Progress,
@@ -25,7 +26,7 @@ from core.types import Json, Pixels
 from exports.checking import blaming, joined, largest_difference, settled_rows
 from exports.loader import Model, Outputs, open_session
 from exports.writer import check_destination, check_size, write_model
-from showtell.words.outputs.onnx import objects
+from showtell.words.outputs.onnx import objects, patches
 from showtell.words.outputs.onnx.probes import feature_width, probe_features, probe_photos
 from showtell.words.outputs.onnx.selection import Selection
 from showtell.words.storage.learners import restore_perceiver
@@ -66,6 +67,7 @@ class Report:
     """Where the perceiver is in int8, its features' lowest cosine to float32's on sample photos."""
     objects: bool = False
     """Whether it finds objects."""
+    inspects: bool = False
 
     def __str__(self) -> str:
         count = f"{len(self.words):,} word{'s' * (len(self.words) != 1)}"
@@ -78,6 +80,8 @@ class Report:
             scores = (
                 "It gives boxes, each with its words' probabilities. `found` marks the objects."
             )
+        if self.inspects:
+            scores += " It also gives each photo's `anomaly` and `map`."
         if self.cosine is not None:
             scores = (
                 f"Its perceiver is in int8, at a cosine of {self.cosine:.4f} or more to float32 on "
@@ -115,18 +119,20 @@ def export_words(
         raise unknown_name("precision", precision, ("float32", "int8"))
     check_destination(path, memory.path)
     selection, cosine = Selection.of(memory, words), None
-    if (finds_objects := selection.snapshot.finds_objects) and input != "images":
-        input = "images"
-        (progress or Progress()).note("These words are of objects, so the model takes images.")
+    snapshot, difference = selection.snapshot, 0.0
+    if snapshot.gives_boxes and input != "images":
+        input, parts = "images", "patches" if snapshot.inspector else "objects"
+        (progress or Progress()).note(f"These words are of {parts}, so the model takes images.")
     if (perceiver_settings or precision == "int8") and input != "images":
         raise UsageError("The perceiver is included only with --input images. Add that.")
     with replacing(path) as scratch:
         # Even under an image model, the words are checked on features: only those pass a gate.
-        nodes, difference = _write_for_features(selection, scratch)
+        if not snapshot.inspector:
+            nodes, difference = _write_for_features(selection, scratch)
         if input == "images":
             perceiver = _perceiver(selection, progress, perceiver_settings, precision)
             cosine = _check_precision(perceiver)
-            write = _write_for_objects if finds_objects else _write_for_images
+            write = _write_for_regions if snapshot.gives_boxes else _write_for_images
             nodes, from_pixels = write(selection, perceiver, scratch)
             difference = max(difference, from_pixels)
     return Report(
@@ -138,7 +144,8 @@ def export_words(
         size=path.stat().st_size,
         difference=difference,
         cosine=cosine,
-        objects=finds_objects,
+        objects=snapshot.finds_objects,
+        inspects=snapshot.inspector is not None,
     )
 
 
@@ -167,20 +174,26 @@ def _write_for_images(selection: Selection, perceiver: Perceiver, path: Path) ->
     return nodes, _check(selection, path, photos, live)
 
 
-def _write_for_objects(selection: Selection, perceiver: Perceiver, path: Path) -> tuple[int, float]:
-    assert isinstance(perceiver, RegionPerceiver)
-    boxes, features = perceiver.regions_to_onnx(graph := Graph(), "images")
-    objects.to_onnx(selection, graph, "images", boxes, features)
-    nodes = _write(graph, IMAGES, objects.signature(selection), selection, [features], path)
+def _write_for_regions(selection: Selection, perceiver: Perceiver, path: Path) -> tuple[int, float]:
+    if isinstance(perceiver, GridPerceiver):
+        features = perceiver.grid_to_onnx(graph := Graph(), "images")
+        patches.to_onnx(selection, graph, features)
+        outputs, compare = patches.signature(selection), patches.compare
+    else:
+        assert isinstance(perceiver, RegionPerceiver)
+        boxes, features = perceiver.regions_to_onnx(graph := Graph(), "images")
+        objects.to_onnx(selection, graph, "images", boxes, features)
+        outputs, compare = objects.signature(selection), objects.compare
+    nodes = _write(graph, IMAGES, outputs, selection, [features], path)
     del graph
     what, difference = f"the live {selection.first.perceiver.name}", 0.0
     with blaming(what):
         model = Model(path, "cpu")
         for batch in probe_photos():
-            outputs = model.run(batch)
+            answers = model.run(batch)
             for at, regions in enumerate(perceiver.perceive_regions(list(batch))):
-                given = {name: values[at] for name, values in outputs.items()}
-                difference = max(difference, objects.compare(selection, regions, given, what))
+                given = {name: values[at] for name, values in answers.items()}
+                difference = max(difference, compare(selection, regions, given, what))
     return nodes, difference
 
 
@@ -190,7 +203,9 @@ def _perceiver(
     """The words' perceiver, computing as the graph will, so that like is compared with like."""
     word = selection.first
     spec = Registry.installed().perceivers[word.perceiver.name]
-    if spec.takes != "image" or not issubclass(spec.load(), ExportablePerceiver | RegionPerceiver):
+    if spec.takes != "image" or not issubclass(
+        spec.load(), ExportablePerceiver | RegionPerceiver | GridPerceiver
+    ):
         reason = "has no `to_onnx` method" if spec.takes == "image" else "does not take images"
         raise UsageError(
             f"These words' perceiver, {spec.name}, {reason}. Export them with --input features."

@@ -13,6 +13,7 @@ from showtell.words.decisions import Head
 from showtell.words.inference.detection import check_detector
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.storage.learners import Restored, restore_learners
+from showtell.words.storage.records import UNUSUAL
 from showtell_lib.sources import tidy
 
 
@@ -54,7 +55,7 @@ class Selection:
         scored = chosen
         if head := snapshot.decisions:
             snapshot = attrs.evolve(snapshot, decisions=head.for_export(chosen))
-            scored = head.needs(chosen)
+            scored = list(snapshot.inspector.scored) if snapshot.inspector else head.needs(chosen)
         learners = restore_learners(snapshot.memory, scored, "cpu")
         for part in learners:
             require_exportable(type(part.learner), part.context.learner.name)
@@ -78,7 +79,9 @@ class Selection:
     def families(self) -> dict[str, list[str]]:
         families: dict[str, list[str]] = {}
         for word in self.words:
-            if word in self.scored and (family := Word.read(self.memory, word).family):
+            # `unusual` is not scored, and is of the normal word's family.
+            stored = self.scored[0] if word == UNUSUAL and self.snapshot.inspector else word
+            if stored in self.scored and (family := Word.read(self.memory, stored).family):
                 families.setdefault(family, []).append(word)
         return families
 

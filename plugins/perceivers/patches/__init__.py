@@ -1,0 +1,1 @@
+"""`patches`: a grid of a vision transformer's patches."""

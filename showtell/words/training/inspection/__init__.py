@@ -1,0 +1,1 @@
+"""Teaching what is normal: from photos to summaries of their patches, and fitting to those."""

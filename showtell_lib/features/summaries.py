@@ -1,0 +1,32 @@
+"""Summaries of a photo's patches: far fewer rows, in an order that says nothing of their places."""
+
+import numpy as np
+
+from core import Floats, unit_rows
+
+ROWS_AT_ONCE = 1024
+SHARE, FEWEST_ROWS, MOST_ROWS = 8, 72, 256
+"""A summary has one row for so many patches, within these bounds."""
+
+
+def summarise(patches: Floats, count: int | None = None) -> tuple[Floats, Floats]:
+    """The means of about `count` groups of like patches, and one patch of each, at unit length.
+
+    Each of those patches is the furthest from the ones before it, so a rare one is a group of its
+    own (Gonzalez, 1985).
+    """
+    count = count or int(np.clip(len(patches) // SHARE, FEWEST_ROWS, MOST_ROWS))
+    parts = np.array_split(unit_rows(patches), -(-len(patches) // ROWS_AT_ONCE))
+    means, samples = [], []
+    for part in parts:
+        cosines = part @ part.T
+        chosen = [int(cosines.mean(axis=1).argmin())]
+        nearest = cosines[chosen[0]]
+        while len(chosen) < min(count // len(parts), len(part)):
+            chosen.append(int(nearest.argmin()))
+            nearest = np.maximum(nearest, cosines[chosen[-1]])
+        members = cosines[chosen].argmax(axis=0) == np.arange(len(chosen))[:, None]
+        means.append(unit_rows(members[members.any(axis=1)].astype(np.float32) @ part))
+        samples.append(part[chosen])
+    first, second = (rows[rows[:, 0].argsort()] for rows in map(np.vstack, (means, samples)))
+    return first, second

@@ -1,0 +1,83 @@
+"""Where a defect is in a photo: its mask, from a sheet's column or beside MVTec's folders."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from core import Floats, ShowtellError, UnreadableObject, read_image
+from core.types import Flags
+from showtell_lib.sources.labels import Photo
+from showtell_lib.sources.photo_files.locating import Locator
+from showtell_lib.sources.photo_files.walking import names_image
+from showtell_lib.sources.reading import Reading
+from showtell_lib.sources.sheets.cells import Column, spaced
+
+MASKS_FOLDER = "ground_truth"
+_HEADERS = ("mask", "masks", "mask path", "mask file", "ground truth")
+COVERED = 0.25
+"""The share of a patch from which it shows the defect."""
+
+
+def take_masks(columns: dict[str, Column], reading: Reading) -> Mapping[int, Path]:
+    """By row. Their column is taken out of `columns`. Whether each is there is seen on reading."""
+    for name, column in columns.items():
+        if spaced(name) in _HEADERS and all(map(names_image, column.values)):
+            del columns[name]
+            cells = {row: column.written.get(row, cell) for row, cell in column.cells.items()}
+            locator = Locator(reading.path.parent, reading)
+            found = {cell: locator.exactly(cell) for cell in cells.values()}
+            return {row: found[cell] or reading.path.parent / cell for row, cell in cells.items()}
+    return {}
+
+
+def mask_beside(photo: Path) -> Path | None:
+    """That of test/crack/007.png is ground_truth/crack/007_mask.png, in test or beside it."""
+    kind = photo.absolute().parent
+    places = (root / MASKS_FOLDER / kind.name for root in (kind.parent, kind.parent.parent))
+    masks = (place / f"{photo.stem}{end}.png" for place in places for end in ("_mask", ""))
+    return next(filter(Path.is_file, masks), None)
+
+
+def marked_pixels(rows: Sequence[Photo], size: tuple[int, int]) -> Flags:
+    """[height, width] those that one photo's masks and boxes mark."""
+    marked = np.zeros(size[::-1], bool)
+    for row in rows:
+        if row.box:
+            x0, y0, x1, y1 = (max(0, round(edge)) for edge in row.box)
+            marked[y0:y1, x0:x1] = True
+        if row.mask:
+            marked |= _read_mask(row.mask, size)
+    return marked
+
+
+def coverage(marked: Flags, shape: tuple[int, int]) -> Floats:
+    """[rows, columns] the share of each cell of a grid that is marked."""
+    from PIL import Image
+
+    image = Image.fromarray(marked.astype(np.float32))
+    return np.asarray(image.resize(shape[::-1], Image.Resampling.BOX))
+
+
+def marked_patches(marked: Flags, shape: tuple[int, int]) -> Flags:
+    """[patches] those that show the defect, or else the ones that show the most of it."""
+    shares = coverage(marked, shape).ravel()
+    return np.asarray((shares > 0) & (shares >= min(COVERED, shares.max() / 2)))
+
+
+def _read_mask(path: Path, size: tuple[int, int]) -> Flags:
+    """Light on black, whatever its levels, or else anything on white or on nothing."""
+    try:
+        pixels = read_image(path)
+    except UnreadableObject as error:
+        raise ShowtellError(f"The mask {path} cannot be read: {error.reason}.") from error
+    height, width = pixels.shape[:2]
+    if abs(width * size[1] / (height * size[0]) - 1) > 0.02:
+        raise ShowtellError(
+            f"The mask {path} is {width} × {height}, and its photo is {size[0]} × {size[1]}. Give "
+            "it the photo's shape."
+        )
+    light, dark = pixels.max(axis=2), 255 - pixels.min(axis=2)
+    rim = np.concatenate([dark[0], dark[-1], dark[:, 0], dark[:, -1]])
+    levels = dark if np.mean(rim < 8) > 0.9 and dark.any() else light
+    return coverage(levels > levels.max() // 2, size[::-1]) >= 0.5
