@@ -22,12 +22,13 @@ from showtell_lib.features.summaries import MOST_ROWS, summarise
 MOST_MEANS = 3072
 SHRINKAGE = 3.0
 """Added to each variance, in units of their mean, before whitening."""
-MARKED, UNMARKED = (12, 1.5), (4, 0.5)
+MARKED, UNMARKED = (12, 1.5), (4, 0.3)
 """How many of a photo's least normal patches stand for its defect, and that defect's weight. With
 no mask or box, they may be the wrong ones."""
-LEAST_COSINES = {0.6: 0.3, 0.7: 0.41, 0.8: 0.58, 1.0: 0.75}
+LEAST_COSINES = {0.2: 0.1, 0.5: 0.28, 0.7: 0.41, 0.8: 0.58, 1.0: 0.75}
 """By the cosine of a kind's defects with each other, the least from which a departure is of it. So
-a kind that always looks the same claims little else. One defect alone counts as the second."""
+a kind that always looks the same claims little else."""
+ALIKE_ALONE = 0.7
 SCALE = 12.0
 
 
@@ -47,14 +48,18 @@ class NearestPatch(ConceptLearner):
             defects, weights = [], []
             for rows in _by_photo(lesson.positives(word), photos):
                 count, weight = MARKED if photos[rows[0]] in marked else UNMARKED
-                worst = rows[(patches[rows] @ means.T).max(axis=1).argsort()[:count]]
-                defects.append(_whitened(patches[worst], kept).mean(axis=0))
+                nearness = (patches[rows] @ means.T).max(axis=1)
+                worst = nearness.argsort()[: count + 1]
+                # Unmarked, each counts by how far it stands out from the next.
+                shares = nearness[worst[-1]] - nearness[worst] + np.float32(1e-6)
+                shares = shares if photos[rows[0]] not in marked else np.ones_like(shares)
+                defects.append(shares[:count] @ _whitened(patches[rows[worst[:count]]], kept))
                 weights.append([weight])
             unit = unit_rows(np.array(defects))
             arrays = {"defects": unit * np.array(weights, np.float32), "mean": unit.mean(axis=0)}
             alike = (unit * unit_rows(unit.sum(axis=0) - unit)).sum(axis=1).mean()
             levels, cosines = zip(*LEAST_COSINES.items(), strict=True)
-            least = float(np.interp(alike if len(unit) > 1 else levels[1], levels, cosines))
+            least = float(np.interp(alike if len(unit) > 1 else ALIKE_ALONE, levels, cosines))
             context.keep(word, arrays, lesson.family_of(word), {"normal": normal, "least": least})
 
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:

@@ -78,10 +78,17 @@ MODELS = {
     "clip": tiny_models.tiny_clip,
     "resnet": tiny_models.tiny_resnet,
     "hf": tiny_backbones.tiny_dinov2,
+    "patches": tiny_backbones.tiny_dinov2,
     "owl": tiny_backbones.tiny_owl,
     "text": tiny_models.tiny_bert,
 }
-DATA = {"photos": write_photos, "licon-t": write_logiqa, "czsl": write_czsl, "boxes": write_boxes}
+DATA = {
+    "photos": write_photos,
+    "licon-t": write_logiqa,
+    "czsl": write_czsl,
+    "boxes": write_boxes,
+    "inspection": write_photos,
+}
 
 
 def made(path, write):

@@ -18,6 +18,7 @@ def _installed_swatches(tmp_path_factory):
     (record := site / "swatches-1.dist-info").mkdir()
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: swatches\nVersion: 1\n")
     points = "swatches = tests.showtell.swatches\ntiles = tests.showtell.scenes:TILES\n"
+    points += "cells = tests.showtell.parts:CELLS\n"
     (record / "entry_points.txt").write_text(f"[showtell]\n{points}")
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(site)

@@ -193,8 +193,10 @@ class ImagePerceiver(Perceiver):
 
     def to_onnx(self, graph: Graph, images: str) -> str:
         """Add the very graphs that `for_export` runs."""
-        network = self._onnx(self.settings.precision).model()
-        return graph.include(network, self.framing.to_onnx(graph, images))[0]
+        return self.network_to_onnx(graph, self.framing.to_onnx(graph, images))
+
+    def network_to_onnx(self, graph: Graph, squares: str) -> str:
+        return graph.include(self._onnx(self.settings.precision).model(), squares)[0]
 
     @property
     def _network_identity(self) -> Space:

@@ -15,6 +15,7 @@ from plugins.perceivers.engines.resampling import ints
 
 MOST_TILES = 12
 """Along a side. Those of a still larger photo grow instead."""
+TILE_VALIDATOR = attrs.validators.optional(attrs.validators.ge(64))
 
 
 class Cuts(NamedTuple):
@@ -25,6 +26,17 @@ class Cuts(NamedTuple):
     """Of each tile, in pixels."""
     owners: Ints
     """[cells of the photo] each one's place among all the tiles' cells, laid end to end."""
+
+
+class Side(NamedTuple):
+    """`Cuts` as values of a graph."""
+
+    tiles: str
+    starts: str
+    length: str
+    owners: str
+    pixels: str
+    """[tiles, length]"""
 
 
 @attrs.frozen
@@ -62,7 +74,7 @@ class Tiling:
         ]
         return tiles, down, across
 
-    def to_onnx(self, graph: Graph, images: str) -> tuple[str, "_Side", "_Side"]:
+    def to_onnx(self, graph: Graph, images: str) -> tuple[str, Side, Side]:
         """From uint8[n, height, width, 3] to [n × tiles, height, width, 3], as `cut` does."""
         down, across = (self._side(graph, images, axis) for axis in (1, 2))
         rows = graph.op("Gather", images, down.pixels, axis=1)
@@ -71,7 +83,7 @@ class Tiling:
         shape = graph.op("Concat", ints(-1), graph.op("Shape", tiles, start=3), axis=0)
         return graph.op("Reshape", tiles, shape), down, across
 
-    def _side(self, graph: Graph, images: str, axis: int) -> "_Side":
+    def _side(self, graph: Graph, images: str, axis: int) -> Side:
         op, side = graph.op, graph.op("Shape", images, start=axis, end=axis + 1)
 
         def below(end: str) -> str:
@@ -89,15 +101,4 @@ class Tiling:
         starts = op("Div", op("Mul", below(count), op("Mul", stride, side)), total)
         length = op("Sub", side, op("Gather", starts, ints(-1)))
         pixels = op("Add", op("Unsqueeze", starts, ints(1)), below(length))
-        return _Side(count, starts, length, op("Add", cells, op("Mul", tiles, margins)), pixels)
-
-
-class _Side(NamedTuple):
-    """`Cuts` as values of a graph."""
-
-    tiles: str
-    starts: str
-    length: str
-    owners: str
-    pixels: str
-    """[tiles, length]"""
+        return Side(count, starts, length, op("Add", cells, op("Mul", tiles, margins)), pixels)

@@ -16,7 +16,7 @@ from core import Floats, Graph, Regions, UsageError, read_image
 from core.types import Object, Space
 from plugins.perceivers.base.image import Checkpoint
 from plugins.perceivers.engines.resampling import ints
-from plugins.perceivers.engines.tiling import Tiling
+from plugins.perceivers.engines.tiling import TILE_VALIDATOR, Tiling
 from plugins.perceivers.hf.perceiver import Hf, HfSettings
 from plugins.support.hub import loading
 
@@ -35,9 +35,7 @@ class PatchesSettings(HfSettings):
     """The side of the square that the network sees."""
     fit: Literal["squash"] = "squash"
     """A flaw may be at the very edge, so all of the photo is seen."""
-    tile: int | None = attrs.field(
-        default=768, validator=attrs.validators.optional(attrs.validators.ge(64))
-    )
+    tile: int | None = attrs.field(default=768, validator=TILE_VALIDATOR)
     """A side of over 1.5 times so many pixels is cut into tiles of at most that. None cuts none."""
 
 

@@ -94,6 +94,15 @@ def test_objects_that_got_no_box_are_not_learned_as_background(scenes, blank, tm
     assert sum(bool(found) for seed in NEW for found in seen(blank, seed)) >= 20
 
 
+def test_boxes_that_are_added_one_at_a_time_never_hide_the_objects_around_them(words):
+    threshold = words.snapshot().detector.threshold
+    for seed in range(20, 32):
+        picture, ((box, colour, fill), *_) = scene(seed)
+        words.label(picture, colour, fill, box=box)
+    assert words.snapshot().detector.threshold == threshold
+    assert [seen(words, seed) for seed in NEW] == list(map(truth, NEW))
+
+
 def test_a_defined_word_holds_of_objects_and_find_counts_them(words, scenes):
     words.define("a ring is red and hollow")
     rings = {f"{seed}.png": truth(seed).count(["red", "hollow"]) for seed in NEW}

@@ -25,7 +25,7 @@ from showtell.words.training.quality import OutOfFold
 
 NEVER = -30.0
 """The log odds of a kind that a fold has no photo of."""
-LEAST_ROOM = 0.05
+LEAST_ROOM = 1e-3
 """Between the usual score and the threshold, where the good photos are all but equal."""
 
 Shown = Sequence[tuple[Example, PatchSummary]]
@@ -91,7 +91,7 @@ def cross_validate_normal(
             advance(1)
     good = -pooled[truth == words.index(family.normal), 0]
     usual = float(np.median(good))
-    least = usual + LEAST_ROOM * max(abs(usual), 1)
+    least = usual + LEAST_ROOM
     threshold = max(_threshold(good, family.false_alarms), least)
     inspector = Inspector(scored=scored, usual=usual, threshold=threshold)
     raw, every = inspector.logits(pooled, words), list(range(len(words)))

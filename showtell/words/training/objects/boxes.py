@@ -100,7 +100,7 @@ class BoxReader:
             yield (
                 f"The perceiver proposes nothing near {len(missed):,} of the boxes, in "
                 f"{listed(dict.fromkeys(missed), 3)}, and will miss such objects. If they are "
-                "small, cut the photos into tiles."
+                "small, teach a new file with a lower perceiver.tile."
             )
 
     def _keep(self, rows: Sequence[Photo], percept: Percept) -> None:
