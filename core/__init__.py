@@ -28,7 +28,7 @@ from core.perceiver import Perceiver, TextTower, text_slice
 from core.progress import Progress
 from core.prompts import embed_words, unit_rows
 from core.questions import Question, Thing
-from core.regions import GridPerceiver, RegionPerceiver, Regions
+from core.regions import WORST_PATCHES, GridPerceiver, RegionPerceiver, Regions
 from core.registry import Registry
 from core.specs import LearnerSpec, MemorySpec, PerceiverSpec, TaskSpec, Wraps, hookimpl
 from core.task import Stage, Task, TaskContext, WritesData
@@ -39,6 +39,7 @@ from core.words import Word
 __all__ = [
     "NO",
     "UNLABELLED",
+    "WORST_PATCHES",
     "YES",
     "ChoiceExam",
     "ConceptLearner",

@@ -105,12 +105,14 @@ def require(holds: object, otherwise: str) -> None:
         raise Violation(otherwise)
 
 
-def require_same(got: NDArray[Any], wanted: NDArray[Any], change: str, fix: str) -> None:
+def require_same(
+    got: NDArray[Any], wanted: NDArray[Any], change: str, fix: str, tolerance: float = TOLERANCE
+) -> None:
     """Equal but for rounding."""
     require(got.shape == wanted.shape, f"{change}: shape {got.shape}, not {wanted.shape}. {fix}")
     difference = np.abs(got - wanted).max(initial=0)
     require(
-        difference <= TOLERANCE * np.abs(wanted).max(initial=1),
+        difference <= tolerance * np.abs(wanted).max(initial=1),
         f"{change}, by up to {difference:.2g}. {fix}",
     )
 

@@ -108,6 +108,7 @@ def its_export_gives_its_features(plugin: PluginUnderTest) -> None:
             _perceive(perceiver, list(images)),
             "The graph's features differ from `perceive`'s",
             "Put the same preprocessing in both.",
+            tolerance=1e-3,  # Two resizers may round a rare pixel differently.
         )
 
 

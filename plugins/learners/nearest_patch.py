@@ -17,9 +17,9 @@ import numpy as np
 
 from core import UNLABELLED, ConceptLearner, Context, Examples, Floats, Graph, unit_rows
 from core.types import Arrays, Ints
-from showtell_lib.features.summaries import MOST_ROWS, summarise
+from showtell_lib.features import summarise
 
-MOST_MEANS = 3072
+MOST_MEANS, MOST_OF_A_PHOTO = 3072, 256
 SHRINKAGE = 3.0
 """Added to each variance, in units of their mean, before whitening."""
 MARKED, UNMARKED = (12, 1.5), (4, 0.3)
@@ -79,10 +79,10 @@ class NearestPatch(ConceptLearner):
         return np.stack(columns, axis=1).astype(np.float32)
 
     def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:
-        op, axis, one = graph.op, np.array([1]), np.float32([1])
+        op, axis, one = graph.op, np.array([1]), np.array([1], "f")
 
         def unit_of(rows: str) -> str:
-            return op("Div", rows, op("Max", op("ReduceL2", rows, axis), np.float32([1e-12])))
+            return op("Div", rows, op("Max", op("ReduceL2", rows, axis), np.array([1e-12], "f")))
 
         unit, columns, whitened = unit_of(features), [], ""
         for word in words:
@@ -107,7 +107,7 @@ def _by_photo(rows: Ints, photos: Ints) -> list[Ints]:
 
 
 def _normal_arrays(photos: Sequence[Floats], *, whiten: bool) -> Arrays:
-    means = np.vstack([summarise(one)[0] if len(one) > MOST_ROWS else one for one in photos])
+    means = np.vstack([summarise(one)[0] if len(one) > MOST_OF_A_PHOTO else one for one in photos])
     if len(means) > MOST_MEANS:
         means = summarise(means, MOST_MEANS)[0]
     means = means[means[:, 0].argsort()]

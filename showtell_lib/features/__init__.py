@@ -4,5 +4,6 @@ May import `core` and `sources`.
 """
 
 from showtell_lib.features.cache import FeatureCache
+from showtell_lib.features.summaries import summarise
 
-__all__ = ["FeatureCache"]
+__all__ = ["FeatureCache", "summarise"]

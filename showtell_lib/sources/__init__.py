@@ -14,6 +14,7 @@ from showtell_lib.sources.labels import NONE, Kind, Photo, Source, as_word
 from showtell_lib.sources.labels import SURENESS as SURENESS
 from showtell_lib.sources.labels import Box as Box
 from showtell_lib.sources.labels import tidy as tidy
+from showtell_lib.sources.masks import coverage, marked_patches, marked_pixels
 from showtell_lib.sources.options import ReadOptions
 from showtell_lib.sources.photo_files.walking import find_images
 from showtell_lib.sources.reading import Reading
@@ -30,7 +31,10 @@ __all__ = [
     "ReadOptions",
     "Source",
     "as_word",
+    "coverage",
     "find_images",
+    "marked_patches",
+    "marked_pixels",
     "read_source",
 ]
 

@@ -1,6 +1,6 @@
 """Where a defect is in a photo: its mask, from a sheet's column or beside MVTec's folders."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,27 +8,10 @@ import numpy as np
 from core import Floats, ShowtellError, UnreadableObject, read_image
 from core.types import Flags
 from showtell_lib.sources.labels import Photo
-from showtell_lib.sources.photo_files.locating import Locator
-from showtell_lib.sources.photo_files.walking import names_image
-from showtell_lib.sources.reading import Reading
-from showtell_lib.sources.sheets.cells import Column, spaced
 
 MASKS_FOLDER = "ground_truth"
-_HEADERS = ("mask", "masks", "mask path", "mask file", "ground truth")
 COVERED = 0.25
 """The share of a patch from which it shows the defect."""
-
-
-def take_masks(columns: dict[str, Column], reading: Reading) -> Mapping[int, Path]:
-    """By row. Their column is taken out of `columns`. Whether each is there is seen on reading."""
-    for name, column in columns.items():
-        if spaced(name) in _HEADERS and all(map(names_image, column.values)):
-            del columns[name]
-            cells = {row: column.written.get(row, cell) for row, cell in column.cells.items()}
-            locator = Locator(reading.path.parent, reading)
-            found = {cell: locator.exactly(cell) for cell in cells.values()}
-            return {row: found[cell] or reading.path.parent / cell for row, cell in cells.items()}
-    return {}
 
 
 def mask_beside(photo: Path) -> Path | None:

@@ -202,15 +202,15 @@ class Owl(HfModel):
         starts = op(
             "Cast", op("Reshape", op("Concat", x, y, x, y, axis=3), ints(-1, 1, 4)), to=FLOAT
         )
-        ends = op("Mul", op("ReduceMax", starts, ints(0)), far := np.float32([0, 0, 1, 1]))
+        ends = op("Mul", op("ReduceMax", starts, ints(0)), far := np.array([0, 0, 1, 1], "f"))
         inner = op("Cast", op("Not", op("Equal", starts, ends)), to=FLOAT)
         shape = op(
             "Concat", ints(-1), op("Shape", starts, end=1), ints(self._patches, width), axis=0
         )
         rows = op("Reshape", rows, shape)
         gaps = op("Abs", op("Sub", op("Gather", rows, ints(0, 1, 2, 3), axis=3), far))
-        near = op("Cast", op("Less", gaps, np.float32([CUT_OFF])), to=FLOAT)
-        cut = op("Mul", op("ReduceMax", op("Mul", near, inner), ints(3)), np.float32([1e3]))
+        near = op("Cast", op("Less", gaps, np.array([CUT_OFF], "f")), to=FLOAT)
+        cut = op("Mul", op("ReduceMax", op("Mul", near, inner), ints(3)), np.array([1e3], "f"))
         merits = op("Sub", op("Gather", rows, ints(4), axis=3), cut)
         _, best = graph.ops("TopK", 2, merits, ints(self._kept), axis=2)
         rows = op("GatherElements", rows, op("Tile", best, ints(1, 1, 1, width)), axis=2)

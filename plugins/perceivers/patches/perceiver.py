@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import torch
 
 DEPTHS = (2 / 3, 5 / 6, 1)
+TILE: int | None = 768
 TILES_AT_ONCE = 16
 
 
@@ -35,7 +36,7 @@ class PatchesSettings(HfSettings):
     """The side of the square that the network sees."""
     fit: Literal["squash"] = "squash"
     """A flaw may be at the very edge, so all of the photo is seen."""
-    tile: int | None = attrs.field(default=768, validator=TILE_VALIDATOR)
+    tile: int | None = attrs.field(default=TILE, validator=TILE_VALIDATOR)
     """A side of over 1.5 times so many pixels is cut into tiles of at most that. None cuts none."""
 
 

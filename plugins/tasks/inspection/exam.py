@@ -6,18 +6,15 @@ located  how often the worst patch touches the mask
 named    how often a defect of a taught kind gets that kind, and not another or none
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import attrs
 import numpy as np
 
-from core import Floats, Marks, Regions, ScoreExam
-from core.lessons import Perceive
-from core.regions import WORST_PATCHES
-from core.types import Flags, Json
-from showtell_lib.sources import Photo
-from showtell_lib.sources.masks import coverage, marked_pixels
+from core import WORST_PATCHES, Floats, Marks, Regions, ScoreExam
+from core.types import Flags, Json, Object
+from showtell_lib.sources import Photo, coverage, marked_pixels
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -32,7 +29,7 @@ class InspectionExam(ScoreExam):
     def _one_patch_each(self) -> list[Floats]:
         return [np.zeros(1, np.float32) for _ in self.rows]
 
-    def perceived(self, perceive: Perceive) -> tuple[Self, Floats]:
+    def perceived(self, perceive: Callable[[Sequence[Object]], Floats]) -> tuple[Self, Floats]:
         photos = [*map(Regions.unpack, perceive(self.objects))]
         shares = [
             coverage(marked_pixels([row], one.size), one.grid).ravel()
@@ -44,7 +41,7 @@ class InspectionExam(ScoreExam):
         pooled, good = self._pooled(scores), self.truth[:, 0]
         marks = {"all": Marks(_share_above(pooled[~good, 0], pooled[good, 0], np.ones(good.sum())))}
         if (taught := self.truth[:, 1:].any(axis=1)).any():
-            marks["named"] = Marks((self._kinds(pooled) & self.truth)[taught].any(axis=1))
+            marks["named"] = Marks((self._kinds(pooled) & self.truth)[taught].sum(axis=1) > 0)
         masked = [at for at, shares in enumerate(self.shares) if shares.any()]
         if masked:
             each = [own[:, 0] for own in self._by_photo(scores)]

@@ -4,7 +4,7 @@ A folder with a train.csv and a test.csv, or with MVTec's train and test folders
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -25,12 +25,10 @@ from core import (
     UsageError,
 )
 from core.files import file_digest
-from core.lessons import Perceive
-from core.types import Json
+from core.types import Floats, Json, Object
 from plugins.support.labelled_photos import draws_from, read_sides
 from plugins.tasks.inspection.exam import InspectionExam
-from showtell_lib.sources import Photo, read_source
-from showtell_lib.sources.masks import marked_patches, marked_pixels
+from showtell_lib.sources import Photo, marked_patches, marked_pixels, read_source
 
 GOOD: int | None = 40
 
@@ -58,7 +56,7 @@ class PatchExamples(Examples):
 
     rows: Sequence[Photo]
 
-    def perceived(self, perceive: Perceive) -> Self:
+    def perceived(self, perceive: Callable[[Sequence[Object]], Floats]) -> Self:
         photos, tables = [*map(Regions.unpack, perceive(self.objects))], []
         for row, regions, labels in zip(self.rows, photos, self.labels, strict=True):
             marked = marked_patches(marked_pixels([row], regions.size), regions.grid)

@@ -49,7 +49,7 @@ class Inspector:
 
     def to_onnx(self, graph: Graph, scores: str, words: Sequence[str]) -> tuple[str, str, str]:
         """From [n, patches, scored] to each patch's anomaly, each photo's, and `logits`."""
-        op, zero, one = graph.op, np.float32([0]), np.float32([1])
+        op, zero, one = graph.op, np.array([0], "f"), np.array([1], "f")
         normal = op("Gather", scores, np.array(0), axis=2)
         heat = op("Div", op("Add", normal, one * self.usual), one * (self.usual - self.threshold))
         highest, worst = graph.ops("TopK", 2, heat, np.array([WORST_PATCHES]), axis=1)

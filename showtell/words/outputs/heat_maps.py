@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 LONGEST_SIDE = 1600
 ANOMALIES = (0.5, 1.0, 2.0)
-COLOURS = ((255, 255, 230), (230, 150, 0), (0, 0, 30), (0, 110, 150))
+COLOURS = ((255, 255, 230), (230, 150, 0), (0, 0, 30), (0, 80, 105))
 """Red, green, blue and opacity, at each of those."""
 
 

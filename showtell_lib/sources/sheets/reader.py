@@ -9,7 +9,6 @@ from core.errors import ShowtellError, UnreadableObject
 from showtell_lib.sources.boxes.other_formats import EXPORT_INSTEAD, has_nested_boxes
 from showtell_lib.sources.boxes.placing import placed
 from showtell_lib.sources.labels import NONE, Photo, Source, listed, tidy
-from showtell_lib.sources.masks import take_masks
 from showtell_lib.sources.photo_files.locating import Locator
 from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets.box_columns import take_boxes
@@ -17,6 +16,7 @@ from showtell_lib.sources.sheets.cells import Column, spaced
 from showtell_lib.sources.sheets.columns import for_family, photo_rows, read_columns
 from showtell_lib.sources.sheets.families import Family, read_column
 from showtell_lib.sources.sheets.ignored_columns import ANNOTATORS, to_teach
+from showtell_lib.sources.sheets.mask_column import take_masks
 from showtell_lib.sources.sheets.reshaping import from_long_form, from_one_hot, without
 from showtell_lib.sources.sheets.table import read_table
 from showtell_lib.sources.special_values import UNLABELLED

@@ -78,11 +78,13 @@ def cross_validate_normal(
     with context.progress.bar("Setting the threshold", len(set(folds)), "folds") as advance:
         for fold in np.unique(folds):
             learner, own = start(family.learner, quiet)
-            learner.learn(_lesson(family, [shown[at] for at in np.flatnonzero(folds != fold)]), own)
+            learner.learn(
+                _lesson(family, [shown[at] for at in np.flatnonzero(folds != fold).tolist()]), own
+            )
             columns, known = zip(
                 *((c, w) for c, w in enumerate(scored) if own.knows(w)), strict=True
             )
-            rows = [shown[at][1].samples for at in np.flatnonzero(folds == fold)]
+            rows = [shown[at][1].samples for at in np.flatnonzero(folds == fold).tolist()]
             scores = learner.score(patches := np.vstack(rows), known, own)
             scores = checked(scores, (len(patches), len(known)), who)
             # A photo's worst patches are alike, so one sample stands for them all.

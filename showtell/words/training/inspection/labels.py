@@ -17,7 +17,13 @@ from showtell_lib.features.summaries import summarise
 from showtell_lib.sources import NONE, Photo, Source, find_images, tidy
 from showtell_lib.sources.labels import listed
 from showtell_lib.sources.masks import marked_patches, marked_pixels
-from showtell_lib.sources.photo_files.walking import VIDEO_SUFFIXES, names_image, split_span, suffix_of, visible
+from showtell_lib.sources.photo_files.walking import (
+    VIDEO_SUFFIXES,
+    names_image,
+    split_span,
+    suffix_of,
+    visible,
+)
 
 FAMILY = "state"
 MARKED_ROWS = 24

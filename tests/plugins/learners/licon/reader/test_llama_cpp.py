@@ -43,6 +43,9 @@ def write_model(folder):
         # The first feature is constant, and so gives the replies a bias.
         model.transformer.ln_f.weight[0], model.transformer.ln_f.bias[0] = 0, 1
         model.lm_head.weight[[tokens.index(reply) for reply in REPLIES], 0] = 20
+        # The second marks a reply, after which the text ends.
+        model.transformer.wte.weight[[tokens.index(reply) for reply in REPLIES], 1] = 100
+        model.lm_head.weight[end, 1] = 6
     model.save_pretrained(folder)
 
     writer = gguf.GGUFWriter(folder / "tiny.gguf", "gpt2")
@@ -80,7 +83,7 @@ def folder(tmp_path_factory):
 def address(folder):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} --api-key {KEY} --offline -t 1 -np 1 -n 1 --top-k 1"
+    flags = f"--host 127.0.0.1 --port {port} --api-key {KEY} --offline -t 1 -np 1 -n 4 --top-k 1"
     log = folder / "server.log"
     with log.open("w") as output:
         command = ["llama-server", "-m", folder / "tiny.gguf", *flags.split()]
