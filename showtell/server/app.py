@@ -17,7 +17,7 @@ from showtell.server.batching import Batcher
 from showtell.server.memory_limit import answer_within, clip_answers
 from showtell.server.served import Served
 from showtell.server.uploads import IMAGES_BODY, Uploads, busy
-from showtell.words.answers import Answer, DetectedObject, line, line_fields
+from showtell.words.answers import Answer, DetectedObject, Spot, line, line_fields
 from showtell.words.storage.reloading import Reloader
 from showtell_lib.features.photos import PhotoRef, is_clip
 
@@ -66,11 +66,13 @@ def _line_model(name: str, kind: type, **others: Any) -> Any:
 
 
 Object = _line_model("Object", DetectedObject)
+Place = _line_model("Spot", Spot)
 Line = _line_model(
     "Line",
     Answer,
     path=(str, Field(description="The file's name as it was sent, or `-` for a body.")),
     objects=(list[Object], Field([], description="Where the words are of objects.")),  # type: ignore[valid-type]
+    spots=(list[Place], Field([], description="Where it is least normal. Worst first.")),  # type: ignore[valid-type]
 )
 
 
