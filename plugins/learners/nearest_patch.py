@@ -4,10 +4,12 @@ That is the score of PatchCore (Roth et al., 2022) and AnomalyDINO (Damm et al.,
 normal patches are kept as a bounded number of means, and defects can be added. Each defect is a
 direction, in features that are partly whitened on the normal patches:
 
-    score(x, normal) = -(1 - cosine to the nearest mean) × (1 + max(0, weight × cosine to a defect))
+    score(x, normal) = -(1 - cosine to the nearest mean) × (1 + max(0, weight × excess))
     score(x, kind)   = SCALE × (cosine to the mean of that kind's defects - its least)
 
-So a defect raises only the patches that depart already, and in its own way. In a lesson with no
+The excess is the cosine to a defect, less that which hardly any normal patch reaches. So a defect
+raises only the patches that depart already, and in its own way, and barely moves the threshold.
+In a lesson with no
 normal word, each word is learned as that one is.
 """
 
@@ -22,14 +24,14 @@ from showtell_lib.features import summarise
 MOST_MEANS, MOST_OF_A_PHOTO = 3072, 256
 SHRINKAGE = 3.0
 """Added to each variance, in units of their mean, before whitening."""
-MARKED, UNMARKED = (12, 1.5), (4, 0.3)
+MARKED, UNMARKED = (12, 2.0), (4, 0.5)
 """How many of a photo's least normal patches stand for its defect, and that defect's weight. With
 no mask or box, they may be the wrong ones."""
 LEAST_COSINES = {0.2: 0.1, 0.5: 0.28, 0.7: 0.41, 0.8: 0.58, 1.0: 0.75}
 """By the cosine of a kind's defects with each other, the least from which a departure is of it. So
 a kind that always looks the same claims little else."""
 ALIKE_ALONE = 0.7
-SCALE = 12.0
+SCALE, RARE = 12.0, 0.99
 
 
 class NearestPatch(ConceptLearner):
@@ -56,7 +58,9 @@ class NearestPatch(ConceptLearner):
                 defects.append(shares[:count] @ _whitened(patches[rows[worst[:count]]], kept))
                 weights.append([weight])
             unit = unit_rows(np.array(defects))
-            arrays = {"defects": unit * np.array(weights, np.float32), "mean": unit.mean(axis=0)}
+            weighted = unit * np.array(weights, np.float32)
+            reach = np.quantile(_whitened(means, kept) @ weighted.T, RARE, axis=0).astype("f")
+            arrays = {"defects": weighted, "reach": reach, "mean": unit.mean(axis=0)}
             alike = (unit * unit_rows(unit.sum(axis=0) - unit)).sum(axis=1).mean()
             levels, cosines = zip(*LEAST_COSINES.items(), strict=True)
             least = float(np.interp(alike if len(unit) > 1 else ALIKE_ALONE, levels, cosines))
@@ -65,12 +69,12 @@ class NearestPatch(ConceptLearner):
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
         unit, columns, whitened = unit_rows(percepts), [], None
         for word in words:
-            normal, directions = _parts(word, context)
+            normal, directions, least = _parts(word, context)
             if directions is not None:
                 whitened = _whitened(unit, normal) if whitened is None else whitened
-                along = (whitened @ directions).max(axis=1)
-            if least := context.recall(word).notes.get("least"):
-                columns.append(SCALE * (along - least))
+                along = (whitened @ directions - least).max(axis=1)
+            if "normal" in context.recall(word).notes:
+                columns.append(SCALE * along)
                 continue
             means = _means(normal).T
             parts = np.array_split(unit, len(unit) // 2048 + 1)
@@ -86,14 +90,14 @@ class NearestPatch(ConceptLearner):
 
         unit, columns, whitened = unit_of(features), [], ""
         for word in words:
-            normal, directions = _parts(word, context)
+            normal, directions, least = _parts(word, context)
             if directions is not None:
                 if not whitened:
                     centred = op("Sub", unit, normal["centre"])
                     whitened = unit_of(op("MatMul", centred, normal["whitening"].astype("f")))
-                along = op("ReduceMax", op("MatMul", whitened, directions), axis)
-            if least := context.recall(word).notes.get("least"):
-                columns.append(op("Mul", op("Sub", along, one * least), one * SCALE))
+                along = op("ReduceMax", op("Sub", op("MatMul", whitened, directions), least), axis)
+            if "normal" in context.recall(word).notes:
+                columns.append(op("Mul", along, one * SCALE))
                 continue
             score = op("Sub", op("ReduceMax", op("MatMul", unit, _means(normal).T), axis), one)
             if directions is not None:
@@ -130,11 +134,14 @@ def _whitened(unit: Floats, normal: Arrays) -> Floats:
     return unit_rows((unit - normal["centre"]) @ normal["whitening"].astype(np.float32))
 
 
-def _parts(word: str, context: Context) -> tuple[Arrays, Floats | None]:
-    """The normal word's arrays, and [dim, n] the directions that `word` is scored along, if any."""
+def _parts(word: str, context: Context) -> tuple[Arrays, Floats | None, Floats]:
+    """The normal word's arrays, any directions [dim, n] of `word`, and where each counts from."""
     own = context.recall(word)
     if "normal" in own.notes:
-        return context.recall(own.notes["normal"]).arrays, unit_rows(own.arrays["mean"][None]).T
-    kinds = (context.recall(kind) for kind in context.memory.words if "centre" in own.arrays)
-    defects = [kind.arrays["defects"] for kind in kinds if kind.notes.get("normal") == word]
-    return own.arrays, np.vstack(defects).T if defects else None
+        direction, least = unit_rows(own.arrays["mean"][None]).T, own.notes["least"]
+        return context.recall(own.notes["normal"]).arrays, direction, np.array([least], "f")
+    others = (context.recall(kind) for kind in context.memory.words if "centre" in own.arrays)
+    if not (kinds := [kind.arrays for kind in others if kind.notes.get("normal") == word]):
+        return own.arrays, None, np.empty(0, np.float32)
+    defects, reach = (np.concatenate([kind[n] for kind in kinds]) for n in ("defects", "reach"))
+    return own.arrays, defects.T, reach

@@ -5,6 +5,7 @@ import csv
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, TypeAlias
 
 from showtell.commands.flags import no_photos
@@ -77,12 +78,21 @@ def _objects_table(answers: Iterable["Answer"], _words: Sequence[str]) -> None:
 
 
 def _words_csv(answers: Iterable["Answer"], words: Sequence[str]) -> None:
-    for number, answer in enumerate(answers):
+    from more_itertools import peekable
+
+    # Whether there is an anomaly shows only in a photo that was read.
+    answers, unread = peekable(answers), []
+    while answers and answers.peek().error:
+        unread.append(next(answers))
+    inspects = bool(answers and answers.peek().spots)
+    columns = (*_COLUMNS, *["anomaly"] * inspects)
+    for number, answer in enumerate(chain(unread, answers)):
         if not number:
-            _csv_row([*_COLUMNS, *apart_from(_COLUMNS, words)])
+            _csv_row([*columns, *apart_from(columns, words)])
         unfamiliar = "" if answer.error else str(answer.unfamiliar).lower()
         texts = [_path(answer), "; ".join(answer.words), unfamiliar, answer.error or ""]
-        _csv_row(texts, ["" if answer.error else f"{answer.scores[word]:.4f}" for word in words])
+        numbers = [*[answer.anomaly] * inspects, *map(answer.scores.get, words)]
+        _csv_row(texts, ["" if one is None else f"{one:.4f}" for one in numbers])
 
 
 def _objects_csv(answers: Iterable["Answer"], _words: Sequence[str]) -> None:

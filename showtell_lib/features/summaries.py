@@ -1,4 +1,4 @@
-"""Summaries of a photo's patches: far fewer rows, in an order that says nothing of their places."""
+"""Summaries of a photo's patches: far fewer rows, in no order of place."""
 
 import numpy as np
 
@@ -16,7 +16,11 @@ def summarise(patches: Floats, count: int | None = None) -> tuple[Floats, Floats
     own (Gonzalez, 1985).
     """
     count = count or int(np.clip(len(patches) // SHARE, FEWEST_ROWS, MOST_ROWS))
-    parts = np.array_split(unit_rows(patches), -(-len(patches) // ROWS_AT_ONCE))
+    unit = unit_rows(patches)
+    if len(unit) > ROWS_AT_ONCE:  # Like patches go into one part, so that the parts differ.
+        sample = unit[:: len(unit) // ROWS_AT_ONCE] - unit.mean(axis=0)
+        unit = unit[(unit @ np.linalg.eigh(sample.T @ sample)[1][:, -1]).argsort()]
+    parts = np.array_split(unit, -(-len(unit) // ROWS_AT_ONCE))
     means, samples = [], []
     for part in parts:
         cosines = part @ part.T

@@ -9,7 +9,7 @@ from pathlib import Path
 from core.errors import ShowtellError
 from showtell_lib.sources.box_formats.recognising import read_boxes
 from showtell_lib.sources.folders import group_source as group_source
-from showtell_lib.sources.folders import read_folders
+from showtell_lib.sources.folders import names_photo_or_clip, read_folders, read_good_photos
 from showtell_lib.sources.labels import NONE, Kind, Photo, Source, as_word
 from showtell_lib.sources.labels import SURENESS as SURENESS
 from showtell_lib.sources.labels import Box as Box
@@ -46,17 +46,23 @@ def read_source(
     *,
     known_words: Mapping[str, Collection[str]] | None = None,
     options: ReadOptions | None = None,
+    normal: str | None = None,
 ) -> Source:
     """The labels at `path`. No image is decoded.
 
     `family` names the family of a folder or of boxes, or picks one column of a sheet. `known`
     gives the kinds of families met before, which a short sheet could not show, and `known_words`
-    their words, which a cell may then spell however odd they look.
+    their words, which a cell may then spell however odd they look. A photo, or a plain folder of
+    them, is all `normal`, if that is given.
     """
     family = None if family is None else as_word(family, "The family's name")
     if not (path.is_dir() or path.is_file()):
         raise ShowtellError(f"There is no sheet or folder at {path}. Check the path.")
     reading = Reading(path, options or ReadOptions(), known or {}, known_words or {})
+    if normal and path.is_file() and names_photo_or_clip(path.name):
+        return group_source({normal: [path]}, family or normal)
     if reading.options.boxes != "none" and (boxes := read_boxes(family, reading)):
         return boxes
+    if normal and path.is_dir() and (good := read_good_photos(normal, family, reading)):
+        return good
     return read_folders(family, reading) if path.is_dir() else read_sheet(family, reading)

@@ -1,7 +1,8 @@
 """Reading a folder of folders as one family."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,18 @@ from typing import Any
 import attrs
 from more_itertools import map_reduce
 
-from core.errors import ShowtellError, unknown_name
+from core.errors import ShowtellError, UsageError, unknown_name
 from showtell_lib.sources.labels import NONE, SAYS_NONE, Photo, Source, as_word, listed, tidy
 from showtell_lib.sources.masks import MASKS_FOLDER, mask_beside
 from showtell_lib.sources.options import ReadOptions
 from showtell_lib.sources.photo_files.walking import (
+    VIDEO_SUFFIXES,
     files_under,
+    find_images,
     is_bin,
     names_image,
     note_raw_files,
+    suffix_of,
     visible,
     walk,
 )
@@ -93,6 +97,31 @@ def read_folders(family: str | None, reading: Reading) -> Source:
     return attrs.evolve(source, warnings=warnings, notes=notes)
 
 
+def names_photo_or_clip(name: str) -> bool:
+    return names_image(name) or suffix_of(name) in VIDEO_SUFFIXES
+
+
+def read_good_photos(normal: str, family: str | None, reading: Reading) -> Source | None:
+    """A plain folder of photos, as all `normal`. None if its folders are words."""
+    entries = visible(root := reading.path)
+    folders = [one.name for one in entries if one.is_dir() and any(walk(one, lambda _: None))]
+    if normal in map(tidy, folders) or not (folders or any(names_image(e.name) for e in entries)):
+        return None
+    if folders and tidy(root.resolve().name) != normal:
+        raise UsageError(
+            f"{root} holds the folders {listed(folders)}, and none is named {normal!r}. Give "
+            "--normal the name of the good one, or teach the good photos' folders one by one."
+        )
+    for sheet, source in _sheets_in(root):
+        if {word for name in source.kinds for word in source.words(name)} - {normal}:
+            raise ShowtellError(
+                f"{root} holds the sheet {sheet}, which gives photos other words. Name it to teach "
+                f"those, or move it if the photos are all {normal!r}."
+            )
+    photos = find_images(root, note=reading.warnings.append)
+    return attrs.evolve(group_source({normal: photos}, family or normal), warnings=reading.warnings)
+
+
 def _word(folder: str) -> str:
     """`sort` writes what a folder's name cannot hold as an address does: n%2Fa for n/a."""
     return _ESCAPED.sub(lambda found: chr(int(found[0][1:], 16)), folder)
@@ -116,8 +145,8 @@ def _check_layout(
         raise ShowtellError(
             " ".join([*warnings, f"{root} holds no folders of photos."])
             + " Put each word's photos in a folder named for it, and name the folder around those. "
-            "One word needs counter-examples, in a folder named 'none'. To teach from good photos "
-            "alone, give --normal WORD."
+            "One word needs counter-examples, in a folder named 'none'. To learn from good "
+            "photos alone, use `teach --normal WORD`."
         )
     if not_words and len(names) > 1:
         raise ShowtellError(
@@ -127,14 +156,16 @@ def _check_layout(
         )
 
 
-def _check_sheets(root: Path, words: set[str], family: str | None) -> None:
-    """Refuse folders whose photos a sheet gives boxes, or other words."""
+def _sheets_in(root: Path) -> Iterator[tuple[Path, Source]]:
     sheets = (file for file in files_under(root) if file.suffix.lower() in _SHEETS)
     for sheet in sorted(sheets, key=lambda file: len(file.parts))[:MOST_SHEETS]:
-        try:
-            source = read_sheet(None, Reading(sheet, ReadOptions()))
-        except (ShowtellError, OSError):
-            continue  # It is some other document.
+        with suppress(ShowtellError, OSError):  # It is some other document.
+            yield sheet, read_sheet(None, Reading(sheet, ReadOptions()))
+
+
+def _check_sheets(root: Path, words: set[str], family: str | None) -> None:
+    """Refuse folders whose photos a sheet gives boxes, or other words."""
+    for sheet, source in _sheets_in(root):
         said = {word for name in source.kinds for word in source.words(name)}
         labelled = {photo.image for photo in source.photos if isinstance(photo.image, Path)}
         if source.has_boxes or (len(labelled) > 1 and not said & words and family is None):

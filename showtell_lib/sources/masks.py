@@ -1,6 +1,7 @@
 """Where a defect is in a photo: its mask, from a sheet's column or beside MVTec's folders."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ from core.types import Flags
 from showtell_lib.sources.labels import Photo
 
 MASKS_FOLDER = "ground_truth"
+FEW_LEVELS = 16
+"""A mask with no more numbers its defects. One with more has soft edges, or was a JPEG."""
 COVERED = 0.25
 """The share of a patch from which it shows the defect."""
 
@@ -50,6 +53,8 @@ def marked_patches(marked: Flags, shape: tuple[int, int]) -> Flags:
 
 def _read_mask(path: Path, size: tuple[int, int]) -> Flags:
     """Light on black, whatever its levels, or else anything on white or on nothing."""
+    from PIL import Image
+
     try:
         pixels = read_image(path)
     except UnreadableObject as error:
@@ -60,7 +65,14 @@ def _read_mask(path: Path, size: tuple[int, int]) -> Flags:
             f"The mask {path} is {width} × {height}, and its photo is {size[0]} × {size[1]}. Give "
             "it the photo's shape."
         )
-    light, dark = pixels.max(axis=2), 255 - pixels.min(axis=2)
-    rim = np.concatenate([dark[0], dark[-1], dark[:, 0], dark[:, -1]])
-    levels = dark if np.mean(rim < 8) > 0.9 and dark.any() else light
-    return coverage(levels > levels.max() // 2, size[::-1]) >= 0.5
+    # Where it is see-through, that alone says what was painted.
+    with suppress(OSError), Image.open(path) as image:
+        if image.has_transparency_data and image.size == (width, height):
+            alpha = np.asarray(image.convert("RGBA"))[..., 3:]
+            pixels = alpha if np.ptp(alpha) else pixels
+    levels = pixels.max(axis=2)
+    white = pixels.min(axis=2) > 247
+    if white.mean() > 0.5 and np.hstack([*white[[0, -1]], *white.T[[0, -1]]]).mean() > 0.5:
+        levels = levels if white.all() else 255 - pixels.min(axis=2)
+    is_crisp = np.count_nonzero(np.bincount(levels.ravel())) <= FEW_LEVELS
+    return coverage(levels > (0 if is_crisp else levels.max() // 2), size[::-1]) >= 0.5

@@ -45,6 +45,8 @@ class FamilyHead:
     thresholds: Mapping[str, float] = attrs.field(factory=dict)
     recalled: Sequence[str] = ()
     """The words that were promised a recall. The gate may not take them away."""
+    otherwise: str = ""
+    """The word for a photo whose likeliest one falls short of its threshold."""
 
     def verdict(self, do: Arithmetic, raw: Value, start: int, applies: Value) -> Verdict:
         """From the family's raw scores, which begin at the column `start`."""
@@ -52,6 +54,10 @@ class FamilyHead:
         logits = self.calibration.logits(do, raw, columns)
         chances = do.op("Softmax", logits, axis=1)
         chosen = decide(do, chances, self.words, self.thresholds)
+        if self.otherwise:
+            own = np.array([word == self.otherwise for word in (*self.words, None)], np.float32)
+            left = do.op("Sub", np.ones(1, np.float32), do.op("ReduceMax", chosen, np.array([1])))
+            chosen = do.op("Add", chosen, do.op("Mul", left, own))
         if self.recalled:
             promised = np.array([word in self.recalled for word in (*self.words, None)], np.float32)
             applies = do.op("Max", applies, do.op("MatMul", chosen, promised[:, None]))
@@ -65,6 +71,7 @@ class FamilyHead:
     def to_entry(self) -> Entry:
         manifest = {"words": self.words, "gate": self.gate.manifest(), "quality": self.quality}
         manifest |= {"thresholds": dict(self.thresholds), "recalled": list(self.recalled)}
+        manifest |= {"otherwise": self.otherwise} if self.otherwise else {}
         return Entry(
             manifest, {**attrs.asdict(self.calibration, recurse=False), **self.gate.arrays}
         )
@@ -80,4 +87,5 @@ class FamilyHead:
             quality=entry.manifest["quality"],
             thresholds=entry.manifest.get("thresholds", {}),
             recalled=entry.manifest.get("recalled", ()),
+            otherwise=entry.manifest.get("otherwise", ""),
         )

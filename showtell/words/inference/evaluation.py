@@ -118,6 +118,9 @@ class InspectionMarks(PhotoMarks):
 
     of_untaught = f"the right answer for them is {UNUSUAL!r}"
 
+    def add(self, rows: Sequence[Photo], answer: Answer) -> None:
+        super().add(rows[:1], answer)  # The others are more of its boxes or masks.
+
     def summary(self, skipped: Sequence[str]) -> Checked:
         ((name, family),) = self.snapshot.families.items()
         normal, told = family.normal, [(said[name], answer) for said, answer in self._marked]

@@ -181,14 +181,13 @@ class Snapshot:
             return self._predictions(rows, words, gates)
         scores = (score_words(self.memory, one.features, inspector.scored) for one in percepts)
         maps, worst = zip(*map(inspector.inspect, scores), strict=True)
-        (family,), pooled = self.head.families.values(), np.array(worst)
+        (family,) = self.head.families.values()
+        anomalies, raw = inspector.judge(np.array(worst), rows.features, family.words)
         inspected = [
-            Inspected(heat.reshape(one.regions.grid), float(anomaly), one.size)
-            for heat, anomaly, one in zip(
-                maps, inspector.anomaly(pooled[:, 0]), percepts, strict=True
-            )
+            Inspected(heat.reshape(one.regions.grid), anomaly, one.size)
+            for heat, anomaly, one in zip(maps, anomalies.tolist(), percepts, strict=True)
         ]
-        rows = rows._replace(raw=inspector.logits(pooled, family.words))
+        rows = rows._replace(raw=raw)
         return attrs.evolve(self._predictions(rows, words, gates), inspected=inspected)
 
     def predict(self, features: Floats, words: Sequence[str] | None = None) -> Predictions:

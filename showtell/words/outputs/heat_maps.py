@@ -57,7 +57,8 @@ class MapFolder:
 
     def __init__(self, folder: Path, roots: list[Path]) -> None:
         places = [root if root.is_dir() else root.parent for root in map(Path.absolute, roots)]
-        if any(folder.resolve().is_relative_to(root.resolve()) for root in roots):
+        beside = folder.resolve() in map(Path.resolve, places)
+        if beside or any(folder.resolve().is_relative_to(root.resolve()) for root in roots):
             raise UsageError(
                 f"{folder} is among the photos, so its maps would be tagged too. Choose a "
                 "folder outside them."

@@ -20,6 +20,8 @@ def write_labels(memory: Memory, path: Path, progress: Progress) -> None:
         header, rows = [*names, *box_header(names)], list(_objects(memory, photos, names))
     else:
         header, rows = names, [(one.path, _words(one, names)) for one in photos]
+    if any(len(one.arrays.get("marked", ())) for one in memory.shelf(SCENES).values()):
+        progress.warn("The sheet does not say where the defects are. Keep their masks or boxes.")
     table = (
         [photo, *cells, *[""] * (len(header) - len(cells)), Path(photo).as_uri() if photo else ""]
         for photo, cells in rows

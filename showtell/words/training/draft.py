@@ -10,6 +10,7 @@ import attrs
 from core import Entry, Memory, Registry, ShowtellError
 from core.settings import Choice
 from showtell.words.decisions.gate import STRICTNESS
+from showtell.words.storage.patches import MOST_GOOD
 from showtell.words.storage.records import (
     EXAMPLES,
     FEWEST_PHOTOS,
@@ -19,7 +20,6 @@ from showtell.words.storage.records import (
     read_definitions,
     read_families,
 )
-from showtell.words.storage.scenes import MOST_SCENES
 from showtell.words.training.spelling import slips
 from showtell_lib.definitions import words_in
 from showtell_lib.sources import Kind
@@ -216,9 +216,9 @@ def _too_few_good_photos(family: Family) -> Iterator[str]:
     good, needed = family.counts.get(family.normal, 0), math.ceil(1 / family.false_alarms - 1.001)
     if good < FEWEST_PHOTOS:
         yield f"{family.normal!r} needs {FEWEST_PHOTOS} photos to be learned, and it has {good}."
-    elif (used := min(good, MOST_SCENES)) < needed:
+    elif (used := min(good, MOST_GOOD)) < needed:
         yield (
             f"{used} good photos are too few to promise {100 * family.false_alarms:g}% of false "
             f"alarms, so the threshold is an estimate. That takes {needed:,}"
-            f"{f', and at most {MOST_SCENES} are used' * (needed > MOST_SCENES)}."
+            f"{f', and at most {MOST_GOOD} are used' * (needed > MOST_GOOD)}."
         )

@@ -11,7 +11,7 @@ import attrs
 
 from core import Progress, ShowtellError, UsageError, unknown_name
 from showtell.words.storage.records import FOREIGN, Family
-from showtell.words.training.inspection.labels import FAMILY, good_photos, normal_word
+from showtell.words.training.inspection.labels import FAMILY, is_good_name, normal_word
 from showtell.words.training.objects.boxes import as_box
 from showtell_lib.features.photos import PhotoRef, Photos, each_photo, with_frames
 from showtell_lib.sources import (
@@ -45,21 +45,25 @@ def read_beside(
 
     A plain folder of photos is all `normal`, if that is given.
     """
-    state = as_word(FAMILY if family is None else family, "The family's name")
+    known = normal_word(families)
     if isinstance(source, Mapping):
         groups = {w: [p.listed for p in each_photo(source[w], progress.warn)] for w in source}
         if not any(groups.values()):
             raise UsageError("There are no photos to learn from. Give each word some.")
-        name = " or ".join(sorted(groups))[:100] if family is None and not normal else state
+        name = " or ".join(sorted(groups))[:100] if family is None else family
         read = group_source(groups, as_word(name, "The family's name"))
-    elif normal and (good := good_photos(source, normal, state, progress.warn)):
-        return with_frames(good)
     else:
-        kinds = {name: known.kind for name, known in families.items()}
-        words = {name: [*map(known.plain, known.named)] for name, known in families.items()}
-        read = with_frames(read_source(source, family, kinds, known_words=words, options=options))
-    if family is None and not normal_word(families):
-        read = _with_known_family(read, families, isinstance(source, Path) and source.is_file())
+        kinds = {name: one.kind for name, one in families.items()}
+        words = {name: [*map(one.plain, one.named)] for name, one in families.items()}
+        if not normal and known and is_good_name(tidy(source.resolve().name), known):
+            normal = known
+        read = read_source(source, family, kinds, known_words=words, options=options, normal=normal)
+        read = with_frames(read)
+    headed = isinstance(source, Path) and source.is_file()
+    if family is None and not (normal or known):
+        read = _with_known_family(read, families, headed)
+    elif family is None and not headed and list(read.kinds.values()) == ["choice"]:
+        read = _renamed(read, next(iter(families), FAMILY), "choice")
     for note in read.notes:
         progress.note(note)
     for warning in read.warnings:
@@ -131,17 +135,22 @@ def _with_known_family(source: Source, families: Mapping[str, Family], headed: b
             continue
         shared = words.intersection(map(known.plain, known.named))
         if len(shared) > len(words) / 2 and (known.kind == "choice" or len(words) == 1):
-            photos = [
-                attrs.evolve(p, labels={known.name: p.labels[name]}) if p.labels else p
-                for p in source.photos
-            ]
             joined = (
                 f"{name!r} is read as more of {known.name!r}, which has most of its words. If it "
                 "is another family, undo this and name it with --family."
             )
-            kinds, warnings = {known.name: known.kind}, [*source.warnings, joined]
-            return attrs.evolve(source, kinds=kinds, photos=photos, warnings=warnings)
+            warned = attrs.evolve(source, warnings=[*source.warnings, joined])
+            return _renamed(warned, known.name, known.kind)
     return source
+
+
+def _renamed(source: Source, name: str, kind: Kind) -> Source:
+    """A source of one family, under another name."""
+    photos = [
+        attrs.evolve(p, labels=dict(zip([name], p.labels.values(), strict=False)))
+        for p in source.photos
+    ]
+    return attrs.evolve(source, kinds={name: kind}, photos=photos)
 
 
 def parse_labels(

@@ -66,7 +66,7 @@ def save(
             families[name] = family = without_new_kinds(family, examples() if family.rare else ())
         _put(memory, FAMILIES, name, family)
         if space.grid and (family or not families):  # Otherwise it has only been renamed.
-            keep_summaries(memory, family, examples(), list(draft.scenes))
+            keep_summaries(memory, family, examples())
         if not (family and family.words):
             write_statistics(memory, name, {}, only=True)
         elif family.normal:

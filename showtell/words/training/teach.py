@@ -24,12 +24,11 @@ from showtell.words.storage.scenes import read_detector
 from showtell.words.storage.words_file import WordsFile, in_ram, taught_space
 from showtell.words.training.draft import Draft, shortcomings
 from showtell.words.training.inspection.labels import (
-    PatchReader,
     as_states,
     check_space,
-    new_summaries,
     normal_word,
 )
+from showtell.words.training.inspection.summaries import PatchReader, new_summaries
 from showtell.words.training.labels import check_still_known
 from showtell.words.training.library import keep_library, perceive_library
 from showtell.words.training.objects.boxes import BoxReader, check_kind, retract, with_background
@@ -235,7 +234,7 @@ def _each_row(
     """Each readable row with its features. The others, and the scenes, go into `found`."""
     groups = by_photo(source.photos)
     reader = (
-        PatchReader(groups, options.normal)
+        PatchReader(len(groups), options.normal)
         if options.normal
         else BoxReader(groups, whole=options.every_box)
     )

@@ -62,6 +62,8 @@ def forget(draft: Draft, names: Sequence[str], progress: Progress) -> list[str]:
     for name in map(tidy, names):
         if name not in known and name not in families:
             raise unknown_name("word", name, known)
+        if name == UNUSUAL and any(f.normal and name not in f.counts for f in families.values()):
+            raise UsageError(f"{name!r} is the word for any departure, so it cannot be forgotten.")
         words += [name] if name in known else families[name].named
     lexicon = Lexicon(definitions={w: one.expression for w, one in draft.definitions.items()})
     for word in words:

@@ -11,7 +11,8 @@ from showtell_lib.sources.labels import listed, tidy
 from showtell_lib.sources.photo_files.locating import Locator
 from showtell_lib.sources.photo_files.walking import RAW_SUFFIXES, names_image, suffix_of
 from showtell_lib.sources.reading import Reading
-from showtell_lib.sources.sheets.cells import Row
+from showtell_lib.sources.sheets.cells import Row, spaced
+from showtell_lib.sources.sheets.mask_column import MASK_HEADERS
 from showtell_lib.sources.special_values import SPLITS
 
 ROWS_TO_LOOK_AT = 200
@@ -96,6 +97,8 @@ def find_header(rows: Sequence[Row], reading: Reading, locator: Locator) -> Tabl
     if options.header or not above:
         return _with_header(rows[first:], list(named), reading)
 
+    masks = [at for at in named if spaced(_cell(rows[above[-1]], at)) in MASK_HEADERS]
+    named = {at: names for at, names in named.items() if at not in masks} or named
     ranks = {
         (i, at): photo_header_rank(_cell(rows[i], at)) for i in reversed(above) for at in named
     }

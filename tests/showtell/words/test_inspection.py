@@ -118,15 +118,20 @@ def test_taught_defects_are_named_and_a_new_kind_stays_unusual(words, parts, for
 
 
 @pytest.mark.parametrize(
-    ("mode", "back", "ink"), [("L", 0, 1), ("RGBA", 0, "red"), ("RGB", "white", "black")]
+    ("mode", "back", "ink"),
+    [("L", 0, 1), ("RGBA", 0, "red"), ("RGBA", 0, "white"), ("RGB", "white", "black")],
 )
 def test_a_mask_marks_the_same_however_it_was_painted(words, tmp_path, mode, back, ink):
     pixels, box = part(100, "rust")
     Image.fromarray(pixels).save(tmp_path / "a.png")
     (mask := Image.new(mode, (2 * WIDTH, 2 * HEIGHT), back)).paste(ink, [2 * edge for edge in box])
     mask.save(tmp_path / "Mask.png")
+    Image.fromarray(part(101)[0]).save(tmp_path / "b.png")
     words.teach(
-        write_sheet(tmp_path / "d.csv", [["image", "state", "mask"], ["a.png", "rust", "Mask.png"]])
+        write_sheet(
+            tmp_path / "d.csv",
+            [["mask", "part", "state"], ["Mask.png", "a.png", "rust"], ["todo", "b.png", "sound"]],
+        )
     )
     (marked,) = [one.marked for one in summaries(words) if len(one.marked)]
     flaw = Cells().perceive([pixels[box[1] : box[3], box[0] : box[2]]])[0]
@@ -157,10 +162,10 @@ def test_none_and_no_are_departures_and_never_unfamiliar(words, tmp_path):
         Image.fromarray(part(seed + 300)[0]).save(tmp_path / f"{seed}.png")
     words.label(tmp_path / "0.png", "none")
     words.teach(
-        write_sheet(tmp_path / "d.csv", [["image", "bent"], ["1.png", "yes"], ["2.png", "no"]])
+        write_sheet(tmp_path / "d.csv", [["image", "bad"], ["1.png", "yes"], ["2.png", "no"]])
     )
     answers = words.tag([tmp_path / f"{seed}.png" for seed in range(3)])
-    assert [one.words for one in answers] == [["unusual"], ["bent"], ["sound"]]
+    assert [one.words for one in answers] == [["unusual"], ["bad"], ["sound"]]
 
 
 def test_words_can_be_defined_renamed_forgotten_and_undone(words, parts):
@@ -195,12 +200,79 @@ def test_a_recall_lowers_the_threshold_for_its_defect(words):
     assert before < 0.8 < caught()
 
 
-def test_the_file_keeps_a_bounded_summary_that_has_no_places(blank):
-    blank.teach({"sound": [part(n)[0] for n in range(130)]}, normal="sound")
+def test_the_file_keeps_a_bounded_fair_sample_and_every_correction(blank, monkeypatch):
+    monkeypatch.setattr("showtell.words.training.inspection.summaries.MOST_GOOD", 20)
+    day, night = ([part(n)[0] // dimmed for n in range(30)] for dimmed in (1, 2))
+    blank.teach({"sound": [*day, *night]}, normal="sound")
+    for flaw in ("paint", "mould"):
+        blank.label(part(77, flaw)[0], "sound")
     kept = summaries(blank)
-    assert (len(kept), len(blank.photos())) == (100, 130)
+    assert (len(kept), sum(one.pinned for one in kept), len(blank.photos())) == (20, 2, 62)
     assert {len(one.samples) for one in kept} == {72}  # Of 384 patches.
     assert all((np.diff(one.samples[:, 0]) >= 0).all() for one in kept)
+    new = [part(n)[0] // dimmed for n in range(50, 60) for dimmed in (1, 2)]
+    assert sum(one.words == ["sound"] for one in blank.tag(new)) >= 18
+
+
+def test_a_defect_among_the_good_photos_is_named_and_hides_no_other(blank, parts):
+    good = [part(n)[0] for n in range(24)]
+    taught = blank.teach({"sound": [*good, parts.defects.parent / "100.png"]}, normal="sound")
+    assert taught.suspects[0].photo.endswith("100.png")
+    assert said(blank, "mould", "paint") == [["unusual"]] * 2
+
+
+def test_a_photo_of_normal_patches_in_other_shares_is_unusual(blank):
+    def photo(seed, belt):
+        pixels = part(seed)[0]
+        pixels[:, :belt] //= 3
+        return pixels
+
+    blank.teach({"sound": [photo(n, WIDTH // 8) for n in range(20)]}, normal="sound")
+    empty, usual = blank.tag([photo(3, WIDTH), photo(50, WIDTH // 8)])
+    assert (empty.words, usual.words) == (["unusual"], ["sound"])
+    assert empty.anomaly > 1
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad", "word"),
+    [
+        ("ok", "yes", "no", "unusual"),
+        ("defective", "no", "yes", "defective"),
+        ("defect", "none", "rust", "rust"),
+        ("grade", "good", "rust", "rust"),
+    ],
+)
+def test_other_ways_to_say_good_are_read_as_the_normal_word(
+    words, parts, tmp_path, header, good, bad, word
+):
+    files = [parts.new.parent / "200.png", parts.defects.parent / "100.png"]
+    sheet = write_sheet(
+        tmp_path / "d.csv", [["image", header], *zip(files, (good, bad), strict=True)]
+    )
+    assert words.check(sheet).inspection.auroc == 1
+    words.teach(sheet)
+    assert [one.words for one in words.tag(files)] == [["sound"], [word]]
+
+
+def test_not_one_defect_is_not_good_and_a_folder_s_sheet_is_not_passed_over(words, parts, tmp_path):
+    words.teach(parts.defects)
+    before = words.photos()
+    rows = [[parts.defects.parent / "100.png", "yes"], [parts.defects.parent / "101.png", "no"]]
+    words.teach(write_sheet(tmp_path / "d.csv", [["image", "rust"], *rows]))
+    with pytest.raises(ShowtellError, match="gives photos other words"):
+        words.teach(shutil.copytree(parts.defects.parent, tmp_path / "sound"))
+    assert words.photos() == before
+
+
+def test_a_defect_short_of_its_own_threshold_is_unusual(words, parts):
+    words.teach(parts.defects, threshold={"rust": 1})
+    assert said(words, "rust") == [["unusual"]]
+
+
+def test_check_counts_a_photo_once_however_many_boxes_it_has(words, parts, tmp_path):
+    rows = [[parts.defects.parent / "100.png", "rust", x, 0, x + 8, 8] for x in (0, 20, 40)]
+    sheet = write_sheet(tmp_path / "d.csv", [["image", "label", "x0", "y0", "x1", "y1"], *rows])
+    assert words.check(sheet).inspection.missed.of == 1
 
 
 def test_the_export_gives_the_same_lines_and_the_map(words, parts, showtell, tmp_path):
@@ -263,6 +335,9 @@ def test_mistakes_of_order_are_refused_with_the_way_out(words, blank, parts, pho
         (lambda: blank.teach(photos.taught.parent, normal="sound"), "none is named 'sound'"),
         (lambda: words.teach(parts.good, normal="ok"), "normal word is 'sound'"),
         (lambda: words.teach(photos.sheet), "has one family"),
+        (lambda: words.label(part(0)[0], "shift=night"), "has one family"),
+        (lambda: words.label(part(0)[0], "shiny=yes"), "which photos are good"),
+        (lambda: words.forget("unusual"), "cannot be forgotten"),
         (lambda: words.teach(parts.defects, learner="lda"), "good photos alone"),
         (lambda: Vocabulary(photos.words).teach(parts.good, normal="sound"), "a new file"),
     ):

@@ -22,9 +22,9 @@ def to_onnx(selection: Selection, graph: Graph, grid: str) -> None:
     assert inspector
     scores = selection.raw_scores(graph, op("Flatten", grid, axis=3))
     shape = op("Concat", op("Shape", grid, end=1), np.array([-1, len(selection.scored)]), axis=0)
-    needed = head.needs(selection.words)
-    heat, anomaly, logits = inspector.to_onnx(graph, op("Reshape", scores, shape), needed)
+    scores, needed = op("Reshape", scores, shape), head.needs(selection.words)
     pooled = op("ReduceMean", grid, np.array([1, 2]), keepdims=0)
+    heat, anomaly, logits = inspector.to_onnx(graph, scores, pooled, needed)
     values = head.to_onnx(graph, pooled, logits, selection.words)
     values |= {"anomaly": anomaly, "map": op("Reshape", heat, op("Shape", grid, end=3))}
     for name in signature(selection):

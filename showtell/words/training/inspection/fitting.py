@@ -10,36 +10,55 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from core import NO, UNLABELLED, YES, Context, Examples, Floats, Memory, Progress, checked
+from core import (
+    NO,
+    UNLABELLED,
+    YES,
+    Context,
+    Examples,
+    Floats,
+    Memory,
+    Progress,
+    ShowtellError,
+    checked,
+    unit_rows,
+)
 from showtell.words.decisions import FamilyHead
 from showtell.words.decisions.calibration import Calibration
 from showtell.words.decisions.gate import Gate
-from showtell.words.decisions.inspector import Inspector
+from showtell.words.decisions.inspector import NEVER, Inspector
 from showtell.words.decisions.operators import InNumpy
 from showtell.words.storage.patches import INSPECTOR, PatchSummary
-from showtell.words.storage.records import DETECTOR, SCENES, UNUSUAL, Example, Family, read_all
+from showtell.words.storage.records import (
+    DETECTOR,
+    FEWEST_PHOTOS,
+    SCENES,
+    UNUSUAL,
+    Example,
+    Family,
+    read_all,
+)
 from showtell.words.training.fit import FOLDS, start
 from showtell.words.training.folds import copy_groups, deal
-from showtell.words.training.inspection.labels import chosen_photos
+from showtell.words.training.inspection.summaries import chosen_summaries
 from showtell.words.training.quality import OutOfFold
 
-NEVER = -30.0
-"""The log odds of a kind that a fold has no photo of."""
+FAR_DEVIATIONS, FAR_RATIO, FAR_SHARE = 6, 1.75, 0.1
+"""A good photo may be a defect if its score is so far above the usual one in both ways, and no more
+than this share are. It is named, and does not lift the threshold to its own height."""
+REACH, LEAST_REACH = 3, 0.05
+"""A photo is of something else from so many times the furthest good one's distance."""
 LEAST_ROOM = 1e-3
 """Between the usual score and the threshold, where the good photos are all but equal."""
 
 Shown = Sequence[tuple[Example, PatchSummary]]
 
 
-def keep_summaries(
-    memory: Memory, family: Family | None, examples: Sequence[Example], newest: Sequence[str]
-) -> None:
-    """A bounded number, those just taught first. A summary goes with its photo's label."""
-    stored, labels = set(memory.names(SCENES)), {one.hash: one.labels for one in examples}
-    keys = [key for key in dict.fromkeys([*newest, *labels]) if key in stored and key in labels]
-    for key in stored - chosen_photos(
-        {k: labels[k] for k in keys}, family.normal if family else ""
-    ):
+def keep_summaries(memory: Memory, family: Family | None, examples: Sequence[Example]) -> None:
+    """A bounded number. A summary goes with its photo's label."""
+    labels, stored = {one.hash: one.labels for one in examples}, read_all(memory, SCENES)
+    labelled = {key: entry for key, entry in stored.items() if key in labels}
+    for key in set(stored) - chosen_summaries(labelled, labels, family.normal if family else ""):
         memory.remove(SCENES, key)
     if not (family and family.words):
         memory.remove(DETECTOR, INSPECTOR)
@@ -62,6 +81,7 @@ def fit_normal(family: Family, examples: Sequence[Example], context: Context) ->
         gate=Gate((), ()),
         quality=held_out.summary(),
         thresholds=held_out.thresholds,
+        otherwise=UNUSUAL,
     )
 
 
@@ -69,7 +89,12 @@ def cross_validate_normal(
     family: Family, examples: Sequence[Example], context: Context
 ) -> tuple[OutOfFold, Inspector]:
     shown, words = _shown(examples, context.memory), family.words
-    truth = np.array([words.index(one.labels[family.name]) for one, _ in shown])
+    truth = np.array([words.index(one.labels[family.name]) for one, _ in shown], int)
+    if (is_good := truth == words.index(family.normal)).sum() < FEWEST_PHOTOS:
+        raise ShowtellError(
+            "This file kept the patches of only a sample of its good photos, and too few of those "
+            "would be left. Nothing was changed. Teach the remaining ones into a new file."
+        )
     features = np.stack([one.features for one, _ in shown])
     groups = copy_groups(features, truth, np.ones(len(truth), bool))
     folds, scored = deal(groups, truth, FOLDS), _scored(family)
@@ -91,12 +116,19 @@ def cross_validate_normal(
             each = np.split(scores, np.cumsum([len(one) for one in rows])[:-1])
             pooled[np.ix_(folds == fold, columns)] = [one[one[:, 0].argmin()] for one in each]
             advance(1)
-    good = -pooled[truth == words.index(family.normal), 0]
+    good = -pooled[is_good, 0]
     usual = float(np.median(good))
     least = usual + LEAST_ROOM
     threshold = max(_threshold(good, family.false_alarms), least)
-    inspector = Inspector(scored=scored, usual=usual, threshold=threshold)
-    raw, every = inspector.logits(pooled, words), list(range(len(words)))
+    wholes = unit_rows(
+        np.stack([e.features for e in examples if family.normal in e.labels.values()])
+    )
+    centre = unit_rows(wholes.mean(axis=0, keepdims=True))[0]
+    reach = max(REACH * float(1 - (wholes @ centre).min()), LEAST_REACH)
+    inspector = Inspector(
+        scored=scored, usual=usual, threshold=threshold, centre=centre, reach=reach
+    )
+    raw, every = inspector.judge(pooled, features, words)[1], list(range(len(words)))
     chances = _as_they_are(family).probabilities(InNumpy(), raw, every)
     reviewed = np.array([family.name in one.reviewed for one, _ in shown])
     keys = [one.id for one, _ in shown]
@@ -104,11 +136,16 @@ def cross_validate_normal(
 
 
 def _threshold(good: Floats, false_alarms: float) -> float:
+    from scipy.special import stdtrit
+
+    usual = np.median(good)
+    deviation = 1.48 * np.median(np.abs(good - usual))
+    far = usual + max(FAR_DEVIATIONS * deviation, (FAR_RATIO - 1) * abs(usual))
+    if (good > far).sum() <= FAR_SHARE * len(good):
+        good = np.minimum(good, far)
     count, falling = len(good), np.sort(good)[::-1]
     if rank := int(false_alarms * (count + 1) + 1e-9):
         return float(falling[rank - 1])
-    from scipy.special import stdtrit
-
     reach = stdtrit(count - 1, 1 - false_alarms) * np.sqrt(1 + 1 / count) * good.std(ddof=1)
     return float(max(falling[0], good.mean() + reach))
 

@@ -1,32 +1,28 @@
 """Reading labels as good photos and defects. A file with a normal word has that one family."""
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+import re
+from collections.abc import Callable, Mapping
 
 import attrs
-import numpy as np
 
-from core import Entry, Floats, Memory, UsageError
-from showtell.words.storage.patches import PatchSummary
-from showtell.words.storage.records import FOREIGN, SCENES, UNUSUAL, Family
-from showtell.words.storage.scenes import chosen_scenes
-from showtell_lib.features.percepts import Percept
-from showtell_lib.features.photos import PhotoRef, by_photo
+from core import UsageError
+from showtell.words.storage.records import FOREIGN, UNUSUAL, Family
+from showtell_lib.features.photos import by_photo
 from showtell_lib.features.space import FeatureSpace
-from showtell_lib.features.summaries import summarise
-from showtell_lib.sources import NONE, Photo, Source, find_images, tidy
+from showtell_lib.sources import NONE, Photo, Source
 from showtell_lib.sources.labels import listed
-from showtell_lib.sources.masks import marked_patches, marked_pixels
-from showtell_lib.sources.photo_files.walking import (
-    VIDEO_SUFFIXES,
-    names_image,
-    split_span,
-    suffix_of,
-    visible,
-)
 
 FAMILY = "state"
-MARKED_ROWS = 24
+_GOOD = re.compile(r"(is[ _-])?(good|ok(ay)?|pass(ed)?|normal|sound|fine|intact|accept(ed|able)?)")
+_BAD = re.compile(
+    r"((is|has)[ _-])?(defect(ive|s)?|bad|ng|nok|fail(ed)?|fault[sy]?|flaw(ed|s)?|anomal(y|ous)"
+    r"|abnormal|reject(ed)?|damaged?|broken|scrap)"
+)
+_STATES = re.compile(
+    r"(.*[ _-])?(state|status|condition|quality|grade|result|verdict|label|class|category|kind|type"
+    r"|word|name|target)"
+)
+"""Headers and words that can only mean good, or not good, and headers of a column that has both."""
 
 
 def normal_word(families: Mapping[str, Family], asked: str | None = None) -> str:
@@ -55,26 +51,6 @@ def check_space(normal: str, space: FeatureSpace) -> None:
         )
 
 
-def good_photos(
-    place: Path, normal: str, family: str, warn: Callable[[str], None]
-) -> Source | None:
-    """A photo, or a plain folder of them, as all normal. None if `place` has labels of its own."""
-    entries = visible(place) if place.is_dir() else [place]
-    folders = [one.name for one in entries if one.is_dir() and any(find_images(one))]
-    names = (split_span(one.name)[0] for one in entries)
-    pictures = any(names_image(name) or suffix_of(name) in VIDEO_SUFFIXES for name in names)
-    if normal in map(tidy, folders) or not (folders or pictures):
-        return None
-    if folders and tidy(place.resolve().name) != normal:
-        raise UsageError(
-            f"{place} holds the folders {listed(folders)}, and none is named {normal!r}. Give "
-            f"--normal the name of the good one, or teach the good photos' folders one by one."
-        )
-    return Source(
-        {family: "choice"}, [Photo(one, {family: normal}) for one in find_images(place, note=warn)]
-    )
-
-
 def as_states(
     source: Source, normal: str, families: Mapping[str, Family], warn: Callable[[str], None]
 ) -> Source:
@@ -94,18 +70,16 @@ def as_states(
     family = next(iter(families), name if is_choice else FAMILY)
     if others := [other for other in source.kinds if other != name]:
         warn(f"Left out {listed(others)}: a file with a normal word has one family.")
+    meanings = _meanings(source, name, normal, families.get(family))
 
     def state(row: Photo) -> str | None:
         label = row.labels.get(name, NONE if source.has_boxes and not row.box else None)
-        if label not in (NONE, FOREIGN):
-            return label
-        is_clear = source.has_boxes or (not is_choice and name != normal)
-        return normal if is_clear and label == NONE else UNUSUAL
+        return None if label is None else meanings.get(label, label)
 
     rows = []
     for photo, own in by_photo(source.photos).items():
         said = [(row, state(row)) for row in own if row.box or row.labels or not row.partial]
-        said = [(row, word) for row, word in said if word is not None or name in row.labels]
+        said = [(row, word) for row, word in said if word or row.labels.get(name, NONE) is None]
         if defects := [(row, word) for row, word in said if row.box and word != normal]:
             _, largest = max(defects, key=lambda pair: _area(pair[0]))
             said = [(row, word) for row, word in defects if word == largest]
@@ -117,57 +91,31 @@ def as_states(
     return attrs.evolve(source, kinds={family: "choice"}, photos=rows, has_boxes=False)
 
 
-def chosen_photos(labels: Mapping[str, Mapping[str, str]], normal: str) -> set[str]:
-    """A bounded number of the good photos, and as many defects, from each kind in turn."""
-    sides = (
-        {key: [said] for key, said in labels.items() if (normal in said.values()) == is_good}
-        for is_good in (True, False)
-    )
-    return set().union(*map(chosen_scenes, sides))
+def is_good_name(name: str, normal: str) -> bool:
+    return name == normal or bool(_GOOD.fullmatch(name))
 
 
-class PatchReader:
-    """Keeps summaries of some of a source's photos, as `BoxReader` keeps scenes."""
-
-    def __init__(self, groups: Mapping[PhotoRef, Sequence[Photo]], normal: str) -> None:
-        labels = {str(at): rows[0].labels for at, rows in enumerate(groups.values())}
-        chosen = chosen_photos(labels, normal)
-        self._wanted = {photo for at, photo in enumerate(groups) if str(at) in chosen}
-        self.scenes: dict[str, Entry] = {}
-
-    def features(self, rows: Sequence[Photo], percept: Percept) -> list[tuple[Photo, Floats]]:
-        if percept.photo in self._wanted:
-            pixels, boxes = marked_pixels(rows, percept.size), [row.box for row in rows if row.box]
-            if boxes and not pixels.any():
-                width, height = percept.size
-                raise UsageError(
-                    f"The box is outside {percept.photo}, which is {width} × {height}."
-                )
-            marked = percept.features[marked_patches(pixels, percept.regions.grid)]
-            marked = summarise(marked, MARKED_ROWS)[0] if len(marked) else marked
-            summary = PatchSummary(*summarise(percept.features), marked, boxes)
-            self.scenes[percept.photo.key] = summary.to_entry()
-        return [(attrs.evolve(row, box=None), percept.pooled) for row in rows]
-
-    def warnings(self) -> Sequence[str]:
-        return ()
-
-
-def new_summaries(memory: Memory, scenes: Mapping[str, Entry], *, whole: bool) -> dict[str, Entry]:
-    """Those that say something new. Marks stay until others replace them or, unless the new ones
-    are the `whole` of a photo's, join them."""
-    changed = {}
-    for key, entry in scenes.items():
-        if stored := memory.read(SCENES, key):
-            old, new = map(PatchSummary.from_entry, (stored, entry))
-            same = np.array_equal(old.marked, new.marked) and old.boxes == new.boxes
-            if same or not len(new.marked) or (not whole and {*new.boxes} <= {*old.boxes}):
-                continue
-            if not whole:
-                marked, boxes = np.vstack([old.marked, new.marked]), [*old.boxes, *new.boxes]
-                entry = attrs.evolve(new, marked=marked, boxes=boxes).to_entry()
-        changed[key] = entry
-    return changed
+def _meanings(source: Source, name: str, normal: str, known: Family | None) -> dict[str, str]:
+    """The labels that stand for another word. An empty one says nothing of the photo's state."""
+    words, taught = source.words(name), known.named if known else ()
+    if source.kinds[name] != "choice":
+        if is_good_name(name, normal):
+            return {name: normal, NONE: UNUSUAL, FOREIGN: UNUSUAL}
+        if not (_BAD.fullmatch(name) or name in taught):
+            raise UsageError(
+                f"Yes or no for {name!r} does not say which photos are good. Label each with a "
+                f"word, as {known.name if known else FAMILY}={name}, or {normal}."
+            )
+        return {NONE: normal if _BAD.fullmatch(name) else "", FOREIGN: UNUSUAL}
+    good = [w for w in words if is_good_name(w, normal) and (w == normal or w not in taught)]
+    is_state = _STATES.fullmatch(name) or _BAD.fullmatch(name) or good or {*words} & {*taught}
+    if known and name != known.name and not is_state:
+        raise UsageError(
+            f"A file with a normal word has one family, {known.name!r}, so it cannot learn "
+            f"{name!r}. If these are defects, give them under that name."
+        )
+    no_defect = source.has_boxes or _BAD.fullmatch(name)
+    return {**dict.fromkeys(good, normal), NONE: normal if no_defect else UNUSUAL, FOREIGN: UNUSUAL}
 
 
 def _area(row: Photo) -> float:
