@@ -44,8 +44,8 @@ from showtell.words.training.inspection.summaries import chosen_summaries
 from showtell.words.training.quality import OutOfFold
 
 FAR_DEVIATIONS, FAR_RATIO, FAR_SHARE = 6, 1.75, 0.1
-"""A good photo may be a defect if its score is so far above the usual one in both ways, and no more
-than this share are. It is named, and does not lift the threshold to its own height."""
+"""A good photo may be a defect if its score is so far above the usual one in both ways. Up to this
+share of them are named, and do not lift the threshold to their own height."""
 REACH, LEAST_REACH = 3, 0.05
 """A photo is of something else from so many times the furthest good one's distance."""
 LEAST_ROOM = 1e-3
@@ -141,8 +141,7 @@ def _threshold(good: Floats, false_alarms: float) -> float:
     usual = np.median(good)
     deviation = 1.48 * np.median(np.abs(good - usual))
     far = usual + max(FAR_DEVIATIONS * deviation, (FAR_RATIO - 1) * abs(usual))
-    if (good > far).sum() <= FAR_SHARE * len(good):
-        good = np.minimum(good, far)
+    good = np.minimum(good, max(far, np.sort(good)[-1 - int(FAR_SHARE * len(good) + 0.5)]))
     count, falling = len(good), np.sort(good)[::-1]
     if rank := int(false_alarms * (count + 1) + 1e-9):
         return float(falling[rank - 1])
