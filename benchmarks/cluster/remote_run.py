@@ -7,8 +7,6 @@ from pathlib import Path
 
 import attrs
 
-from benchmarks.cluster.connection import Cluster
-from benchmarks.cluster.features import ClusterCache, describe
 from benchmarks.job import Job, ResolvedJob, resolve
 from benchmarks.results import Result
 from benchmarks.runner import Run
@@ -17,6 +15,8 @@ from core import Progress, Registry, ShowtellError
 from core.settings import Choice
 from core.types import Json
 from showtell.words.storage.learners import open_words
+from showtell_lib.features.cluster import Cluster
+from showtell_lib.features.remote import ClusterCache, describe
 
 
 @attrs.frozen(eq=False)

@@ -8,12 +8,12 @@ from typing import Any
 import attrs
 
 from benchmarks import provenance
-from benchmarks.cluster.connection import Cluster, connect
 from benchmarks.cluster.remote_run import RemoteResult, pack, run_on_node
 from benchmarks.job import ResolvedJob, resolve
 from benchmarks.sweep import Cell, Executor, Outcome, words_path
 from core import Progress, Registry, ShowtellError
 from core.files import write_whole
+from showtell_lib.features.cluster import Cluster, connect
 
 
 def on_ray(address: str) -> Executor:

@@ -47,6 +47,10 @@ def add_every_flag(parser: Parser) -> None:
     parser.add_argument("--every", type=float, metavar="SECONDS", help=meaning)
 
 
+def add_ray_flag(parser: Parser) -> None:
+    parser.add_argument("--ray", metavar="local|ADDRESS", help="perceive on a Ray cluster")
+
+
 def add_html_flag(parser: Parser, shows: str) -> None:
     parser.add_argument("--html", type=Path, metavar="FILE", help=f"also write a page of {shows}")
 

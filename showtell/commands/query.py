@@ -14,6 +14,7 @@ from showtell.commands.flags import (
     add_every_flag,
     add_html_flag,
     add_paths,
+    add_ray_flag,
     check_output,
     no_photos,
     vocabulary,
@@ -89,6 +90,7 @@ def declare(commands: Commands) -> None:
     summary = "save photos' features, in the words' space"
     embed = words_command(commands, "embed", summary, _embed, perceives=True)
     add_paths(embed)
+    add_ray_flag(embed)
     embed.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.npz")
 
 
@@ -246,7 +248,9 @@ def _embed(options: argparse.Namespace) -> int:
     from core.files import replacing
 
     check_output(options.output, options.file, ".npz")
-    embedded = vocabulary(options).embed(options.paths)
+    (words := vocabulary(options)).snapshot()
+    with words.extractor.on_ray(options.ray):
+        embedded = words.embed(options.paths)
     if not embedded.photos:
         raise no_photos(options)
     with replacing(options.output) as scratch, scratch.open("wb") as file:

@@ -11,6 +11,7 @@ from showtell.commands.flags import (
     add_every_flag,
     add_html_flag,
     add_paths,
+    add_ray_flag,
     check_output,
     no_photos,
     vocabulary,
@@ -23,6 +24,7 @@ from showtell_lib.commandline import Commands, count
 def declare(commands: Commands) -> None:
     tag = words_command(commands, "tag", "give each photo its words", _tag, perceives=True)
     add_paths(tag)
+    add_ray_flag(tag)
     add_every_flag(tag)
     tag.add_argument("--format", choices=tuple(WORD_FORMATS), default="table")
     add_html_flag(tag, "thumbnails, words and scores")
@@ -36,6 +38,7 @@ def declare(commands: Commands) -> None:
     summary = "find the objects in each photo, with words that were taught from boxes"
     detect = words_command(commands, "detect", summary, _detect, perceives=True)
     add_paths(detect)
+    add_ray_flag(detect)
     add_every_flag(detect)
     detect.add_argument("--format", choices=(*OBJECT_FORMATS, "coco"), default="table")
     detect.add_argument(
@@ -123,7 +126,8 @@ def _tag(options: argparse.Namespace) -> int:
             raise UsageError("--maps needs a normal word. Teach a new file with --normal.")
         answers = side_effect(MapFolder(options.maps, [*map(Path, options.paths)]).add, answers)
     title = f"Tagged with {options.file.name}"
-    code = print_answers(answers, WORD_FORMATS, snapshot.words, options, title)
+    with words.extractor.on_ray(options.ray):
+        code = print_answers(answers, WORD_FORMATS, snapshot.words, options, title)
     if options.xmp:
         note(f"Wrote {count(len(sidecars.written.files), 'XMP file')}. Clips get none.")
     return int(bool(code or sidecars.written.skipped))
@@ -135,4 +139,5 @@ def _detect(options: argparse.Namespace) -> int:
     answers = words.detect(options.paths, threshold=options.threshold, every=options.every)
     title = f"Found with {options.file.name}"
     formats = {**OBJECT_FORMATS, "coco": coco_format((snapshot := words.snapshot()).families)}
-    return print_answers(answers, formats, snapshot.words, options, title)
+    with words.extractor.on_ray(options.ray):
+        return print_answers(answers, formats, snapshot.words, options, title)

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from more_itertools import chunked
@@ -22,6 +22,7 @@ from showtell_lib.features.database import CacheDatabase
 from showtell_lib.features.file_index import FileIndex
 
 T = TypeVar("T")
+Perceived: TypeAlias = Floats | UnreadableObject
 TABLE = "features (key TEXT PRIMARY KEY, vector, checksum)"
 
 
@@ -60,13 +61,13 @@ class FeatureCache:
 
     def perceive(self, objects: Sequence[Object], keys: Sequence[str] | None = None) -> Floats:
         """float32[objects, dim], with a progress bar. `keys` saves reading the files twice."""
-        keys = list(map(_raised, self._keys(objects))) if keys is None else keys
+        keys = [_raised(key) for key in self._keys(objects)] if keys is None else keys
         known = self.load(keys)
         missing = {key: thing for key, thing in zip(keys, objects, strict=True) if key not in known}
         if missing:
             with self.perceiver.progress.bar("Perceiving", len(missing), "objects") as advance:
                 for fresh in self._fill(missing):
-                    known |= fresh
+                    known |= {key: _raised(row) for key, row in fresh.items()}
                     advance(len(fresh))
         return np.stack([known[key] for key in keys]) if keys else np.empty((0, 0), np.float32)
 
@@ -83,18 +84,12 @@ class FeatureCache:
             readable = {
                 k: thing for k, thing in zip(keys, batch, strict=True) if isinstance(k, str)
             }
-            known = self.load(list(readable))
-            missing = {key: thing for key, thing in readable.items() if key not in known}
-            if missing and isinstance(fresh := _attempt(self._compute, missing), dict):
+            known: dict[str, Perceived] = {**self.load(list(readable))}
+            for fresh in self._fill({k: thing for k, thing in readable.items() if k not in known}):
                 known |= fresh
-            for key, thing in zip(keys, batch, strict=True):
-                if isinstance(key, UnreadableObject):
-                    yield key
-                elif key in known:
-                    yield Cached(key, known[key])
-                else:  # Its batch held an unreadable object, so each is tried alone.
-                    alone = _attempt(self._compute, {key: thing})
-                    yield Cached(key, alone[key]) if isinstance(alone, dict) else alone
+            for key in keys:
+                row = known[key] if isinstance(key, str) else key
+                yield row if isinstance(row, UnreadableObject) else Cached(str(key), row)
 
     def load(self, keys: Sequence[str]) -> dict[str, Floats]:
         """The features already saved for any of `keys`."""
@@ -114,15 +109,15 @@ class FeatureCache:
     def _keys(self, objects: Sequence[Object]) -> list[str | UnreadableObject]:
         return self._index.keys(objects)
 
-    def _fill(self, objects: Mapping[str, Object]) -> Iterator[dict[str, Floats]]:
+    def _fill(self, objects: Mapping[str, Object]) -> Iterator[dict[str, Perceived]]:
         """Features by key, a batch at a time, each already saved."""
-        for batch in chunked(objects.items(), self.perceiver.batch_size):
-            yield self._compute(dict(batch))
+        for keys in chunked(objects, self.perceiver.batch_size):
+            batch = [objects[key] for key in keys]
+            yield self._saved(keys, perceive_each(self.perceiver, self.name, batch))
 
-    def _compute(self, objects: Mapping[str, Object]) -> dict[str, Floats]:
-        given = self.perceiver.perceive(list(objects.values()))
-        features = checked(given, (len(objects), None), f"The perceiver {self.name}")
-        self.save(fresh := dict(zip(objects, features, strict=True)))
+    def _saved(self, keys: Sequence[str], rows: Sequence[Perceived]) -> dict[str, Perceived]:
+        fresh = dict(zip(keys, rows, strict=True))
+        self.save({k: row for k, row in fresh.items() if not isinstance(row, UnreadableObject)})
         return fresh
 
 
@@ -142,10 +137,17 @@ class NoCache(FeatureCache):
         return [_attempt(content_key, thing) for thing in objects]
 
 
-def _raised(key: str | UnreadableObject) -> str:
-    if isinstance(key, UnreadableObject):
-        raise key
-    return key
+def perceive_each(perceiver: Perceiver, name: str, batch: Sequence[Object]) -> list[Perceived]:
+    """If the batch holds an unreadable object, each is tried alone."""
+    if not isinstance(given := _attempt(perceiver.perceive, batch), UnreadableObject):
+        return list(checked(given, (len(batch), None), f"The perceiver {name}"))
+    return [given] if len(batch) == 1 else [perceive_each(perceiver, name, [o])[0] for o in batch]
+
+
+def _raised(value: T | UnreadableObject) -> T:
+    if isinstance(value, UnreadableObject):
+        raise value
+    return value
 
 
 def _attempt(action: Callable[..., T], argument: object) -> T | UnreadableObject:

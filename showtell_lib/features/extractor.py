@@ -1,9 +1,10 @@
 """From photos to percepts in a words file's space."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -33,6 +34,9 @@ from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources.clips.sampling import Moment
 
+if TYPE_CHECKING:
+    from showtell_lib.features.cluster import Cluster
+
 DEFAULT_PERCEIVER, OBJECTS_PERCEIVER, GRID_PERCEIVER = "siglip", "owl", "patches"
 BULK_FLOATS = 2**19
 """The most that a batch of cached features holds."""
@@ -51,10 +55,22 @@ class FeatureExtractor:
     progress: Progress = attrs.field(factory=Progress)
     _cache: type[FeatureCache] = FeatureCache
     _made: dict[str, Perceiver] = attrs.field(factory=dict)
+    _cluster: "Cluster | None" = None
 
     def uncached(self) -> "FeatureExtractor":
         """With the same models, for photos that are to be kept nowhere."""
         return attrs.evolve(self, cache=NoCache)
+
+    @contextmanager
+    def on_ray(self, address: str | None) -> Iterator[None]:
+        """Within the block, photos are perceived on `local` or on a cluster's HOST:PORT, if any."""
+        from showtell_lib.features.cluster import connect
+
+        with nullcontext() if address is None else connect(address, self.progress) as self._cluster:
+            try:
+                yield
+            finally:
+                self._cluster = None
 
     def first_choice(self, *, boxes: bool = False, grid: bool = False) -> Choice:
         """The perceiver for a new file: its own defaults, with no profile's smaller size."""
@@ -121,16 +137,15 @@ class FeatureExtractor:
 
         While the photos are files that were perceived before, the batches grow.
         """
-        if self.name or self.settings:
+        if (self.name or self.settings) and not self._cluster:
             self.perceiver(space)
-        wrap, read = (PackedRegions, _regions) if space.objects or space.grid else (None, _whole)
+        wrap, read = (PackedRegions, _regions) if space.has_regions else (None, _whole)
         cache: FeatureCache | None = None
         stream, dim = iter(photos), space.dim
         size = (wrap or Perceiver).batch_size
         while block := _block(stream, size):
             if cache is None and any(map(_needs_model, block)):
-                perceiver = self.perceiver(space)
-                cache = self._cache(wrap(perceiver) if wrap else perceiver, space.perceiver.name)
+                cache = self._cache_of(space)
             contents: list[Any] = [one.content for one in block]
             known = cache.recall(contents) if cache else [None] * len(block)
             step = cache.perceiver.batch_size if cache else size
@@ -150,6 +165,16 @@ class FeatureExtractor:
             for batch in self.batches(photos, space):
                 advance(len(batch))
                 yield from batch
+
+    def _cache_of(self, space: FeatureSpace) -> FeatureCache:
+        if cluster := self._cluster:
+            from showtell_lib.features.remote import ClusterCache, describe
+
+            choice = Choice(space.perceiver.name, {**space.perceiver.settings, **self.settings})
+            task = cluster.submit(self.device, describe, choice, self.device, space)
+            return ClusterCache(cluster, cluster.outcome(task), self.progress)
+        own = self.perceiver(space)
+        return self._cache(PackedRegions(own) if space.has_regions else own, space.perceiver.name)
 
     def _perceiver(self, space: FeatureSpace) -> Perceiver:
         choice, catalog = space.perceiver, Registry.installed().perceivers

@@ -16,3 +16,7 @@ class FeatureSpace:
     """Whether its words are of objects in photos, as they are if the perceiver gives regions."""
     grid: bool = False
     """Whether a photo is a grid of patches, as it is for a file with a normal word."""
+
+    @property
+    def has_regions(self) -> bool:
+        return self.objects or self.grid

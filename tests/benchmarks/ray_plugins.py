@@ -35,6 +35,8 @@ class PixelPerceiver(Perceiver):
 
     def perceive(self, objects):
         note("perceive", count=len(objects))
+        if Path(os.environ["TEST_LOG"]).with_name("deadly").exists() and note("deadly") == 3:
+            os.kill(os.getpid(), signal.SIGKILL)
         return np.array([read_image(thing).ravel() / 255 for thing in objects], np.float32)
 
 

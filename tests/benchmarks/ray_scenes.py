@@ -48,7 +48,7 @@ def sweep(scene, plan, address=None, *, out=None, when=None, then=None):
     Path("plan.toml").write_text(plan)
     start = len(events())
     ray = ["--ray", address] if address else []
-    command = [
+    line = [
         sys.executable,
         "-m",
         "benchmarks",
@@ -61,7 +61,7 @@ def sweep(scene, plan, address=None, *, out=None, when=None, then=None):
     cache = Path("driver-cache" if address else "own-cache").absolute()
     with Path("stderr").open("w") as stderr:
         driver = subprocess.Popen(
-            ["unshare", "--mount", "sh", "-c", DRIVER, "sh", *command],
+            ["unshare", "--mount", "sh", "-c", DRIVER, "sh", *line],
             env={**os.environ, "SHOWTELL_CACHE": str(cache), "TEST_NODE": "driver"},
             stderr=stderr,
         )
@@ -73,6 +73,46 @@ def sweep(scene, plan, address=None, *, out=None, when=None, then=None):
         code = driver.wait()
     facts = {"code": code, "stderr": Path("stderr").read_text(), "events": events()[start:]}
     Path(f"{scene}.json").write_text(json.dumps(facts))
+
+
+def command(scene, *arguments):
+    """A command of the product. Those on Ray share a cache."""
+    start, cache = len(events()), Path(f"cache-{'--ray' in arguments}").absolute()
+    ran = subprocess.run(
+        [
+            "unshare",
+            "--mount",
+            "sh",
+            "-c",
+            DRIVER,
+            "sh",
+            sys.executable,
+            "-m",
+            "showtell",
+            *arguments,
+        ],
+        env={**os.environ, "SHOWTELL_CACHE": str(cache), "TEST_NODE": "driver"},
+        capture_output=True,
+        text=True,
+    )
+    facts = {"code": ran.returncode, "out": ran.stdout, "events": events()[start:]}
+    Path(f"{scene}.json").write_text(json.dumps({**facts, "stderr": ran.stderr}))
+
+
+def products(address):
+    command("teach", "teach", "a.words", "photos/broken", "--perceiver=pixels")
+    command("boxes", "teach", "b.words", "photos/scenes/boxes.csv", "--perceiver=tiles")
+    for verb, *rest in (
+        ("tag", "a.words", "photos/broken", "photos/cards"),
+        ("detect", "b.words", "photos/scenes"),
+    ):
+        command(f"{verb} here", verb, *rest, "--format=jsonl")
+        Path("deadly").touch()
+        command(f"{verb} there", verb, *rest, "--format=jsonl", "--device=cpu", "--ray", address)
+        Path("deadly").unlink()
+    command(
+        "embed", "embed", "a.words", "photos/cards", "-o=a.npz", "--device=cpu", "--ray", address
+    )
 
 
 def events():
@@ -115,7 +155,7 @@ def main():
     add("head", num_gpus=0, include_dashboard=False)
     # Ray hands out the GPUs that it is told of, whether or not they exist.
     second = add("second", num_gpus=1)
-    address = cluster.address
+    products(address := cluster.address)
     broken = PHOTOS.replace("cards", "broken") + "learners = 'ridge'"
     plan = several("lives", "dies once", "always dies", "raises")
     sweep("cluster", f"{plan}[[grid]]\n{broken}", address)

@@ -1,4 +1,4 @@
-"""`sweep --ray`. Ray is only ever started by `ray_scenes.py`, in a network with no way out."""
+"""`--ray`. Ray is only ever started by `ray_scenes.py`, in a network with no way out."""
 
 import importlib.util
 import json
@@ -16,10 +16,11 @@ from PIL import Image
 
 from benchmarks import load_results
 from benchmarks.cli import main
-from benchmarks.cluster.connection import Cluster
 from core import ShowtellError
 from showtell.words.storage.learners import open_words
+from showtell_lib.features.cluster import Cluster
 from tests import toys
+from tests.showtell.scenes import write_scenes
 
 # With a process namespace too, none of Ray's processes can outlive the test.
 ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
@@ -48,11 +49,14 @@ def stage(tmp_path_factory):
     write_cards(folder / "originals" / "cards", CARDS)
     write_cards(folder / "originals" / "broken", 12)
     (folder / "originals" / "broken" / "a" / "torn.png").write_bytes(b"torn")
+    write_scenes(folder / "originals" / "scenes", range(6))
     (folder / "photos").mkdir()
     (record := folder / "site" / "mortals-1.dist-info").mkdir(parents=True)
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: mortals\nVersion: 1\n")
     points = (f"{name} = tests.benchmarks.ray_plugins:{name}" for name in ("PIXELS", "MORTAL"))
-    (record / "entry_points.txt").write_text("\n".join(["[showtell]", *points]))
+    (record / "entry_points.txt").write_text(
+        "\n".join(["[showtell]", *points, "tiles = tests.showtell.scenes:TILES"])
+    )
     path = os.pathsep.join(map(str, (folder / "site", Path(__file__).parents[2])))
     # Ray writes to the home folder too, and a socket's path holds only about 100 characters.
     with tempfile.TemporaryDirectory() as short:
@@ -115,10 +119,24 @@ def test_kept_words_come_back(stage):
 
 def test_the_nodes_perceive_each_photo_once_in_chunks_and_the_driver_keeps_the_features(stage):
     chunks = events(stage, "cluster", "perceive")
-    # The third chunk is the folder with the torn photo, whose other photos are already known.
-    assert sorted(chunk["count"] for chunk in chunks) == [1, CARDS - 256, 256]
+    # The last chunk is the folder with the torn photo, whose other photos are already known.
+    assert sorted(chunk["count"] for chunk in chunks) == [1, CARDS % 64, *[64] * 4]
     assert {line["node"] for line in scene(stage, "cluster").events} == {"head", "second"}
     assert events(stage, "interrupted", "perceive") == []
+
+
+@pytest.mark.parametrize("verb", ["tag", "detect"])
+def test_two_workers_give_one_machines_lines(stage, verb):
+    here, there = scene(stage, f"{verb} here"), scene(stage, f"{verb} there")
+    assert len(here.out.splitlines()) > 5, here.stderr
+    assert (there.out, there.code) == (here.out, here.code), there.stderr
+
+
+def test_tag_outlives_a_killed_worker_and_leaves_its_features_for_the_next_command(stage):
+    assert len(events(stage, "tag there", "deadly")) > 3
+    assert {line["node"] for line in scene(stage, "tag there").events} == {"head", "second"}
+    assert scene(stage, "embed").events == []
+    assert np.load(stage / "a.npz")["features"].shape == (CARDS, 12)
 
 
 def test_a_cell_whose_worker_is_killed_is_run_again(stage):

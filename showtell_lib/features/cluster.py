@@ -29,7 +29,7 @@ class Cluster:
     def gives_gpu(self, device: Device) -> bool:
         if device == "cuda" and not self._total("GPU"):
             # Ray would hold the task for ever, waiting for such a node.
-            raise ShowtellError('The Ray cluster has no GPU. Add one, or set device = "auto".')
+            raise ShowtellError("The Ray cluster has no GPU. Add one, or leave the device at auto.")
         return device != "cpu" and self._total("GPU") > 0
 
     def submit(self, device: Device, function: Callable[..., object], *arguments: object) -> Any:
@@ -90,6 +90,8 @@ def connect(address: str, progress: Progress) -> Iterator[Cluster]:
         ray = importlib.import_module("ray")
     except ImportError as error:
         raise ShowtellError("--ray needs Ray. Install it: pip install ray") from error
+    # Whatever it is told, Ray would print the news of a lost worker among the results.
+    importlib.import_module("ray._private.worker")._worker_logs_enabled = False  # type: ignore[attr-defined]
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
     except Exception as error:
