@@ -36,12 +36,23 @@ class LinearLearner(ConceptLearner):
 
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
         weights, biases = self._stacked(words, context)
-        # Sums in float64 keep a score from depending on how many rows or words share the call.
-        scores: Floats = (percepts.astype(np.float64) @ weights + biases).astype(np.float32)
-        return scores
+        return np.asarray(self._products(percepts, weights)[0] + biases, np.float32)
 
     def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:
         return graph.op("Gemm", features, *self._stacked(words, context))
+
+    def _products(self, percepts: Floats, weights: Floats) -> tuple[NDArray[Any], NDArray[Any]]:
+        """[rows, words], and the rows' lengths.
+
+        Sums in float64 keep a score from depending on how many rows or words share the call. A few
+        rows are widened at a time, so that they stay in the processor's cache.
+        """
+        products, squares = np.empty((len(percepts), weights.shape[1])), np.empty(len(percepts))
+        wide, step = weights.astype(np.float64), max(2**15 // len(weights), weights.shape[1])
+        for start in range(0, len(percepts), step):
+            x = percepts[rows := slice(start, start + step)].astype(np.float64)
+            products[rows], squares[rows] = x @ wide, np.vecdot(x, x)
+        return products, np.sqrt(squares)
 
     def _stacked(self, words: Sequence[str], context: Context) -> tuple[Floats, Floats]:
         """weights [dim, words] and biases [words]."""

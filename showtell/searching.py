@@ -18,7 +18,7 @@ from showtell.words.results import Found, Group, Grouped
 from showtell.words.training.perceiver_selection import default_space
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.percepts import Percept, readable
-from showtell_lib.features.photos import PhotoRef, Photos, each_frame, each_photo
+from showtell_lib.features.photos import PhotoRef, Photos, each_photo
 from showtell_lib.features.space import FeatureSpace
 
 
@@ -56,7 +56,7 @@ def search(
         sought = by_text(extractor, space, text or "")
     else:
         sought = by_photos(extractor, space, each_photo(like))
-    return rank(sought, each_frame(photos, progress.warn, every), space, extractor, top, wanted)
+    return rank(sought, photos, space, extractor, top, wanted, every)
 
 
 def duplicates(photos: Photos, **options: Any) -> Grouped:

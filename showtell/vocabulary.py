@@ -249,9 +249,7 @@ class Vocabulary:
         self, query: str, photos: Photos, *, top: int | None = None, every: float | None = None
     ) -> Found:
         """The photos that fit "red and not striped", or "at least three platelets", best first."""
-        return queries.find(
-            self.snapshot(), query, self._frames(photos, every), top, self.extractor
-        )
+        return queries.find(self.snapshot(), query, photos, top, self.extractor, every)
 
     def sort(
         self,
@@ -381,7 +379,7 @@ class Vocabulary:
         return each_photo(photos, self._progress.warn)
 
     def _frames(self, photos: Photos, every: float | None) -> Iterator[PhotoRef]:
-        return each_frame(photos, self._progress.warn, every)
+        return each_frame(photos, self._progress.warn, every, exact=self.snapshot().space.grid)
 
     def _library(self, photos: Photos | None) -> list[PhotoRef] | None:
         return None if photos is None else list(self._photos(photos))

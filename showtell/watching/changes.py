@@ -76,7 +76,7 @@ def _answers(
     extractor: FeatureExtractor,
     options: WatchOptions,
 ) -> Iterator[Answer]:
-    changes, looked, kept_at = Changes(MOST_SKIPPED), None, -np.inf
+    changes, looked, kept_at = Changes(MOST_SKIPPED * (not latest().space.grid)), None, -np.inf
     for photo in photos:
         try:
             pixels = _cropped(photo, options.crop)
@@ -146,7 +146,7 @@ def _arrivals(folder: Path, every: float | None, progress: Progress) -> Iterator
                 waiting[path] = version, since if was == version else began
                 if was == version and _is_whole(path, began - since):
                     done[path] = version
-                    yield from each_frame(path, every=every)
+                    yield from each_frame(path, every=every, exact=True)
         time.sleep(max(EVERY, took))
 
 

@@ -11,7 +11,7 @@ from showtell_lib.features.database import CacheDatabase
 from showtell_lib.features.file_index import FileIndex
 
 PARTS = {
-    "features": ("features", "files"),
+    "features": ("features", "files", "columns"),
     "engines": ("engines", "framing"),
     "downloads": ("downloads", "digests", "open_clip", "transformers", "logiqa2"),
     "benchmarks": ("sola", "licon", "generators"),
@@ -45,6 +45,9 @@ def prune(progress: Progress) -> None:
         if OURS.fullmatch(path.name):
             _drop(CacheDatabase(path, TABLE, progress), dead)
     index.forget(paths)
+    for path in _contents("features"):
+        if path.parent.name == "columns":
+            path.unlink(missing_ok=True)
 
 
 def _drop(cache: CacheDatabase, dead: set[str]) -> None:

@@ -145,7 +145,7 @@ class FeatureExtractor:
         size = (wrap or Perceiver).batch_size
         while block := _block(stream, size):
             if cache is None and any(map(_needs_model, block)):
-                cache = self._cache_of(space)
+                cache = self.cache_of(space)
             contents: list[Any] = [one.content for one in block]
             known = cache.recall(contents) if cache else [None] * len(block)
             step = cache.perceiver.batch_size if cache else size
@@ -166,7 +166,7 @@ class FeatureExtractor:
                 advance(len(batch))
                 yield from batch
 
-    def _cache_of(self, space: FeatureSpace) -> FeatureCache:
+    def cache_of(self, space: FeatureSpace) -> FeatureCache:
         if cluster := self._cluster:
             from showtell_lib.features.remote import ClusterCache, describe
 

@@ -17,7 +17,7 @@ from core.hashing import content_key
 from core.types import Pixels
 from showtell_lib.sources import Photo, Source, find_images
 from showtell_lib.sources.clips.decoding import clip_kind
-from showtell_lib.sources.clips.sampling import Moment, check_every, moments, named
+from showtell_lib.sources.clips.sampling import Held, Moment, check_every, moments, named
 from showtell_lib.sources.photo_files.walking import VIDEO_SUFFIXES, split_span, suffix_of
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def each_photo(photos: Photos, note: Callable[[str], None] | None = None) -> Ite
     """The photos in one thing or in many. A video or a span that is named gives some frames."""
     for photo in _listed(photos, note, False):
         if _names_clip(photo.listed):
-            frames = list(_frames(photo, None, pixels=False))
+            frames = list(_frames(photo, None, None))
             places = np.linspace(0, len(frames) - 1, MOST_FRAMES_TAUGHT).round().astype(int)
             yield from (frames[at] for at in dict.fromkeys(places.tolist()))
         else:
@@ -118,14 +118,23 @@ def each_photo(photos: Photos, note: Callable[[str], None] | None = None) -> Ite
 
 
 def each_frame(
-    photos: Photos, note: Callable[[str], None] | None = None, every: float | None = None
+    photos: Photos,
+    note: Callable[[str], None] | None = None,
+    every: float | None = None,
+    *,
+    exact: bool = False,
 ) -> Iterator[PhotoRef]:
-    """As `each_photo`, but every video and animation is sampled, in folders too, as it is read."""
+    """As `each_photo`, but every video and animation is sampled, in folders too, as it is read.
+
+    Unless `exact`, a frame that has hardly changed has the pixels of an earlier one.
+    """
     check_every(every)
     return (
         frame
         for one in _listed(photos, note, True)
-        for frame in (_frames(one, every, pixels=True) if is_clip(one) else (one,))
+        for frame in (
+            _frames(one, every, "exact" if exact else "steady") if is_clip(one) else (one,)
+        )
     )
 
 
@@ -151,10 +160,10 @@ def _names_clip(own: object) -> bool:
     return suffix_of(name) in VIDEO_SUFFIXES or bool(split_span(name)[1])
 
 
-def _frames(clip: PhotoRef, every: float | None, *, pixels: bool) -> Iterator[PhotoRef]:
+def _frames(clip: PhotoRef, every: float | None, pixels: Held) -> Iterator[PhotoRef]:
     assert isinstance(clip.content, Path)
     try:
-        for moment in moments(clip.content, every, pixels=pixels):
+        for moment in moments(clip.content, every, pixels):
             yield PhotoRef(moment, clip.alias)
     except UnreadableObject as error:
         yield attrs.evolve(clip, problem=error.reason)

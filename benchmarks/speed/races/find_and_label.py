@@ -19,6 +19,7 @@ from benchmarks.speed.timing import Race, Track
 from core import Floats, Perceiver, Progress
 from core.types import Object, Space
 from showtell import Vocabulary
+from showtell.words.decisions.gate import PASSED
 
 WORDS = ("ash", "beech", "birch", "elm", "fir", "hazel", "larch", "oak", "pine", "yew")
 DIM = 768
@@ -68,7 +69,7 @@ def find_races(track: Track) -> Iterator[Race]:
             baseline="os.walk and os.stat",
             target=0.5,
             items=SEARCHED,
-            ours=lambda: _opened(words).find(WORDS[0], photos),
+            ours=lambda: (PASSED.clear(), _opened(words).find(WORDS[0], photos)),
             theirs=partial(list_and_stat, photos),
         )
 

@@ -125,10 +125,9 @@ class LdaText(Lda):
 
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
         weights, biases = self._stacked(words, context)
-        x = percepts.astype(np.float64)
-        lengths = np.maximum(np.sqrt(np.einsum("ij,ij->i", x, x)), SHORTEST)[:, None]
-        scores = x @ weights / np.where(_takes_unit(words, context), lengths, 1) + biases
-        return np.asarray(scores, np.float32)
+        products, lengths = self._products(percepts, weights)
+        divisors = np.where(_takes_unit(words, context), lengths.clip(SHORTEST)[:, None], 1)
+        return np.asarray(products / divisors + biases, np.float32)
 
     def to_onnx(self, graph: Graph, features: str, words: Sequence[str], context: Context) -> str:
         weights, biases = self._stacked(words, context)

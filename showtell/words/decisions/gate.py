@@ -12,6 +12,7 @@ it is like any general noun.
 `training.gate_fitting` finds the numbers. Release 1's gates have only a radius.
 """
 
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial, reduce
 from itertools import compress
@@ -33,6 +34,9 @@ SUMMARISED = 3
 """The fewest photos in a mean."""
 VARIANCE_FLOOR = 0.03
 COLUMNS = np.array([1], np.int64)
+FEWEST_REMEMBERED, MOST_REMEMBERED = 256, 4096
+"""Photos in a batch, and batches."""
+PASSED: dict[tuple[bytes, bytes], Value] = {}
 
 
 def _scalar(value: float) -> Floats:
@@ -110,6 +114,21 @@ class Gate:
             ways.append(at_least(name, rival))
         always = [] if ways else [at_least(photos.length, photos.length)]
         return reduce(partial(do.op, "Or"), ways + always)
+
+    def remembered(self, do: Arithmetic, photos: "Comparisons") -> Value:
+        """As `passes`. Most labels leave a gate as it was, and a library is then asked again."""
+        if not photos.digest:
+            return self.passes(do, photos)
+        if (passes := PASSED.get(key := (self._digest, photos.digest))) is None:
+            if len(PASSED) >= MOST_REMEMBERED:
+                PASSED.clear()
+            passes = PASSED[key] = self.passes(do, photos)
+        return passes
+
+    @cached_property
+    def _digest(self) -> bytes:
+        arrays = [(name, one.tobytes().hex()) for name, one in sorted(self.arrays.items())]
+        return hashlib.sha256(repr([self.manifest(), arrays]).encode()).digest()
 
     def passing(self, keys: Sequence[str], references: "References") -> set[str]:
         """Those of the taught photos `keys` that pass."""
@@ -192,9 +211,20 @@ class Comparisons:
 
     def __init__(self, do: Arithmetic, features: Value, references: References) -> None:
         self._do, self._features, self._references = do, features, references
-        self.length = do.op("Max", do.op("ReduceL2", features, COLUMNS), _scalar(1e-12))
         self._nearest: dict[tuple[Keys, bool], Value] = {}
         self._distances: dict[Keys, Value] = {}
+
+    @cached_property
+    def length(self) -> Value:
+        return self._do.op("Max", self._do.op("ReduceL2", self._features, COLUMNS), _scalar(1e-12))
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Of many photos in NumPy, from each one's product with a random direction."""
+        if len(rows := self._features) < FEWEST_REMEMBERED:
+            return b""
+        direction = np.random.default_rng(0).standard_normal(rows.shape[1], np.float32)
+        return hashlib.sha256((rows @ direction).tobytes()).digest()
 
     def best_name(self, names: Floats, discounts: Floats | None = None) -> Value:
         cosines = self._do.op("MatMul", self._textual, names.T)

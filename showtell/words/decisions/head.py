@@ -12,7 +12,7 @@ from core.errors import unknown_name
 from core.onnx_graph import Graph
 from showtell.words.decisions.family import FamilyHead, Verdict
 from showtell.words.decisions.gate import COLUMNS, Comparisons, References
-from showtell.words.decisions.operators import BOOL, FLOAT, Arithmetic, InNumpy, Value
+from showtell.words.decisions.operators import BOOL, FLOAT, Arithmetic, InFloat32, InNumpy, Value
 from showtell_lib.definitions import (
     Expression,
     Is,
@@ -97,10 +97,12 @@ class Head:
 
         Without the `features`, every gate is taken to be open.
         """
-        photos = None if features is None else Comparisons(do, features, self.references)
+        gating = do if isinstance(do, Graph) else InFloat32()
+        photos = None if features is None else Comparisons(gating, features, self.references)
         verdicts, start = {}, 0
         for name, family in self.families_behind(words).items():
-            passes = family.gate.passes(do, photos) if photos else np.ones((len(raw), 1))
+            ask = family.gate.passes if gating is do else family.gate.remembered
+            passes = ask(gating, photos) if photos else np.ones((len(raw), 1))
             verdicts[name] = family.verdict(do, raw, start, do.op("Cast", passes, to=FLOAT))
             start += len(family.words)
         return verdicts

@@ -27,6 +27,13 @@ class InNumpy:
         return _OPERATORS[kind](*wide, **attributes)
 
 
+class InFloat32:
+    """For gates. They take nearly all the time, and give only a yes or a no, as an export's do."""
+
+    def op(self, kind: str, *inputs: NDArray[Any], **attributes: Any) -> NDArray[Any]:
+        return _OPERATORS[kind](*inputs, **attributes)
+
+
 def softmax(logits: NDArray[Any], axis: int) -> NDArray[Any]:
     powers = np.exp(logits - logits.max(axis=axis, keepdims=True))
     shares: NDArray[Any] = powers / powers.sum(axis=axis, keepdims=True)
@@ -54,7 +61,7 @@ _OPERATORS: dict[str, Callable[..., NDArray[Any]]] = {
     "Mul": np.multiply,
     "Not": np.logical_not,
     "Or": np.logical_or,
-    "ReduceL2": lambda x, axes: np.sqrt(np.square(x).sum(tuple(axes), keepdims=True)),
+    "ReduceL2": lambda rows, _columns: np.sqrt(np.vecdot(rows, rows))[:, None],
     "ReduceMax": lambda x, axes, keepdims=1: x.max(tuple(axes), keepdims=bool(keepdims)),
     "Softmax": softmax,
     "Sqrt": np.sqrt,

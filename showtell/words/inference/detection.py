@@ -1,6 +1,7 @@
 """Which regions of some photos get words: each whole photo, or the objects that are in it."""
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from showtell.words.decisions.detector import Detector
 from showtell.words.inference.labels import Labels, Placed, Said
 from showtell.words.inference.predictions import Objects, rounded_box
 from showtell.words.storage.records import is_background
-from showtell_lib.features.percepts import Percept
+from showtell_lib.features.percepts import Percept, all_rows, keys_of
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources import Box
 
@@ -28,8 +29,8 @@ def rows_of(percepts: Sequence[Percept], detector: Detector | None, labels: Labe
     """Of one or more photos."""
     if percepts[0].boxes is None:
         known = labels.of_photos if labels else {}
-        said = [known.get(one.photo.key, {}) for one in percepts] if known else []
-        return Rows(np.concatenate([one.features for one in percepts]), said)
+        said = [*map(known.get, keys_of(percepts), repeat({}))] if known else []
+        return Rows(all_rows(percepts), said)
     placed: list[Placed] = []
     starts, features, boxes, chances = [0], [], [], []
     for one in percepts:

@@ -25,9 +25,10 @@ from showtell_lib.definitions import (
     parse_query,
     words_in,
 )
+from showtell_lib.features.columns import in_bulk
 from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.features.percepts import Percept, readable
-from showtell_lib.features.photos import PhotoRef
+from showtell_lib.features.percepts import Percept, readable, some_of
+from showtell_lib.features.photos import Photos
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources.clips.sampling import named
 
@@ -67,7 +68,7 @@ class Filter:
             loose = self.snapshot.predictions(percepts, self.words, gates=False)
             places = np.flatnonzero(self._judged(loose)[0]).tolist()
         if places:
-            predictions = self.snapshot.predictions([percepts[place] for place in places])
+            predictions = self.snapshot.predictions(some_of(percepts, places))
             fits, chances = self._judged(predictions)
             for at in np.flatnonzero(fits).tolist():
                 answer = predictions.answer(at, percepts[places[at]].photo)
@@ -104,9 +105,10 @@ class Filter:
 def find(
     snapshot: Snapshot,
     query: str,
-    photos: Iterable[PhotoRef],
+    photos: Photos,
     top: int | None,
     extractor: FeatureExtractor,
+    every: float | None = None,
 ) -> Found:
     check_top(top)
     check_detector(snapshot.detector, snapshot.space, snapshot.memory.path)
@@ -120,7 +122,7 @@ def find(
     def matches(percepts: Sequence[Percept]) -> Matches:
         return ((chance, answer) for _, chance, answer in wanted.fitting(percepts))
 
-    return best_matches(matches, wanted.reading, photos, snapshot.space, extractor, top)
+    return best_matches(matches, wanted.reading, photos, snapshot.space, extractor, top, every)
 
 
 def spans(matches: Matches, *, peaks: bool = False) -> Matches:
@@ -158,10 +160,11 @@ def _runs(frames: Matches) -> Iterator[tuple[float, Answer, Any, Any]]:
 def best_matches(
     matches: Callable[[Sequence[Percept]], Matches],
     reading: str,
-    photos: Iterable[PhotoRef],
+    photos: Photos,
     space: FeatureSpace,
     extractor: FeatureExtractor,
     top: int | None,
+    every: float | None,
     *,
     peaks: bool = False,
 ) -> Found:
@@ -169,17 +172,17 @@ def best_matches(
     skipped: list[str] = []
     searched = 0
 
-    def every() -> Matches:
+    def each() -> Matches:
         nonlocal searched
-        for batch in extractor.batches(photos, space):
+        for batch in in_bulk(photos, space, extractor, every):
             if percepts := readable(batch, skipped, extractor.progress):
                 searched += len(percepts)
                 yield from matches(percepts)
 
     if top is None:
-        best = sorted(spans(every(), peaks=peaks), key=lambda match: -match[0])
+        best = sorted(spans(each(), peaks=peaks), key=lambda match: -match[0])
     else:
-        best = heapq.nlargest(top, spans(every(), peaks=peaks), key=lambda match: match[0])
+        best = heapq.nlargest(top, spans(each(), peaks=peaks), key=lambda match: match[0])
     return Found(reading, best, searched, skipped)
 
 

@@ -12,8 +12,8 @@ from showtell.words.answers import Answer
 from showtell.words.inference.queries import Filter, Matches, best_matches
 from showtell.words.results import Found
 from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.features.percepts import Percept, stacked
-from showtell_lib.features.photos import PhotoRef
+from showtell_lib.features.percepts import Columns, Percept, stacked
+from showtell_lib.features.photos import PhotoRef, Photos
 from showtell_lib.features.space import FeatureSpace
 
 
@@ -25,7 +25,7 @@ class Sought(NamedTuple):
 
     def likeness(self, percepts: Sequence[Percept]) -> Floats:
         """[photos] cosines."""
-        if not self.anywhere:
+        if not self.anywhere or percepts[0].boxes is None:
             return similarities(stacked(percepts), self.direction)
         cosines = similarities(np.concatenate([one.features for one in percepts]), self.direction)
         starts = np.cumsum([0, *(len(one.features) for one in percepts[:-1])])
@@ -65,26 +65,25 @@ def similarities(features: Floats, query: Floats) -> Floats:
 
 def rank(
     sought: Sought,
-    photos: Iterable[PhotoRef],
+    photos: Photos,
     space: FeatureSpace,
     extractor: FeatureExtractor,
     top: int | None = None,
     where: Filter | None = None,
+    every: float | None = None,
 ) -> Found:
     def matches(percepts: Sequence[Percept]) -> Matches:
         cosines = sought.likeness(percepts)
         if where:
             return ((float(cosines[at]), answer) for at, _, answer in where.fitting(percepts))
-        best = set((-cosines).argsort(kind="stable")[:top].tolist())
-        return (
-            (float(cosines[at]), Answer(one.photo.given, **times))
-            for at, one in enumerate(percepts)
-            if (times := one.photo.times) or at in best
-        )
+        # Any frame may be part of a span.
+        best = (-cosines).argsort(kind="stable")[: top if isinstance(percepts, Columns) else None]
+        photos = ((at, percepts[at].photo) for at in sorted(best.tolist()))
+        return ((float(cosines[at]), Answer(one.given, **one.times)) for at, one in photos)
 
     space = attrs.evolve(space, dim=len(sought.direction))
     reading = where.reading if where else ""
-    return best_matches(matches, reading, photos, space, extractor, top, peaks=True)
+    return best_matches(matches, reading, photos, space, extractor, top, every, peaks=True)
 
 
 def _mean_direction(rows: Floats) -> Floats:

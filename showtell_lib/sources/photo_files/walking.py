@@ -75,10 +75,19 @@ def find_images(
     if not os.path.isdir(path):  # noqa: PTH112
         yield ordinary_file(path)
         return
-    raw: list[Path] = []
-    yield from walk(path, raw.append, videos=videos)
+    yield from map(_as_path, image_names(path, note, videos))
+
+
+def image_names(
+    folder: Path, note: Callable[[str], None] | None, videos: bool
+) -> Iterator[str | UnreadableObject]:
+    """As `find_images`. Making a Path takes longer than finding its file."""
+    passed: list[Path] = []
+    yield from _entries(
+        folder, IMAGE_SUFFIXES | VIDEO_SUFFIXES if videos else IMAGE_SUFFIXES, passed.append
+    )
     if note:
-        note_raw_files(raw, path, note)
+        note_raw_files(passed, folder, note)
 
 
 def note_raw_files(files: Iterable[Path], folder: Path, note: Callable[[str], None]) -> None:
@@ -106,27 +115,25 @@ def not_a_file(path: Path) -> UnreadableObject:
 
 def files_under(folder: Path) -> Iterator[Path]:
     """Those of every kind, in the places where photos are looked for."""
-    return (one for one in _entries(folder, lambda _: True) if isinstance(one, Path))
+    paths = (Path(one) for one in _entries(folder, [""]) if isinstance(one, str))
+    return (path for path in paths if is_visible(path.name))
 
 
-def walk(
-    folder: Path, passed: Callable[[Path], None], *, videos: bool = False
-) -> Iterator[Path | UnreadableObject]:
-    wanted = IMAGE_SUFFIXES | VIDEO_SUFFIXES if videos else IMAGE_SUFFIXES
-    noted = (RAW_SUFFIXES | VIDEO_SUFFIXES) - wanted
-
-    def is_image(path: Path) -> bool:
-        if (suffix := suffix_of(path.name)) in noted:
-            passed(path)
-        return suffix in wanted
-
-    return _entries(folder, is_image)
+def walk(folder: Path, passed: Callable[[Path], None]) -> Iterator[Path | UnreadableObject]:
+    return map(_as_path, _entries(folder, IMAGE_SUFFIXES, passed))
 
 
-def _entries(folder: Path, wanted: Callable[[Path], bool]) -> Iterator[Path | UnreadableObject]:
+def _as_path(found: str | UnreadableObject) -> Path | UnreadableObject:
+    return Path(found) if isinstance(found, str) else found
+
+
+def _entries(
+    folder: Path, suffixes: Iterable[str], passed: Callable[[Path], None] | None = None
+) -> Iterator[str | UnreadableObject]:
+    wanted, noted = tuple(sorted(suffixes)), (*RAW_SUFFIXES, *VIDEO_SUFFIXES)
     seen: set[Path] = set()
 
-    def within(place: Path, depth: int) -> Iterator[Path | UnreadableObject]:
+    def within(place: Path, depth: int) -> Iterator[str | UnreadableObject]:
         if depth > DEEPEST_FOLDER:
             yield UnreadableObject(place, f"it is more than {DEEPEST_FOLDER} folders deep")
             return
@@ -141,14 +148,19 @@ def _entries(folder: Path, wanted: Callable[[Path], bool]) -> Iterator[Path | Un
             return
         if _LIBRARY.fullmatch(real.name):
             entries = {name: one for name, one in entries.items() if name.lower() in _ORIGINALS}
-        for name in filter(is_visible, sorted(entries)):
-            path = place / name
+        for name in sorted(entries):
             # The listing already says what is a plain file, which saves asking the disk.
-            plain = not entries[name].is_symlink() and entries[name].is_file()
-            if not plain and os.path.isdir(path):  # noqa: PTH112
-                yield from within(path, depth + 1)
-            elif wanted(path):
-                yield path if plain else ordinary_file(path)
+            plain, lower = (entry := entries[name]).is_file(follow_symlinks=False), name.lower()
+            if plain and lower.endswith(wanted) and name[0] != ".":
+                yield entry.path
+            elif not is_visible(name):
+                continue
+            elif not plain and os.path.isdir(entry):  # noqa: PTH112
+                yield from within(place / name, depth + 1)
+            elif lower.endswith(wanted):
+                yield entry.path if os.path.isfile(entry) else not_a_file(place / name)  # noqa: PTH113
+            elif passed and lower.endswith(noted):
+                passed(place / name)
 
     return within(folder, 0)
 
