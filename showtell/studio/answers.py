@@ -44,6 +44,8 @@ class Answers:
     """It grows whenever the file is found changed."""
     validations: dict[str, OutOfFold] = attrs.field(factory=dict)
     """By family, as they are asked for."""
+    outdated: bool = False
+    """Nobody waits for the answers of a file that has changed, so their work is cut short."""
     _lock: threading.Lock = attrs.field(factory=threading.Lock)
     _last: tuple[Contents, Table] | None = None
 
@@ -54,7 +56,8 @@ class Answers:
     def table(self, contents: Contents, *, quick: bool = False) -> Table:
         """If `quick`, photos that must first be read from the feature cache are left unknown."""
         if quick and contents.has_regions:
-            return Table.empty(len(contents), len(self.columns))
+            last = self._last if self._last and self._last[0] is contents else None
+            return last[1] if last else Table.empty(len(contents), len(self.columns))
         with self._lock:
             if self._last is None or self._last[0] is not contents:
                 self._last = contents, self._completed(contents)
@@ -74,4 +77,6 @@ class Answers:
             parts = (True, said.scores, said.chances, said.present, said.unfamiliar, said.sureness)
             for new, part in zip(arrays, parts, strict=True):
                 new[rows] = part
+            if self.outdated and contents.has_regions:
+                break
         return table

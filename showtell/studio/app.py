@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi import Path as InPath
@@ -18,11 +18,13 @@ from showtell.server.access import Access
 from showtell.server.app import MOST_FILES, new_app, problems
 from showtell.server.uploads import IMAGES_BODY, Uploads
 from showtell.studio import checks, models, views
+from showtell.studio.clips import Clips
 from showtell.studio.editor import Done, Editor
 from showtell.studio.exporting import Exporter
 from showtell.studio.thumbnails import thumbnail
 from showtell.studio.wording import for_the_page
 from showtell.studio.workspace import NotFound, Workspace
+from showtell_lib.sources.clips.sampling import Moment
 
 STATIC = Path(__file__).parent / "static"
 MEDIA_TYPES = {
@@ -34,6 +36,10 @@ MEDIA_TYPES = {
 """Stated here, as on Windows the system's own table may call a script plain text."""
 MOST_BYTES = 256 * 10**6
 THUMBNAILS_AT_ONCE = 3
+PICTURE: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"image/jpeg": {}}},
+    204: {"description": "It is unreadable."},
+}
 
 Number = Annotated[int, InPath(ge=0)]
 Ids = Annotated[list[models.Id], Field(max_length=2000)]
@@ -92,6 +98,7 @@ def create_app(workspace: Workspace, token: str, on_start: Callable[[], object])
 
 def _looking(api: APIRouter, workspace: Workspace) -> None:
     decoding, uploads = asyncio.Semaphore(THUMBNAILS_AT_ONCE), Uploads(MOST_BYTES)
+    clips = Clips(workspace)
 
     @api.get("/state")
     def state() -> models.State:
@@ -109,11 +116,13 @@ def _looking(api: APIRouter, workspace: Workspace) -> None:
     def photo(id: Number) -> models.Detail:
         return views.detail(workspace, id)
 
-    @api.get(
-        "/photos/{id}/image",
-        response_class=Response,
-        responses={200: {"content": {"image/jpeg": {}}}, 204: {"description": "It is unreadable."}},
-    )
+    async def jpeg(read: Callable[[], bytes | None]) -> Response:
+        async with decoding:
+            if (content := await run_in_threadpool(read)) is None:
+                return Response(status_code=204)
+        return Response(content, 200, {"Cache-Control": "private, max-age=600"}, "image/jpeg")
+
+    @api.get("/photos/{id}/image", response_class=Response, responses=PICTURE)
     async def image(id: Number, size: Literal["small", "large"] = "small") -> Response:
         def read() -> bytes | None:
             if id >= len(contents := workspace.loader.library.contents()):
@@ -123,14 +132,29 @@ def _looking(api: APIRouter, workspace: Workspace) -> None:
                 thumbnail(path, size) if path.is_file() and workspace.folders.holds(path) else None
             )
 
-        async with decoding:
-            if (content := await run_in_threadpool(read)) is None:
-                return Response(status_code=204)
-        return Response(content, 200, {"Cache-Control": "private, max-age=600"}, "image/jpeg")
+        return await jpeg(read)
+
+    @api.get("/clips")
+    def clip_names() -> list[models.Text]:
+        return [path.name for path in workspace.loader.clips]
+
+    @api.get("/clips/{number}")
+    def strip(number: Number) -> models.Strip:
+        return clips.strip(number)
+
+    @api.get("/clips/{number}/image", response_class=Response, responses=PICTURE)
+    async def frame(number: Number, time: models.Seconds) -> Response:
+        return await jpeg(lambda: thumbnail(Moment(workspace.clip(number), time), "large"))
 
     @api.get("/queue")
-    def queue(family: Name) -> list[models.Tile]:
-        return views.queue(workspace, family)
+    def queue(family: Name, sample: models.Id | None = None) -> list[models.Tile]:
+        if sample is None:
+            return views.queue(workspace, family)
+        return views.sampled(workspace, family, sample)
+
+    @api.get("/sample")
+    def measured(family: Name) -> models.Measured | None:
+        return sample.measured(workspace.now()[0]) if (sample := workspace.sample(family)) else None
 
     @api.get("/definition")
     def definition(sentence: Name) -> models.Preview:
@@ -181,6 +205,19 @@ def _changing(api: APIRouter, workspace: Workspace) -> None:
     @api.post("/label")
     def label(asked: models.Labels) -> models.Changed:
         return changed(editor.label(asked), more=asked.more)
+
+    @api.post("/switch")
+    def switch(asked: models.Switch) -> models.Changed:
+        editor.switch(asked.parts)
+        return changed(Done(None, []))
+
+    @api.post("/normal")
+    def normal(asked: models.Photos) -> models.Changed:
+        return changed(editor.teach_normal(asked.photos))
+
+    @api.post("/label-span")
+    def label_span(asked: models.SpanLabel) -> models.Changed:
+        return changed(editor.label_span(asked))
 
     @api.post("/skip")
     def skip(asked: models.Photos) -> models.Changed:

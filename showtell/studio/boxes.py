@@ -12,7 +12,7 @@ from showtell.words.storage.records import Label, is_background
 
 
 def scene(snapshot: Snapshot, key: str, answer: Answer) -> models.Scene | None:
-    if answer.size is None:
+    if answer.size is None or answer.map is not None:
         return None
 
     def drawn(one: DetectedObject) -> models.Box:

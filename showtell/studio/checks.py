@@ -9,6 +9,7 @@ from showtell.studio.answers import Answers
 from showtell.studio.workspace import Workspace
 from showtell.words.decisions.operators import InNumpy
 from showtell.words.decisions.thresholds import Target, decide
+from showtell.words.inference.estimate import inspection
 from showtell.words.storage.records import Family
 from showtell.words.training.quality import OutOfFold
 
@@ -51,6 +52,7 @@ def check(workspace: Workspace, name: str) -> models.Check:
             if key in rows
         ][:SUSPECTS_SHOWN],
         finding=finding,
+        mistakes=_mistakes(validation) if family.normal else {},
         elsewhere=0 if contents.waiting.any() else len(set(validation.keys) - rows.keys()),
     )
 
@@ -105,6 +107,17 @@ def curve(workspace: Workspace, name: str, word: str) -> models.Curve:
         now=point(validation),
         points=[point(with_threshold(one)) for one in THRESHOLDS.tolist()],
     )
+
+
+def _mistakes(validation: OutOfFold) -> dict[str, str]:
+    """The good parts that were rejected, and the defects that were missed."""
+    normal, fair = validation.family.normal, ~validation.reviewed
+    passed = [key for (_, said), keys in validation.cells.items() if said == normal for key in keys]
+    good = validation.truth == (column := validation.family.words.index(normal))
+    anomalies = -validation.chances[:, column]
+    found = inspection(good[fair], np.isin(validation.keys, passed)[fair], anomalies[fair])
+    rates = {"rejected": found.rejected, "missed": found.missed}
+    return {name: str(rate) for name, rate in rates.items() if rate.of}
 
 
 def _word(family: Family, spoken: str) -> str | None:

@@ -21,8 +21,10 @@ from showtell.words.training.spelling import slips
 from showtell_lib.commandline import count
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.sources import tidy
+from showtell_lib.sources.clips.sampling import named
 
 GROWTH = 1.25
+NORMAL = "normal"
 
 P = ParamSpec("P")
 
@@ -60,6 +62,12 @@ class Editor:
         self._writing = threading.Lock()
         self._shown = 0
         """How many photos the words were last given as their library."""
+
+    def switch(self, parts: bool) -> None:
+        with self._writing:
+            if not self._workspace.may_switch:
+                raise UsageError("This file has its model. Start the studio on a new file.")
+            self._workspace.loader.switch(parts)
 
     def travel(self, direction: Direction) -> Action:
         workspace, undoing = self._workspace, direction == "undo"
@@ -115,6 +123,9 @@ class Editor:
     @_change
     def set_threshold(self, asked: models.SetThreshold) -> Action:
         word = asked.word
+        if (share := asked.false_alarms) is not None:
+            self._words.teach(false_alarms=share)
+            return Action(f"allowed {100 * share:g}% of false alarms", in_file=True)
         if asked.recall:
             self._words.teach(recall={word: asked.recall})
             return Action(f"asked for a recall of {asked.recall:.0%} of “{word}”", in_file=True)
@@ -125,6 +136,27 @@ class Editor:
     @_change
     def label(self, asked: models.Labels) -> Action:
         return self._label(asked)
+
+    @_change
+    def teach_normal(self, ids: Sequence[int]) -> Action:
+        snapshot, contents = self._workspace.now(*ids)
+        if snapshot.families or not self._workspace.loader.parts:
+            raise UsageError("Only a new file for parts can begin from its normal photos.")
+        rows = [row for row in ids if row not in contents.errors]
+        self._words.teach({NORMAL: [contents.paths[row] for row in rows]}, normal=NORMAL)
+        return Action(f"labelled {self._named(rows)} “{NORMAL}”", in_file=True, photos=rows)
+
+    @_change
+    def label_span(self, asked: models.SpanLabel) -> Action:
+        snapshot, clip = self._workspace.now()[0], self._workspace.clip(asked.clip)
+        said = f"{asked.family}=" if asked.remove else _said(snapshot, asked.family, asked.word)
+        with self._workspace.notes.kept():
+            taught = self._words.label(named(clip, asked.start, asked.end), said)
+        for note in taught.skipped:
+            self._workspace.notes.note(note)
+        span = f"{asked.start:g} to {asked.end:g} s of {clip.name}"
+        text = f"unlabelled {span}" if asked.remove else f"labelled {span} “{self._spoken(asked)}”"
+        return Action(text, in_file=True)
 
     @_change
     def skip(self, ids: Sequence[int]) -> Action:
@@ -289,7 +321,7 @@ class Editor:
         paths = self._workspace.now()[1].paths
         return paths[rows[0]].name if len(rows) == 1 else count(len(rows), "photo")
 
-    def _spoken(self, label: models.Label) -> str:
+    def _spoken(self, label: models.Label | models.SpanLabel) -> str:
         family = self._workspace.now()[0].families.get(label.family)
         alone = family and family.kind != "choice"
         return label.word or (f"not {label.family}" if alone else "none of these")

@@ -19,7 +19,7 @@ from showtell_lib.features.photos import PhotoRef
 
 PHOTOS_CHECKED = 100
 SCENES_CHECKED = 10
-"""A model of objects takes seconds for each."""
+"""A model of objects or patches takes seconds for each."""
 
 
 class Exporter:
@@ -77,7 +77,7 @@ class Exporter:
 
     def _compared(self, model: Path, snapshot: Snapshot, photos: Sequence[Path]) -> str:
         """How an exported model's words compare with the studio's guesses, on some photos."""
-        most = SCENES_CHECKED if snapshot.finds_objects else PHOTOS_CHECKED
+        most = SCENES_CHECKED if snapshot.gives_boxes else PHOTOS_CHECKED
         sample = [*map(PhotoRef, random.Random(0).sample(photos, min(most, len(photos))))]
         extractor = self._workspace.vocabulary.extractor
         guesses = snapshot.without_labels().answer(sample, extractor)

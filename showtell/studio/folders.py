@@ -35,12 +35,12 @@ class Folders:
         return any(real.is_relative_to(root) for root in (*self._given, self.added))
 
     def find(self, note: Callable[[str], None]) -> Iterator[Path | UnreadableObject]:
-        """The photos, but for links that lead elsewhere, and the studio's own sorted copies."""
+        """Photos and videos, but for links that lead elsewhere, and the studio's sorted copies."""
         holds_folder, outside = cache(self.holds), 0
         copies = f"{self.exports}{os.sep}"
         for root in (*self._given, *filter(Path.is_dir, [self.added])):
             wanted = root.is_relative_to(self.exports)
-            for found in find_images(root, note):
+            for found in find_images(root, note, videos=True):
                 if not isinstance(found, Path):
                     yield found
                 elif str(found).startswith(copies) and not wanted:

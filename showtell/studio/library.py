@@ -56,6 +56,11 @@ class Contents:
 
     @property
     def has_regions(self) -> bool:
+        """Of objects, or of patches."""
+        return bool(self.space and (self.space.objects or self.space.grid))
+
+    @property
+    def has_objects(self) -> bool:
         return bool(self.space and self.space.objects)
 
     def batches(
@@ -151,7 +156,7 @@ class Library:
             self._removed[row], self._ready[row], self._contents = True, False, None
             self._errors.pop(row, None)
 
-    def use(self, space: FeatureSpace) -> bool:
+    def use(self, space: FeatureSpace | None) -> bool:
         """True if the space is another, so that every photo waits to be perceived."""
         with self._lock:
             if same_space(space, self._space):

@@ -5,20 +5,24 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
-from more_itertools import chunked
+from more_itertools import chunked, partition
 
-from core import RegionPerceiver, Registry, ShowtellError
+from core import GridPerceiver, RegionPerceiver, Registry, ShowtellError
 from core.errors import first_line
 from core.perceiver import TextTower
 from core.progress import Advance, ConsoleProgress
+from core.settings import Choice
 from showtell.studio.folders import Folders
 from showtell.studio.library import Library
 from showtell.vocabulary import Vocabulary
 from showtell.words.decisions.nouns import embed_nouns
+from showtell.words.training.perceiver_selection import default_space
 from showtell_lib.features.photos import PhotoRef
 from showtell_lib.features.space import FeatureSpace
+from showtell_lib.sources.photo_files.walking import VIDEO_SUFFIXES, suffix_of
 
 FOUND_AT_ONCE = 500
 SECONDS_TO_STOP = 10
@@ -68,32 +72,32 @@ class Loader:
     ) -> None:
         self._vocabulary, self._folders, self._notes = vocabulary, folders, notes
         self.library = Library(folders.added, vocabulary.extractor)
-        extractor = vocabulary.extractor
-        choice = stored.perceiver if stored else extractor.first_choice()
-        # Asking the vocabulary for its perceiver would begin the download before it is announced.
-        unloaded = (
-            Registry.installed()
-            .perceivers[choice.name]
-            .restore(
-                choice.settings,
-                stored.space if stored else {},
-                extractor.settings if stored else {},
-                device=extractor.device,
-                progress=notes,
-            )
-        )
-        self.plan = list(unloaded.plan())
-        self.reads_text = isinstance(unloaded, TextTower)
-        self.expects_objects = isinstance(unloaded, RegionPerceiver)
+        self.clips: list[Path] = []
+        """The videos. A clip's number is its place."""
+        self._expect(stored, stored.perceiver if stored else vocabulary.extractor.first_choice())
+        self.parts = self._expects_parts
+        """Whether the file is, or is to be, one that learns what is normal."""
         self.text_side = threading.Lock()
         """Held while names are read, so that two threads do not both read the common nouns."""
-        self._expects_names = stored is None and not self.expects_objects
         self._asked, self._listed = 1, 0
         """How often a search of the folders was asked for, and which was the last to be done."""
         self.problem: str | None = None
         self.notices: list[str] = []
         self._wanted, self._stopping = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="perceiving", daemon=True)
+
+    def _expect(self, stored: FeatureSpace | None, choice: Choice) -> None:
+        # Asking the vocabulary for its perceiver would begin the download before it is announced.
+        extractor, spec = self._vocabulary.extractor, Registry.installed().perceivers[choice.name]
+        space, changes = (stored.space, extractor.settings) if stored else ({}, {})
+        unloaded = spec.restore(
+            choice.settings, space, changes, device=extractor.device, progress=self._notes
+        )
+        self.plan = list(unloaded.plan())
+        self.reads_text = isinstance(unloaded, TextTower)
+        self.expects_objects = isinstance(unloaded, RegionPerceiver)
+        self._expects_parts = isinstance(unloaded, GridPerceiver)
+        self._expects_names = stored is None and not self.expects_objects
 
     @property
     def listing(self) -> bool:
@@ -113,14 +117,22 @@ class Loader:
         self._asked, self.problem = self._asked + 1, None
         self._wanted.set()
 
-    def follow(self, space: FeatureSpace) -> None:
-        """A first `teach` may choose another space than the one that was expected."""
-        if self.library.use(space):
+    def switch(self, parts: bool) -> None:
+        """Have a file that is still empty learn what is normal, or words again."""
+        self._vocabulary.extractor.kept_space, self.parts = None, parts
+        self.rescan()
+
+    def follow(self, stored: FeatureSpace) -> None:
+        """A first `teach` may choose another space than was expected. It outlasts an undo."""
+        self._vocabulary.extractor.kept_space = stored
+        self.parts = self._expects_parts = stored.grid
+        if self.library.use(stored):
             self._wanted.set()
 
     def space(self) -> FeatureSpace:
         if (space := self.library.contents().space) is None:
-            self.follow(space := self._vocabulary.space())
+            extractor = self._vocabulary.extractor
+            self.library.use(space := default_space(extractor, grid=self._expects_parts))
         return space
 
     def perceive(self, rows: Sequence[int]) -> None:
@@ -147,10 +159,15 @@ class Loader:
                 self._notes.warn(self.problem)
 
     def _work(self) -> None:
-        if rescanned := self.listing:
-            asked, notices = self._asked, list[str]()
+        asked, notices = self._asked, list[str]()
+        if self.parts != self._expects_parts:
+            self._expect(None, self._vocabulary.extractor.first_choice(grid=self.parts))
+            self.library.use(None)
+        if rescanned := self._listed < asked:
             for found in chunked(self._folders.find(notices.append), FOUND_AT_ONCE):
-                self.library.extend(found)
+                photos, videos = partition(_is_video, found)
+                self.library.extend(photos)
+                self.clips = list(dict.fromkeys([*self.clips, *map(Path, map(str, videos))]))
                 if self._stopping:
                     return
             self._listed, self.notices = asked, notices
@@ -167,3 +184,7 @@ class Loader:
         self.perceive(np.flatnonzero(contents.waiting).tolist())
         if rescanned:  # A file may have been edited since it was perceived.
             self.perceive(np.flatnonzero(contents.ready).tolist())
+
+
+def _is_video(found: object) -> bool:
+    return isinstance(found, Path) and suffix_of(found.name) in VIDEO_SUFFIXES

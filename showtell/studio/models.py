@@ -16,8 +16,10 @@ def readable(text: str) -> str:
 Text: TypeAlias = Annotated[str, BeforeValidator(readable)]
 Typed: TypeAlias = Annotated[str, Field(max_length=1000)]
 Id: TypeAlias = Annotated[int, Field(ge=0)]
+Seconds: TypeAlias = Annotated[FiniteFloat, Field(ge=0)]
 Corners: TypeAlias = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 Filter: TypeAlias = Literal["unlabelled", "labelled", "unsure", "unfamiliar", "added", "unreadable"]
+Sets: TypeAlias = Literal["groups", "duplicates"]
 
 
 class Word(BaseModel):
@@ -30,6 +32,8 @@ class Word(BaseModel):
 class Family(BaseModel):
     name: str
     choice: bool
+    normal: str
+    false_alarms: float
     taught: int
     words: list[Word]
 
@@ -52,7 +56,11 @@ class State(BaseModel):
     notices: list[Text]
     problem: Text | None
     reads_text: bool
-    objects: bool = Field(description="Whether the words are of objects. No matches are counted.")
+    objects: bool = Field(description="Whether the words are of objects.")
+    parts: bool = Field(description="Whether it learns what is normal.")
+    may_switch: bool = Field(description="Whether `parts` can still be changed.")
+    counted: bool = Field(description="Whether the words' matches are counted.")
+    clips: int
     families: list[Family]
     defined: list[Defined]
     counts: dict[Filter, int]
@@ -81,6 +89,13 @@ class Scene(BaseModel):
     boxes: list[Box]
 
 
+class Heat(BaseModel):
+    size: tuple[int, int]
+    png: str = Field(description="In base 64.")
+    anomaly: float
+    spots: list[Corners]
+
+
 class Tile(BaseModel):
     id: int
     name: Text
@@ -94,6 +109,7 @@ class Tile(BaseModel):
         description="By family: its answer, then the next best."
     )
     scene: Scene | None
+    heat: Heat | None
 
 
 class Detail(BaseModel):
@@ -102,6 +118,7 @@ class Detail(BaseModel):
     scores: dict[str, float]
     nearest: list[Tile]
     proposed: list[Corners] = Field(description="Boxes that may be objects, the likeliest first.")
+    marks: list[Corners] = Field(description="The boxes that say where its defect is.")
 
 
 class Scores(BaseModel):
@@ -115,6 +132,7 @@ class View(BaseModel):
 
     family: Typed | None = None
     show: Filter | None = None
+    sets: Sets | None = Field(default=None, description="In place of all the other parts.")
     word: Typed | None = None
     where: Typed | None = Field(default=None, description="A query over the words.")
     text: Typed | None = Field(default=None, description="Ranks by likeness to any text.")
@@ -125,8 +143,9 @@ class View(BaseModel):
 
 
 class Group(BaseModel):
-    title: str
+    title: Text
     count: int
+    of: int | None = Field(default=None, description="All that it has, if the title is a guess.")
 
 
 class Listing(BaseModel):
@@ -134,6 +153,16 @@ class Listing(BaseModel):
     groups: list[Group] = Field(default=[], description="The ids, run by run.")
     reading: str = ""
     error: Text | None = Field(default=None, description="Why the query cannot be answered.")
+
+
+class Strip(BaseModel):
+    """A run of frames is the places of its first and its last."""
+
+    times: list[float] = Field(description="Of each frame so far, and then where the last ends.")
+    words: dict[str, list[tuple[int, int]]]
+    labelled: list[tuple[int, int]]
+    done: bool
+    error: Text | None
 
 
 class Preview(BaseModel):
@@ -190,6 +219,19 @@ class BoxLabels(BaseModel):
     keep: bool = Field(default=False, description="Leave alone a box that has such a label.")
 
 
+class SpanLabel(BaseModel):
+    clip: Id
+    start: Seconds
+    end: Seconds
+    family: Typed
+    word: Typed | None = None
+    remove: bool = False
+
+
+class Switch(BaseModel):
+    parts: bool
+
+
 class Tell(BaseModel):
     words: list[Typed] = Field(max_length=1000)
     family: Typed | None = None
@@ -213,6 +255,7 @@ class SetThreshold(BaseModel):
     word: Typed
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
     recall: Annotated[float, Field(gt=0, le=1)] | None = None
+    false_alarms: FiniteFloat | None = Field(default=None, description="Of a normal word.")
 
 
 class Changed(BaseModel):
@@ -255,12 +298,21 @@ class FamilyQuality(BaseModel):
     confused: list[list[str]]
 
 
+class Measured(BaseModel):
+    """What a fair sample says so far."""
+
+    seed: int
+    left: int
+    estimate: dict[str, float] | None
+
+
 class Check(BaseModel):
     whole: FamilyQuality | None = None
     words: list[Quality] = []
     cells: list[Cell] = []
     suspects: list[Suspect] = []
     finding: Quality | None = Field(default=None, description="Of objects, whatever their words.")
+    mistakes: dict[str, str] = Field(default={}, description="Of parts: rejected, and missed.")
     elsewhere: int = Field(default=0, description="Labelled photos that are not in the library.")
 
 

@@ -11,15 +11,16 @@ from PIL import Image
 
 from core import UnreadableObject, read_image
 from core.types import Pixels
+from showtell_lib.sources.clips.sampling import Moment
 
 SIDES = {"small": 400, "large": 1800}
 
 
-def thumbnail(path: Path, size: str) -> bytes | None:
+def thumbnail(photo: Path | Moment, size: str) -> bytes | None:
     """None if the photo cannot be read."""
     side = SIDES[size]
     try:
-        image = Image.fromarray(_pixels(path, side))
+        image = Image.fromarray(photo.read() if isinstance(photo, Moment) else _pixels(photo, side))
     except UnreadableObject:
         return None
     image.thumbnail((side, side))

@@ -7,9 +7,10 @@ import numpy as np
 
 from core import ShowtellError, UsageError, unknown_name
 from core.types import Flags, Floats, Ints
-from showtell.studio import boxes, checks, models
+from showtell.studio import boxes, checks, heat, models
 from showtell.studio.answers import Answers, Table
 from showtell.studio.library import Contents
+from showtell.studio.sample import Sample
 from showtell.studio.wording import for_the_page
 from showtell.studio.workspace import Workspace, learned
 from showtell.words.answers import Answer
@@ -19,10 +20,12 @@ from showtell.words.inference.predictions import Predictions
 from showtell.words.inference.queries import Filter
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.storage.records import Family
+from showtell.words.storage.words_file import WordsFile
 
 GUESSES = 3
 NEAREST = 4
 QUEUE = 12
+SAMPLE = 8 * QUEUE
 PROPOSED = 150
 
 
@@ -37,6 +40,7 @@ def state(workspace: Workspace) -> models.State:
         taught, learned = family.counts.get(name, 0), name in family.words
         return models.Word(word=name, taught=taught, learned=learned, matches=matches[name])
 
+    objects = contents.has_objects if contents.space else loader.expects_objects
     undo, redo = (workspace.history.next(way, snapshot.steps) for way in ("undo", "redo"))
     return models.State(
         name=workspace.vocabulary.path.name,
@@ -48,12 +52,18 @@ def state(workspace: Workspace) -> models.State:
         activity=workspace.notes.last if loader.plan else None,
         notices=loader.notices,
         problem=workspace.file.problem or loader.problem,
-        reads_text=loader.reads_text,
-        objects=contents.has_regions if contents.space else loader.expects_objects,
+        reads_text=loader.reads_text and not loader.parts,
+        objects=objects,
+        parts=loader.parts,
+        may_switch=workspace.may_switch,
+        counted=not objects and (not loader.parts or bool(table.known.any())),
+        clips=len(loader.clips),
         families=[
             models.Family(
                 name=name,
                 choice=one.kind == "choice",
+                normal=one.normal,
+                false_alarms=one.false_alarms,
                 taught=sum(one.counts.values()),
                 words=[word(w, one) for w in one.named],
             )
@@ -80,11 +90,14 @@ def listing(workspace: Workspace, view: models.View) -> models.Listing:
 
 
 def _listing(workspace: Workspace, view: models.View) -> models.Listing:
+    if view.sets:
+        return workspace.explorer.listing(view.sets)
     if view.like is not None:
         workspace.now(view.like)
         workspace.loader.perceive([view.like])
     answers, contents = workspace.answers()
-    snapshot, table, reading = answers.snapshot, answers.table(contents, quick=not view.word), ""
+    snapshot, reading = answers.snapshot, ""
+    table = answers.table(contents, quick=not (view.word or snapshot.inspector))
     family = snapshot.families.get(view.family or "")
     kept = ~contents.removed
     rank: Floats | None = -table.sureness if view.show == "unsure" else None
@@ -103,7 +116,7 @@ def _listing(workspace: Workspace, view: models.View) -> models.Listing:
     if view.like is not None or view.text:
         kept, rank = kept & contents.ready, _likeness(workspace, contents, view)
     rows = np.flatnonzero(kept)
-    plain = contents.has_regions or view.order or view.label is not None
+    plain = contents.has_objects or view.order or view.label is not None
     if rank is None and family and family.words and not plain:
         return _grouped(answers, contents, family, rows)
     ids = rows if rank is None else _best_first(rows, rank)
@@ -140,6 +153,7 @@ def tiles(workspace: Workspace, ids: Sequence[int]) -> list[models.Tile]:
             labels={n: one.strip() or None for n, one in snapshot.labels.of_photo(key).items()},
             guesses=guesses,
             scene=boxes.scene(snapshot, key, answer),
+            heat=heat.heat(answer),
         )
 
     return [tile(row) for row in ids]
@@ -152,32 +166,56 @@ def detail(workspace: Workspace, row: int) -> models.Detail:
     snapshot, contents = workspace.now()
     nearest, proposed = [], []
     for _, (percept,) in contents.batches([row]):
-        proposed = proposed_boxes(percept, PROPOSED)
+        proposed = proposed_boxes(percept, PROPOSED) if contents.has_objects else []
         taught = np.flatnonzero(contents.with_keys(snapshot.taught) & contents.ready)
         if not proposed:
             likeness = _cosines(search.Sought(percept.pooled), contents, taught.tolist())
             nearest = _best_first(taught[taught != row], likeness)[:NEAREST].tolist()
     tile, *others = tiles(workspace, [row, *nearest])
     answer, _ = _answered(snapshot, contents, [row]).get(row, (Answer(row), {}))
-    path, scores = str(contents.paths[row]), dict(answer.scores)
-    return models.Detail(tile=tile, path=path, scores=scores, nearest=others, proposed=proposed)
+    file = WordsFile(workspace.vocabulary.path)
+    return models.Detail(
+        tile=tile,
+        path=str(contents.paths[row]),
+        scores=dict(answer.scores),
+        nearest=others,
+        proposed=proposed,
+        marks=heat.marks(file, contents.keys[row] or "") if tile.heat and tile.labels else [],
+    )
 
 
 def queue(workspace: Workspace, family: str) -> list[models.Tile]:
     answers, contents = workspace.answers()
-    snapshot, table = learned(answers.snapshot), answers.table(contents, quick=True)
-    name = snapshot.family(family).name
-    done = {key for key in snapshot.taught if name in snapshot.labels.of_photo(key)}
-    wanted = table.known & ~contents.with_keys(done)
-    wanted[list(workspace.skipped)] = False
-    # Copies of a photo share one label, so only one is offered.
-    once = {contents.keys[row]: row for row in np.flatnonzero(wanted).tolist()}
-    rows = np.array([*once.values()], np.int64)
-    words = snapshot.families[name].words
+    snapshot, table = learned(answers.snapshot), answers.table(contents, quick=contents.has_objects)
+    words, unlabelled = snapshot.family(family).words, _unlabelled(snapshot, contents, family)
+    rows = np.array([r for r in unlabelled if table.known[r] and r not in workspace.skipped], int)
     present = table.present[:, [answers.columns[word] for word in words]][rows]
     guesses = [list(compress(words, own)) for own in present.tolist()]
     turns = review.order(guesses, snapshot.families)
     return tiles(workspace, rows[list(islice(turns, QUEUE))].tolist())
+
+
+def sampled(workspace: Workspace, family: str, seed: int) -> list[models.Tile]:
+    """The next of a fair sample. A new `seed` draws one, once every photo can be drawn."""
+    snapshot, contents = workspace.now()
+    if (sample := workspace.sample(family)) is None or sample.seed != seed:
+        if contents.has_objects or not snapshot.family(family).words:
+            raise UsageError(f"“{family}” has no guesses of whole photos to measure.")
+        if workspace.loader.listing or contents.waiting.any():
+            return []
+        rows = np.random.default_rng(seed).permutation(_unlabelled(snapshot, contents, family))
+        drawn = [tile for tile in tiles(workspace, rows[:SAMPLE].tolist()) if tile.guesses]
+        by_key = {contents.keys[tile.id] or "": tile for tile in drawn}
+        workspace.samples[family] = sample = Sample(family, seed, by_key)
+    unchecked = compress(sample.tiles.values(), [v is None for v in sample.verdicts(snapshot)])
+    return [tile for tile in unchecked if tile.id not in workspace.skipped][:QUEUE]
+
+
+def _unlabelled(snapshot: Snapshot, contents: Contents, family: str) -> list[int]:
+    """Copies of a photo share one label, so only one of them is here."""
+    done = {key for key in snapshot.taught if family in snapshot.labels.of_photo(key)}
+    rows = np.flatnonzero(contents.ready & ~contents.with_keys(done)).tolist()
+    return [*{contents.keys[row]: row for row in rows}.values()]
 
 
 def _filters(snapshot: Snapshot, contents: Contents, table: Table) -> dict[models.Filter, Flags]:
@@ -221,12 +259,13 @@ def _cosines(sought: search.Sought, contents: Contents, wanted: Sequence[int]) -
 
 
 def _grouped(answers: Answers, contents: Contents, family: Family, rows: Ints) -> models.Listing:
-    """By word, the model's surest first."""
+    """By word, the model's surest first. Defects come before what is normal."""
     table, none = answers.table(contents), len(family.named)
     neither = "None of these" if family.kind == "choice" else f"not {family.name}"
-    titles = [*family.named, neither, "Not looked at yet", "Unreadable"]
+    named = sorted(family.named, key=family.normal.__eq__)
+    titles = [*named, neither, "Not looked at yet", "Unreadable"]
     group, scores = np.where(table.known, none, none + 1), np.zeros(len(contents), np.float32)
-    for place, word in enumerate(family.named):
+    for place, word in enumerate(named):
         own = table.present[:, column := answers.columns[word]]
         group[own], scores[own] = place, table.scores[own, column]
     group[contents.unreadable] = none + 2

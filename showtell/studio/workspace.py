@@ -6,10 +6,12 @@ from pathlib import Path
 from core import UsageError
 from showtell.studio import models
 from showtell.studio.answers import Answers
+from showtell.studio.exploring import Explorer
 from showtell.studio.folders import Folders
 from showtell.studio.history import History
 from showtell.studio.library import Contents
 from showtell.studio.loader import Loader, Notes
+from showtell.studio.sample import Sample
 from showtell.vocabulary import Vocabulary
 from showtell.words.inference.snapshot import Snapshot
 from showtell.words.storage.reloading import Reloader
@@ -33,14 +35,23 @@ class Workspace:
         self.history = History()
         self.skipped = frozenset[int]()
         """The photos that the user cannot judge, which Review does not offer again."""
+        self.samples: dict[str, Sample] = {}
+        """The last that was drawn for each family."""
+        self._answers: Answers | None = None
         self.file = Reloader(vocabulary.path, self._read)
         stored = self.file.current().snapshot.stored_space
         self.loader = Loader(vocabulary, stored, self.folders, notes)
+        self.answers()
+        self.explorer = Explorer(self.loader)
 
     def _read(self) -> Answers:
         with WordsFile(self.vocabulary.path).reading(missing_ok=True) as memory:
             taught_space(memory)
-            return Answers(Snapshot.of(memory, examples=True), self.file.loads)
+            answers = Answers(Snapshot.of(memory, examples=True), self.file.loads)
+        if self._answers:
+            self._answers.outdated = True
+        self._answers = answers
+        return answers
 
     def now(self, *ids: int) -> tuple[Snapshot, Contents]:
         """The latest revision, whoever made it, and the library, which must have `ids`."""
@@ -55,6 +66,20 @@ class Workspace:
         if ids and max(ids) >= len(contents):
             raise NotFound(f"There is no photo {max(ids)} in this studio.")
         return answers, contents
+
+    @property
+    def may_switch(self) -> bool:
+        """Whether neither the file nor the command has settled the perceiver."""
+        return not (self.now()[0].stored_space or self.vocabulary.extractor.name)
+
+    def clip(self, number: int) -> Path:
+        if number >= len(clips := self.loader.clips) or not self.folders.holds(clips[number]):
+            raise NotFound(f"There is no clip {number} in this studio.")
+        return clips[number]
+
+    def sample(self, family: str) -> Sample | None:
+        sample = self.samples.get(family)
+        return sample if sample and sample.holds(self.now()[0]) else None
 
     def definition(self, sentence: str) -> tuple[str, Expression, Expression | None]:
         """The word that saving `sentence` would define, its meaning, and the one that it has."""

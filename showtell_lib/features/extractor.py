@@ -53,6 +53,8 @@ class FeatureExtractor:
     """The user's own. They may change a file's engine, but never its space."""
     device: Device = "auto"
     progress: Progress = attrs.field(factory=Progress)
+    kept_space: FeatureSpace | None = None
+    """That of a file which may be undone to nothing, and is then to start from it again."""
     _cache: type[FeatureCache] = FeatureCache
     _made: dict[str, Perceiver] = attrs.field(factory=dict)
     _cluster: "Cluster | None" = None

@@ -32,6 +32,8 @@ def default_space(
     extractor: FeatureExtractor, *, boxes: bool = False, grid: bool = False, features: bool = False
 ) -> FeatureSpace:
     """What a new file starts from. Where `features` are given, they were made with the defaults."""
+    if extractor.kept_space:
+        return extractor.kept_space
     choice = extractor.first_choice(boxes=boxes, grid=grid)
     wishes = {} if features else _plugin(choice).teaching_settings
     for name, value in _left_open(wishes, extractor).items():

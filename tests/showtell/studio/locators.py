@@ -34,6 +34,12 @@ def enter(field, text):
     field.press("Enter")
 
 
+def another(card, text):
+    """From the list of a card in Review."""
+    card.locator("summary").click()
+    button(card.locator("details"), text).click()
+
+
 def labels(vocabulary, name):
     return next((one.labels for one in vocabulary.photos() if one.path.endswith(name)), {})
 

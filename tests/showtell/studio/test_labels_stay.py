@@ -5,7 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.showtell.studio.locators import button, drop, held, labels, link, tile
+from tests.showtell.studio.locators import another, button, drop, held, labels, link, tile
 from tests.showtell.swatches import swatch, write_swatches
 
 
@@ -57,12 +57,16 @@ def test_no_key_labels_a_photo_that_is_out_of_sight(start, page, folder, taught)
     assert labels(taught, name)["colour"] == "red"
 
 
-def test_arrow_keys_on_a_closed_list_save_nothing(start, page, folder, taught):
+def test_arrow_keys_and_escape_in_a_list_save_nothing(start, page, folder, taught):
     studio = start(folder)
     page.goto(f"{studio.address}&screen=review")
-    page.locator(".card select").first.focus()
-    for key in ("ArrowDown", "ArrowDown", "Escape"):
+    (summary := page.locator(".card summary").first).focus()
+    for key in ("ArrowDown", "ArrowDown"):
         page.keyboard.press(key)
+    expect(page.locator(".others[open] button:focus")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.locator(".others[open]")).to_have_count(0)
+    expect(summary).to_be_focused()
     saved(page)
     assert (len(taught.photos()), studio.settled()["skipped"]) == (18, [])
 
@@ -148,7 +152,7 @@ def test_review_goes_by_keyboard_and_undo_brings_back_a_batch_or_a_skip(
     expect(cards.first).to_be_focused()
     first = cards.first.get_attribute("aria-label")
     with held(page, "skip"):
-        cards.last.get_by_role("combobox").select_option(label="Skip this photo")
+        another(cards.last, "Skip this photo")
         page.keyboard.press("a")
     expect(page.get_by_text("Labelled 11 photos")).to_be_visible()
     expect(cards.first).not_to_have_attribute("aria-label", first)
@@ -173,6 +177,13 @@ def test_a_commands_change_is_undone_in_its_turn(start, folder, taught):
     assert [api.post("redo").json()["done"] for _ in done] == done
 
 
+def test_a_file_that_is_undone_to_nothing_keeps_its_perceiver(start, folder, taught):
+    space, api = taught.space(), start(folder).api
+    assert api.post("undo").json()["state"]["families"] == []
+    api.post("label", json={"labels": [{"photos": [3], "family": "colour", "word": "red"}]})
+    assert (taught.space(), len(taught.photos())) == (space, 1)
+
+
 def test_an_undo_behind_a_failed_label_takes_no_other_away(start, page, folder, taught, errors):
     page.goto(start(folder).address)
     tile(page, "blue-left-3").click()
@@ -191,8 +202,6 @@ def test_after_slow_and_failing_saves_the_file_holds_what_the_page_shows(
     chance, waiting = random.Random(0), []
     keys = ["0", "1", "2", "3", "Delete", "Space", "ArrowLeft", "Control+z", "Control+Shift+z"]
     pressed = chance.choices(keys, k=40)
-    for step in range(pressed.count("Control+z")):  # So that the first teaching is never undone.
-        taught.define(f"spare{step} means red")
     page.route(re.compile(r"/api/(label|unlabel|undo|redo)\?"), lambda one: waiting.append(one))
 
     def answer_one():

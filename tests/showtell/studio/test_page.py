@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from showtell import Vocabulary
 from tests.showtell.hosts import EXPORTABLE, Exportable, until
 from tests.showtell.studio.locators import (
+    another,
     assert_accessible,
     button,
     enter,
@@ -62,8 +63,8 @@ def test_names_sort_the_library_and_the_queue_teaches_them(start, page, folder):
     expect(cards).to_have_count(12)
     names = [card.get_attribute("aria-label") for card in cards.all()]
     guesses = [card.locator(".guess .clip").inner_text() for card in cards.all()]
-    cards.nth(11).get_by_role("combobox").select_option(label="none of these")
-    cards.nth(10).get_by_role("combobox").select_option(label="Skip this photo")
+    another(cards.nth(11), "none of these")
+    another(cards.nth(10), "Skip this photo")
     button(page, "The other 10 are right").click()
     expect(page.get_by_text("11 photos labelled so far")).to_be_visible()
     expect(page.locator(f".card[aria-label='{names[10]}']")).to_have_count(0)

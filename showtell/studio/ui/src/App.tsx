@@ -13,6 +13,7 @@ import { Toasts } from "./parts/Toasts";
 import { route } from "./route";
 import { Camera } from "./screens/Camera";
 import { Check } from "./screens/Check";
+import { Clips } from "./screens/Clips";
 import { Export } from "./screens/Export";
 import { Review } from "./screens/Review";
 import { failure, family, open, state, travel } from "./store";
@@ -39,9 +40,15 @@ const PAGES = {
   },
 };
 
+const SAMPLE = {
+  title: "A fair sample",
+  lead: "These photos were drawn at random. Correct the wrong guesses, accept the rest, and skip none.",
+};
+
 function Screen({ state }: { state: State }) {
   const screen = currentScreen()?.screen;
   if (!screen) return <Library state={state} />;
+  if (screen === "clips") return <Clips state={state} />;
   if (screen === "camera") {
     return (
       <Page title="Camera" lead="Try your words on what is in front of you, and teach them more.">
@@ -51,13 +58,19 @@ function Screen({ state }: { state: State }) {
   }
   const { body: Body, ...page } = PAGES[screen as keyof typeof PAGES];
   const current = family.value;
+  const sampling = screen === "review" && route.value.sample;
   return (
-    <Page key={screen} {...page} tools={<FamilyPicker />}>
+    <Page key={screen} {...(sampling ? SAMPLE : page)} tools={<FamilyPicker />}>
       {current?.words.some((word) => word.learned) ? (
-        <Body key={current.name} state={state} family={current} />
+        <Body key={`${current.name} ${sampling}`} state={state} family={current} />
       ) : (
         <Empty icon={Tags} title="No words are learned yet">
-          <p>Name a few words, or label three photos of each, and then come back.</p>
+          <p>
+            {state.parts
+              ? "Say which photos are normal"
+              : "Name a few words, or label three photos of each"}
+            , and then come back.
+          </p>
           <Link to={{}}>Go to the library</Link>
         </Empty>
       )}

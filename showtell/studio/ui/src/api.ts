@@ -1,7 +1,14 @@
 // The server's answers, as showtell/studio/models.py defines them, and the way to ask for them.
 
 export type Word = { word: string; taught: number; learned: boolean; matches: number };
-export type Family = { name: string; choice: boolean; taught: number; words: Word[] };
+export type Family = {
+  name: string;
+  choice: boolean;
+  normal: string;
+  false_alarms: number;
+  taught: number;
+  words: Word[];
+};
 export type Defined = { word: string; sentence: string; reading: string; matches: number };
 export type Filter = "unlabelled" | "labelled" | "unsure" | "unfamiliar" | "added" | "unreadable";
 
@@ -17,6 +24,10 @@ export type State = {
   problem: string | null;
   reads_text: boolean;
   objects: boolean;
+  parts: boolean;
+  may_switch: boolean;
+  counted: boolean;
+  clips: number;
   families: Family[];
   defined: Defined[];
   counts: Record<Filter, number>;
@@ -35,6 +46,7 @@ export type Box = {
   score: number | null;
 };
 export type Scene = { size: [number, number]; boxes: Box[] };
+export type Heat = { size: [number, number]; png: string; anomaly: number; spots: Corners[] };
 export type Tile = {
   id: number;
   name: string;
@@ -46,6 +58,7 @@ export type Tile = {
   labels: Record<string, string | null>;
   guesses: Record<string, Guess[]>;
   scene: Scene | null;
+  heat: Heat | null;
   /** Set by the page, while a label is on its way. */
   unsaved?: boolean;
 };
@@ -56,9 +69,18 @@ export type Detail = {
   scores: Record<string, number>;
   nearest: Tile[];
   proposed: Corners[];
+  marks: Corners[];
 };
-export type Group = { title: string; count: number };
+export type Group = { title: string; count: number; of: number | null };
 export type Listing = { ids: number[]; groups: Group[]; reading: string; error: string | null };
+export type Run = [first: number, last: number];
+export type Strip = {
+  times: number[];
+  words: Record<string, Run[]>;
+  labelled: Run[];
+  done: boolean;
+  error: string | null;
+};
 export type Preview = {
   word: string;
   reading: string;
@@ -98,12 +120,18 @@ export type FamilyQuality = {
   reviewed: number;
   confused: string[][];
 };
+export type Measured = {
+  seed: number;
+  left: number;
+  estimate: Record<"photos" | "accuracy" | "low" | "high", number> | null;
+};
 export type Check = {
   whole: FamilyQuality | null;
   words: Quality[];
   cells: Cell[];
   suspects: Suspect[];
   finding: Quality | null;
+  mistakes: { rejected?: string; missed?: string };
   elsewhere: number;
 };
 export type Point = {

@@ -65,7 +65,7 @@ export function useKeys(handle: (event: KeyboardEvent) => unknown, inDialog = fa
   useLayoutEffect(() => {
     const listen = (event: KeyboardEvent) => {
       // Only a text has an undo of its own.
-      const fields = event.ctrlKey || event.metaKey ? "input:not([type=range])" : "input, select";
+      const fields = `input:not([type=range])${event.ctrlKey || event.metaKey ? "" : ", select"}`;
       const typing = (event.target as Element).matches(fields);
       const covered = Boolean(document.querySelector("dialog[open]")) !== inDialog;
       if (typing || covered || event.defaultPrevented || event.altKey) return;

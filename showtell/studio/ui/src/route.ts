@@ -6,6 +6,7 @@ const KEYS = [
   "screen",
   "family",
   "show",
+  "sets",
   "word",
   "text",
   "where",
@@ -14,6 +15,8 @@ const KEYS = [
   "answer",
   "order",
   "photo",
+  "sample",
+  "clip",
 ] as const;
 
 export type Route = Partial<Record<(typeof KEYS)[number], string | undefined>>;

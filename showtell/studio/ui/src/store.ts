@@ -31,6 +31,8 @@ export const version = computed(() => state.value?.version);
 export const families = computed(() => state.value?.families ?? []);
 /** Whether the words are of objects in photos, so that a label belongs to a box. */
 export const objects = computed(() => state.value?.objects ?? false);
+/** Whether it learns what is normal, so that a photo has a heat map. */
+export const parts = computed(() => state.value?.parts ?? false);
 /** The family that the grid is sorted by, and that the number keys label. */
 export const family = computed(
   () => families.value.find((one) => one.name === route.value.family) ?? families.value[0],
@@ -148,6 +150,8 @@ export function label(labels: Label[], { keep = false, reviewed = false } = {}):
     },
   );
 }
+
+export const teachNormal = (photos: number[]) => change("normal", { photos }).catch(complain);
 
 /** With no labels, the photo has no object. */
 export const labelBoxes = (photo: number, labels: BoxLabel[], keep = false) =>

@@ -6,20 +6,23 @@ import { WordField } from "../parts/WordField";
 import { families, family, labelBoxes, saving, toast, unlabelBox } from "../store";
 import { own, percent, spoken } from "../text";
 import { byPlace, keyOf } from "../words/places";
-import { same } from "./geometry";
+import { same, stepped } from "./geometry";
 import { guessedIn, hueOf, isTaught, nameOf, styleOf, tally, wordsOf } from "./Outlines";
 
 const EDGES = ["Left", "Top", "Right", "Bottom"];
 
-type Props = {
-  photo: number;
+export type Boxes = {
   scene: Scene;
   proposed: Corners[];
   chosen: Corners | undefined;
   onChoose(box: Corners | undefined): void;
 };
 
-function Edges({ box, scene, onChoose }: { box: Corners } & Pick<Props, "scene" | "onChoose">) {
+export function Edges({
+  box,
+  scene,
+  onChoose,
+}: { box: Corners } & Pick<Boxes, "scene" | "onChoose">) {
   return (
     <div class="edges">
       {EDGES.map((edge, place) => (
@@ -71,7 +74,7 @@ function described(box: Box): string {
 }
 
 /** Labels the chosen box, and lists the others, so that all can be done by keyboard. */
-export function BoxPanel({ photo, scene, proposed, chosen, onChoose }: Props) {
+export function BoxPanel({ photo, scene, proposed, chosen, onChoose }: Boxes & { photo: number }) {
   const current = scene.boxes.find(({ box }) => same(box, chosen));
   const taught = current && isTaught(current);
   const found = scene.boxes.filter((one) => guessedIn(one).length);
@@ -91,10 +94,7 @@ export function BoxPanel({ photo, scene, proposed, chosen, onChoose }: Props) {
     );
     if (labels.length) labelBoxes(photo, labels, true);
   }
-  function step(boxes: Corners[], by: number) {
-    const place = boxes.findIndex((box) => same(box, chosen));
-    onChoose(boxes.at((place < 0 ? Math.min(by, 0) : place + by) % boxes.length));
-  }
+  const step = (boxes: Corners[], by: number) => onChoose(stepped(boxes, chosen, by));
   /** Where nothing is proposed, the keyboard still needs a box to adjust. */
   const offered = proposed.length ? proposed : [[0, 0, ...scene.size] as Corners];
 

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Corners, Scene } from "../api";
+import type { Corners } from "../api";
+import type { Boxes } from "./BoxPanel";
 import { between, centredOn, type Point, same, smallestAt } from "./geometry";
 import { isTaught, nameOf, Outline, Overlay, styleOf } from "./Outlines";
 
@@ -27,15 +28,8 @@ function hideCovering(overlay: Element) {
 /** With more, only the box in hand is named, or the names would hide the photo. */
 const MOST_NAMED = 24;
 
-type Props = {
-  scene: Scene;
-  proposed: Corners[];
-  chosen: Corners | undefined;
-  onChoose(box: Corners | undefined): void;
-};
-
 /** The boxes over the large photo. A click chooses one or a proposal, and a drag draws one. */
-export function Canvas({ scene, proposed, chosen, onChoose }: Props) {
+export function Canvas({ scene, proposed, chosen, onChoose }: Boxes) {
   const [start, setStart] = useState<Point>();
   const [pointed, setPointed] = useState<Corners>();
   const known = scene.boxes.map(({ box }) => box);

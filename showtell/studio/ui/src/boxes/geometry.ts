@@ -9,6 +9,12 @@ const holds = ([x0, y0, x1, y1]: Corners, [x, y]: Point) =>
 export const same = (one: Corners, other: Corners | undefined) =>
   other !== undefined && one.every((edge, n) => Math.abs(edge - (other[n] as number)) < 0.1);
 
+/** The box after the chosen one, or before it. */
+export function stepped(boxes: Corners[], chosen: Corners | undefined, by: number) {
+  const place = boxes.findIndex((box) => same(box, chosen));
+  return boxes.at((place < 0 ? Math.min(by, 0) : place + by) % boxes.length);
+}
+
 export const between = ([ax, ay]: Point, [bx, by]: Point): Corners => [
   Math.min(ax, bx),
   Math.min(ay, by),

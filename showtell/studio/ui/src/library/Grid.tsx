@@ -1,11 +1,12 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Group } from "../api";
 import { useTiles } from "../hooks";
+import { focusWordField } from "../parts/WordField";
 import { amend } from "../route";
-import { objects } from "../store";
+import { objects, state } from "../store";
 import { number } from "../text";
 import { layOut } from "./layout";
-import { cursor, focusGrid, select, selected } from "./selection";
+import { cursor, focusGrid, select, selected, suggestion } from "./selection";
 import { TileView } from "./TileView";
 
 const BEYOND_SIGHT = 400;
@@ -133,20 +134,29 @@ export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
         </div>
         {layout.sections
           .filter((section) => section.title && section.top >= from && section.top < to)
-          .map(({ title, count, first, top }) => {
+          .map(({ title, count, of, first, top }) => {
             const own = ids.slice(first, first + count);
             const all = own.every((id) => selected.value.has(id));
             const toggle = () => {
               select(own, !all);
               focusGrid();
             };
+            const name = () => {
+              selected.value = new Set(own);
+              suggestion.value = state.value?.reads_text ? title : "";
+              cursor.value = own[0];
+              setTimeout(() => focusWordField(".label-bar"));
+            };
             return (
               <div class="section-head" key={first} style={{ top: `${top}px` }}>
                 <h2 class="clip">{title}</h2>
-                <span class="muted">{number(count)}</span>
-                <button type="button" class="quiet" onClick={toggle}>
-                  {all ? "Deselect" : "Select all"}
-                  <span class="unseen"> in {title}</span>
+                <span class="muted">
+                  {number(count)}
+                  {of && of > count && ` typical, of ${number(of)}`}
+                </span>
+                <button type="button" class="quiet" onClick={of ? name : toggle}>
+                  {of ? "Name" : all ? "Deselect" : "Select all"}
+                  <span class="unseen">{`${of ? "" : " in"} ${title}`}</span>
                 </button>
               </div>
             );

@@ -2,12 +2,20 @@ import { Eraser, ScanSearch, X } from "lucide-preact";
 import { useKeys } from "../hooks";
 import { IconButton } from "../parts/basics";
 import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
+import { WordChips } from "../parts/WordChips";
 import { focusWordField, WordField } from "../parts/WordField";
-import { amend } from "../route";
-import { family, label, unlabel } from "../store";
+import { amend, route } from "../route";
+import { family, label, parts, teachNormal, unlabel } from "../store";
 import { number, spoken } from "../text";
-import { byPlace, keyOf } from "../words/places";
-import { clearSelection, cursor, focusGrid, select, selected, underCursor } from "./selection";
+import {
+  clearSelection,
+  cursor,
+  focusGrid,
+  select,
+  selected,
+  suggestion,
+  underCursor,
+} from "./selection";
 
 /** What can be done to the selected photos. The keys also work on the photo under the cursor. */
 export function LabelBar({ ids }: { ids: number[] }) {
@@ -29,9 +37,11 @@ export function LabelBar({ ids }: { ids: number[] }) {
     focusGrid();
   }
 
+  // A group's typical photos are the easy ones, so they must not measure the words.
+  const reviewed = route.value.sets === "groups";
   const give = (family: string, word: string | null) =>
-    act((photos) => label([{ photos, family, word }]));
-  const findAlike = () => act(([id]) => amend({ like: `${id}` }));
+    act((photos) => label([{ photos, family, word }], { reviewed }));
+  const findAlike = () => act(([id]) => amend({ like: `${id}`, sets: undefined }));
   const takeAway = () => act((photos) => unlabel(photos, current?.name));
 
   useKeys((event) => {
@@ -56,8 +66,13 @@ export function LabelBar({ ids }: { ids: number[] }) {
       <div class="row">
         <IconButton icon={X} label="Clear the selection" onClick={clearSelection} />
         <strong role="status">{number(selected.value.size)} selected</strong>
-        <WordField onPick={give} />
-        {current && (
+        <WordField key={suggestion.value} suggested={suggestion.value} onPick={give} />
+        {parts.value && !current && (
+          <button type="button" class="primary" onClick={() => act(teachNormal)}>
+            These are normal
+          </button>
+        )}
+        {current && !current.normal && (
           <button type="button" onClick={() => give(current.name, null)}>
             <kbd>0</kbd>
             <span class="clip">{spoken(null, current)}</span>
@@ -75,16 +90,7 @@ export function LabelBar({ ids }: { ids: number[] }) {
           <span>Unlabel</span>
         </button>
       </div>
-      {current && (
-        <div class="chips">
-          {byPlace(current).map((word) => (
-            <button type="button" key={word} onClick={() => give(current.name, word)}>
-              {keyOf(word, current) && <kbd>{keyOf(word, current)}</kbd>}
-              <span class="clip">{word}</span>
-            </button>
-          ))}
-        </div>
-      )}
+      {current && <WordChips family={current} onPick={give} />}
     </section>
   );
 }

@@ -5,8 +5,9 @@ import { useAnswer } from "../hooks";
 import { Empty, Link, Loading, Problem } from "../parts/basics";
 import { route } from "../route";
 import { family } from "../store";
+import { count } from "../text";
 import { Sidebar } from "../words/Sidebar";
-import { Welcome } from "../words/Tell";
+import { Welcome } from "../words/Welcome";
 import { Grid } from "./Grid";
 import { LabelBar } from "./LabelBar";
 import { clearSelection, cursor, listed, selected } from "./selection";
@@ -29,7 +30,8 @@ export function Library({ state }: { state: State }) {
 
   // Nor do newly perceived photos push in while some are being chosen or looked at.
   const progress = useRef("");
-  if (!selected.value.size && !photo) progress.current = `${state.photos} ${state.waiting}`;
+  if (!selected.value.size && !photo)
+    progress.current = `${state.photos} ${state.waiting} ${state.listing}`;
   const answer = useAnswer<Listing>(url, `${state.version} ${progress.current}`);
   const listing = answer.data;
 
@@ -66,6 +68,8 @@ export function Library({ state }: { state: State }) {
     }
     if (listing && ids.length) return <Grid key={answer.url} ids={ids} groups={listing.groups} />;
     if (!listing || state.listing) return <Loading>Finding your photos…</Loading>;
+    if (view.sets && state.waiting)
+      return <Loading>Every photo has to be looked at first…</Loading>;
     if (!state.photos) {
       return (
         <Empty icon={Images} title="No photos yet">
@@ -79,12 +83,18 @@ export function Library({ state }: { state: State }) {
             . For a whole folder, start the studio with its name:
           </p>
           <code>showtell studio {state.name} photos/</code>
+          {state.clips > 0 && (
+            <Link to={{ screen: "clips" }}>See the {count(state.clips, "clip")}</Link>
+          )}
           <AddPhotos primary />
         </Empty>
       );
     }
     return (
-      <Empty icon={SearchX} title="No photo fits">
+      <Empty
+        icon={SearchX}
+        title={view.sets === "duplicates" ? "No photo is here twice" : "No photo fits"}
+      >
         {state.waiting > 0 && <p>Some photos are still being looked at, and may fit.</p>}
         <Link to={{ family: view.family }}>Show all photos</Link>
       </Empty>

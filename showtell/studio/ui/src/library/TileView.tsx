@@ -1,9 +1,10 @@
 import { Check, ImageOff, Maximize2 } from "lucide-preact";
 import type { Tile } from "../api";
 import { guessedIn, isTaught, Outlines, tally } from "../boxes/Outlines";
+import { HeatMap } from "../inspection/HeatMap";
 import { Photo, Spinner } from "../parts/basics";
-import { amend } from "../route";
-import { family, objects } from "../store";
+import { amend, route } from "../route";
+import { family, objects, parts } from "../store";
 import { own, percent, spoken } from "../text";
 
 type Props = {
@@ -22,6 +23,7 @@ export function caption(tile: Tile): { kind: string; text: string; score?: numbe
   const current = family.value;
   const [given, guesses] = [own(tile.labels, current?.name), own(tile.guesses, current?.name)];
   if (tile.error) return { kind: "bad", text: tile.error };
+  if (route.value.sets === "duplicates") return { kind: "muted", text: tile.name };
   if (tile.scene) {
     const { boxes } = tile.scene;
     const guessed = boxes.some((box) => guessedIn(box).some((one) => one === current));
@@ -44,7 +46,7 @@ export function TileView({ id, tile, box, position, total, selected, current, on
   const said = tile && caption(tile);
   const score = said?.score === undefined ? "" : percent(said.score);
   const labelled = said?.kind === "labelled";
-  const parts = [tile?.name ?? "Loading", labelled ? `labelled ${said.text}` : said?.text, score];
+  const spelled = [tile?.name ?? "Loading", labelled ? `labelled ${said.text}` : said?.text, score];
   const boxes = tile?.scene?.boxes.filter((one) => !one.background).length ?? 0;
   const enlarge = () => amend({ photo: `${id}` });
   const click = (event: MouseEvent) =>
@@ -58,14 +60,15 @@ export function TileView({ id, tile, box, position, total, selected, current, on
       aria-selected={selected}
       aria-posinset={position}
       aria-setsize={total}
-      aria-label={[...new Set(parts)].filter(Boolean).join(", ")}
+      aria-label={[...new Set(spelled)].filter(Boolean).join(", ")}
       title={tile?.name}
       style={Object.fromEntries(Object.entries(box).map(([side, size]) => [side, `${size}px`]))}
       onClick={click}
       onDblClick={enlarge}
     >
-      <span class={objects.value ? "frame whole" : "frame"}>
+      <span class={objects.value || parts.value ? "frame whole" : "frame"}>
         {tile && (tile.error ? <ImageOff class="no-photo" /> : <Photo id={id} />)}
+        {tile?.heat && <HeatMap heat={tile.heat} />}
         {tile?.scene && <Outlines scene={tile.scene} />}
         {boxes > 0 && <span class="total">{boxes}</span>}
       </span>

@@ -7,7 +7,7 @@ import { addAndShow } from "../parts/DropZone";
 import { amend, type Route, route } from "../route";
 import { families, family, objects, open, rescan, state } from "../store";
 import { count, spoken } from "../text";
-import { FILTERS } from "../words/Sidebar";
+import { FILTERS, SETS } from "../words/Sidebar";
 
 type FieldProps = { name: "text" | "where"; icon: LucideIcon; label: string; hint: string };
 
@@ -16,7 +16,11 @@ function Field({ name, icon: Icon, label, hint }: FieldProps) {
   const [text, setText] = useState(applied);
   useLayoutEffect(() => setText(applied), [applied]);
   const apply = (value: string) =>
-    amend({ [name]: value.trim() || undefined, ...(name === "text" && { like: undefined }) });
+    amend({
+      [name]: value.trim() || undefined,
+      sets: undefined,
+      ...(name === "text" && { like: undefined }),
+    });
   return (
     <form
       class="field"
@@ -76,7 +80,7 @@ function example(first: string, second: string | undefined) {
 }
 
 export function Toolbar({ listing, loading }: { listing: Listing | undefined; loading: boolean }) {
-  const { show, word, like, label, answer, text, where, order } = route.value;
+  const { show, sets, word, like, label, answer, text, where, order } = route.value;
   const [first, second] = families.value.flatMap((one) => one.words.filter((w) => w.learned));
   useKeys((event) => {
     if (event.key !== "/") return false;
@@ -86,6 +90,7 @@ export function Toolbar({ listing, loading }: { listing: Listing | undefined; lo
   const said = (cell: string | undefined) => `“${spoken(cell || null, family.value)}”`;
   const narrowed: [unknown, string, Route][] = [
     [show, FILTERS.find(({ name }) => name === show)?.title ?? "", { show: undefined }],
+    [sets, SETS.find(({ name }) => name === sets)?.title ?? "", { sets: undefined }],
     [word, `${word}`, { word: undefined }],
     [like, "Like this photo", { like: undefined }],
     [
@@ -145,7 +150,7 @@ export function Toolbar({ listing, loading }: { listing: Listing | undefined; lo
         {objects.value && <FamilyPicker />}
         {families.value.length > 0 &&
           !objects.value &&
-          [word, like, text, where, label].every((v) => v === undefined) && (
+          [sets, word, like, text, where, label].every((v) => v === undefined) && (
             <label class="inline">
               Sort by
               <select

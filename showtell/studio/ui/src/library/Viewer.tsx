@@ -4,13 +4,15 @@ import { address, type Corners, type Detail, type State } from "../api";
 import { BoxPanel } from "../boxes/BoxPanel";
 import { Canvas } from "../boxes/Canvas";
 import { useAnswer, useKeys } from "../hooks";
+import { DefectPanel, marked } from "../inspection/DefectPanel";
+import { HeatMap, heatShown } from "../inspection/HeatMap";
 import { Dialog, IconButton, Loading, Photo, PhotoLink, Problem } from "../parts/basics";
 import { isUnlabelKey, labelForKey } from "../parts/labelKeys";
 import { ScoreList } from "../parts/ScoreList";
 import { Toasts } from "../parts/Toasts";
 import { focusWordField, WordField } from "../parts/WordField";
 import { amend } from "../route";
-import { change, complain, family, label, travel, unlabel } from "../store";
+import { change, complain, family, label, labelBoxes, travel, unlabel } from "../store";
 import { cursor, listed } from "./selection";
 
 export function Viewer({ id, state }: { id: number; state: State }) {
@@ -28,8 +30,14 @@ export function Viewer({ id, state }: { id: number; state: State }) {
     cursor.value = to;
     amend({ photo: `${to}` }, true);
   }
-  const give = (family: string, word: string | null) => label([{ photos: [id], family, word }]);
-  const findAlike = () => amend({ like: `${id}`, photo: undefined });
+  const [choice, setChoice] = useState<{ id: number; box: Corners | undefined }>();
+  const chosen = choice?.id === id ? choice.box : undefined;
+  function give(home: string, word: string | null) {
+    const defect = chosen && word !== family.value?.normal;
+    if (defect) labelBoxes(id, [{ box: chosen, family: home, word }]);
+    else label([{ photos: [id], family: home, word }]);
+  }
+  const findAlike = () => amend({ like: `${id}`, sets: undefined, photo: undefined });
   const close = () => amend({ photo: undefined });
   const remove = () => change("remove", { photos: [id] }).then(close, complain);
 
@@ -54,18 +62,21 @@ export function Viewer({ id, state }: { id: number; state: State }) {
     if (tile?.id === id && wasAdded.current === id && !tile.added) close();
     wasAdded.current = tile?.added ? tile.id : undefined;
   }, [tile]);
-  const [choice, setChoice] = useState<{ id: number; box: Corners | undefined }>();
-  const boxes = data?.tile.id === id &&
-    data.tile.scene && {
-      scene: data.tile.scene,
-      proposed: data.proposed,
-      chosen: choice?.id === id ? choice.box : undefined,
+  const fresh = tile?.id === id ? data : undefined;
+  const heat = fresh?.tile.heat;
+  const scene = heat && family.value ? marked(fresh, heat, family.value) : fresh?.tile.scene;
+  const boxes = fresh &&
+    scene && {
+      scene,
+      proposed: heat?.spots ?? fresh.proposed,
+      chosen,
       onChoose: (box: Corners | undefined) => setChoice({ id, box }),
     };
   return (
     <Dialog title={tile?.name ?? "Photo"} kind="viewer" onClose={close}>
       <div class="stage" tabIndex={-1} data-first>
         {!error && <Photo key={id} id={id} alt={tile?.name ?? "The photo"} large />}
+        {heat && heatShown.value && <HeatMap heat={heat} />}
         {boxes && <Canvas {...boxes} />}
         {previous !== undefined && (
           <span class="previous">
@@ -84,7 +95,7 @@ export function Viewer({ id, state }: { id: number; state: State }) {
         {state.objects && !boxes && !error && !tile?.error && (
           <Loading>Looking for objects…</Loading>
         )}
-        {boxes && tile && Object.keys(tile.labels).length > 0 && (
+        {tile?.scene && Object.keys(tile.labels).length > 0 && (
           <div class="note row">
             <span class="grow">Labelled as having no object.</span>
             <button type="button" onClick={() => unlabel([id])}>
@@ -92,7 +103,8 @@ export function Viewer({ id, state }: { id: number; state: State }) {
             </button>
           </div>
         )}
-        {boxes && <BoxPanel photo={id} {...boxes} />}
+        {boxes &&
+          (heat ? <DefectPanel heat={heat} {...boxes} /> : <BoxPanel photo={id} {...boxes} />)}
         {data && tile && !tile.error && !state.objects && (
           <>
             <div class="row">

@@ -6,6 +6,9 @@ export const cursor = signal<number>();
 /** The photos of the grid in order, which the large view steps through. */
 export const listed = signal<number[]>([]);
 
+/** A name for the selected photos, if they are a group that has one. */
+export const suggestion = signal("");
+
 export function select(ids: Iterable<number>, on = true) {
   const next = new Set(selected.value);
   for (const id of ids) on ? next.add(id) : next.delete(id);
@@ -13,6 +16,7 @@ export function select(ids: Iterable<number>, on = true) {
 }
 
 export function clearSelection() {
+  suggestion.value = "";
   if (selected.value.size) selected.value = new Set();
 }
 

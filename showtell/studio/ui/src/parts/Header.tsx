@@ -4,6 +4,7 @@ import {
   CircleAlert,
   ClipboardCheck,
   CloudOff,
+  Film,
   Keyboard,
   LayoutGrid,
   ListChecks,
@@ -14,19 +15,20 @@ import {
 } from "lucide-preact";
 import type { State } from "../api";
 import { route } from "../route";
-import { failure, objects, saving, travel, unsaved } from "../store";
+import { failure, objects, saving, state, travel, unsaved } from "../store";
 import { opening } from "../words/Sidebar";
 import { IconButton, Link, Spinner } from "./basics";
 
 const SCREENS = [
   { screen: undefined, title: "Library", icon: LayoutGrid },
-  { screen: "review", title: "Review", icon: ListChecks, wholePhotos: true },
-  { screen: "camera", title: "Camera", icon: Camera, wholePhotos: true },
+  { screen: "review", title: "Review", icon: ListChecks, hidden: () => objects.value },
+  { screen: "clips", title: "Clips", icon: Film, hidden: () => !state.value?.clips },
+  { screen: "camera", title: "Camera", icon: Camera, hidden: () => objects.value },
   { screen: "check", title: "Check", icon: ClipboardCheck },
   { screen: "export", title: "Export", icon: PackageOpen },
 ];
 
-const screens = () => SCREENS.filter((one) => !(one.wholePhotos && objects.value));
+const screens = () => SCREENS.filter((one) => !one.hidden?.());
 
 export const currentScreen = () =>
   screens().find(({ screen }) => screen === route.value.screen) ?? SCREENS[0];

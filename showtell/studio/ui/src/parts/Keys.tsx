@@ -1,4 +1,4 @@
-import { objects } from "../store";
+import { objects, parts, state } from "../store";
 import { Dialog } from "./basics";
 
 const KEYS: [string, string][] = [
@@ -32,11 +32,19 @@ const BOX_KEYS: [string, string][] = [
   ...KEYS.slice(-3),
 ];
 
+const PART_KEYS: [string, string][] = [
+  ...KEYS.filter(([key]) => key !== "0"),
+  ["H", "In the large view, hide or show the heat map"],
+  ["P", "In the large view, propose a box around a defect"],
+];
+const CLIP_KEYS: [string, string][] = [["I O", "In Clips, start or end the span here"]];
+
 export function KeysDialog({ onClose }: { onClose(): void }) {
+  const usual = [...(parts.value ? PART_KEYS : KEYS), ...(state.value?.clips ? CLIP_KEYS : [])];
   return (
     <Dialog title="Keys" onClose={onClose}>
       <dl class="keys">
-        {(objects.value ? BOX_KEYS : KEYS).map(([keys, meaning]) => (
+        {(objects.value ? BOX_KEYS : usual).map(([keys, meaning]) => (
           <div key={keys}>
             <dt>
               {keys.split(" ").map((key) => (

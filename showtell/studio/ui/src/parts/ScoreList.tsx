@@ -1,7 +1,7 @@
 import { Check } from "lucide-preact";
 import type { Scores } from "../api";
 import { families, family, state } from "../store";
-import { own, spoken } from "../text";
+import { labelsOf, own, spoken } from "../text";
 import { keyOf } from "../words/places";
 import { Meter } from "./basics";
 
@@ -31,7 +31,7 @@ export function ScoreList({ answer, labels, verb, onPick, bestFirst }: Props) {
         return (
           <section key={one.name}>
             <h3>{one.name}</h3>
-            {[...listed, null].map((word) => {
+            {labelsOf(one, listed).map((word) => {
               const key = word === null ? 0 : keyOf(word, one);
               const given = own(labels, one.name) === word;
               return (

@@ -1,11 +1,13 @@
 import { useId, useState } from "preact/hooks";
-import { families, family } from "../store";
+import { families, family, parts } from "../store";
 
 const FIRST_FAMILY = "kind";
 
+type Props = { suggested?: string; onPick(family: string, word: string): void };
+
 /** Labels by typing. The start of a known word is enough, and any other text is a new word. */
-export function WordField({ onPick }: { onPick(family: string, word: string): void }) {
-  const [text, setText] = useState("");
+export function WordField({ onPick, suggested = "" }: Props) {
+  const [text, setText] = useState(suggested);
   const [hint, typed] = [useId(), text.trim().toLowerCase()];
   const known = [family.value ?? [], families.value]
     .flat()
@@ -22,6 +24,7 @@ export function WordField({ onPick }: { onPick(family: string, word: string): vo
     const form = (event.target as Element).closest("form");
     if (typed && form?.contains(document.activeElement)) form.focus();
   };
+  if (parts.value && !family.value) return null; // The normal photos come first.
   return (
     <form class="word-field" tabIndex={-1} onSubmit={pick(match ?? fresh)}>
       <input
@@ -51,5 +54,7 @@ export function WordField({ onPick }: { onPick(family: string, word: string): vo
 }
 
 export function focusWordField(within: string) {
-  document.querySelector<HTMLElement>(`${within} .word-field input`)?.focus();
+  const field = document.querySelector<HTMLInputElement>(`${within} .word-field input`);
+  field?.focus();
+  field?.select();
 }

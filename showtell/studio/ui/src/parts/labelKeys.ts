@@ -22,7 +22,8 @@ export function labelForKey(event: KeyboardEvent) {
   if (!current || !isMeant(event) || !/^\d$/.test(event.key)) return;
   const key = Number(event.key);
   const word = key ? byPlace(current).find((one) => keyOf(one, current) === key) : null;
-  return word === undefined ? undefined : { family: current.name, word };
+  if (word === undefined || (word === null && current.normal)) return;
+  return { family: current.name, word };
 }
 
 export const isUnlabelKey = (event: KeyboardEvent) =>

@@ -6,7 +6,7 @@ import { Empty, Problem, Submit } from "../parts/basics";
 import { labelForKey } from "../parts/labelKeys";
 import { ScoreList } from "../parts/ScoreList";
 import { WordField } from "../parts/WordField";
-import { families, keepPicture } from "../store";
+import { families, keepPicture, parts } from "../store";
 
 const PAUSE_MS = 120;
 const NO_SCORES: Scores = { words: [], scores: {}, unfamiliar: false };
@@ -107,7 +107,9 @@ export function Camera() {
       <section class="panel stack">
         <h2>Live scores</h2>
         <p class="muted">
-          {families.value.length ? "Click" : "Type"} a word to keep the picture as an example of it.
+          {parts.value && !families.value.length
+            ? "First say in the library which photos are normal."
+            : `${families.value.length ? "Click" : "Type"} a word to keep the picture as an example of it.`}
         </p>
         <Problem>{problem}</Problem>
         <ScoreList answer={answer} verb="Keep the picture as" onPick={keep} />

@@ -2,10 +2,12 @@ import { ClipboardCheck } from "lucide-preact";
 import { address, type Check as Checked, type Corners, type Family } from "../api";
 import { CloseUp } from "../boxes/Outlines";
 import { useAnswer, useTiles } from "../hooks";
+import { FalseAlarms } from "../inspection/FalseAlarms";
 import { Empty, Link, Loading, Meter, PhotoLink, Problem } from "../parts/basics";
 import { route } from "../route";
 import { label, labelBoxes, objects, unlabel, unlabelBox } from "../store";
 import { count, number, percent, spoken } from "../text";
+import { SamplePanel } from "./Sample";
 import { Threshold } from "./Threshold";
 
 type Props = { checked: Checked; family: Family };
@@ -162,6 +164,11 @@ function finding({ finding }: Checked): string {
   return `${recall}, and ${percent(finding.precision)} of what it finds are labelled objects.`;
 }
 
+function mistakes({ mistakes: { rejected, missed } }: Checked): string {
+  const good = rejected ? `Good photos rejected: ${rejected}. They also set the threshold.` : "";
+  return `${good} ${missed ? `Defects missed: ${missed}.` : "Label some defects to see how many it misses."}`;
+}
+
 export function Check({ family }: { family: Family }) {
   const { data, error, loading } = useAnswer<Checked>(address("check", { family: family.name }));
   if (error) return <Problem>{error}</Problem>;
@@ -171,23 +178,28 @@ export function Check({ family }: { family: Family }) {
     return <p class="headline">{finding(data)} With a second word, its words are checked too.</p>;
   if (!whole || !sum(data.cells)) {
     return (
-      <Empty icon={ClipboardCheck} title="Too few labels to check against">
-        <p>Label a few photos of each word, and its quality is measured here.</p>
-        <Link to={{ family: route.value.family }}>Label some photos</Link>
-      </Empty>
+      <>
+        <SamplePanel family={family} />
+        <Empty icon={ClipboardCheck} title="Too few labels to check against">
+          <p>Label a few photos of each word, and its quality is measured here.</p>
+          <Link to={{ family: route.value.family }}>Label some photos</Link>
+        </Empty>
+      </>
     );
   }
   const props = { checked: data, family };
   return (
     <>
       <p class="headline">
-        {whole.accuracy !== null && <strong>{percent(whole.accuracy)}</strong>}
+        {whole.accuracy !== null && !family.normal && <strong>{percent(whole.accuracy)}</strong>}
         <span>
-          {whole.accuracy === null
-            ? `For figures, label three different ${example()}s of each word in the library.`
-            : `right, of ${count(whole.measured, `labelled ${example()}`)}. Always answering “${whole.commonest}” would get ${percent(whole.baseline)}.`}
+          {family.normal
+            ? mistakes(data)
+            : whole.accuracy === null
+              ? `For figures, label three different ${example()}s of each word in the library.`
+              : `right, of ${count(whole.measured, `labelled ${example()}`)}. Always answering “${whole.commonest}” would get ${percent(whole.baseline)}.`}
           {whole.reviewed > 0 &&
-            ` The ${count(whole.reviewed, "label")} from Review taught it, but cannot measure it, as its own guesses were in view.`}
+            ` The ${count(whole.reviewed, "label")} from Review or Groups taught it, but cannot measure it, as its own guesses were in view.`}
           {whole.confused.length > 0 &&
             ` It cannot tell ${whole.confused
               .slice(0, 5)
@@ -201,9 +213,11 @@ export function Check({ family }: { family: Family }) {
       <div class="columns">
         <div>
           <Qualities {...props} />
+          {family.normal && <FalseAlarms key={family.false_alarms} family={family} />}
           {!objects.value && <Threshold family={family} words={data.words} />}
         </div>
         <div>
+          <SamplePanel family={family} />
           <Confusions {...props} />
           <Suspects {...props} />
         </div>

@@ -16,7 +16,11 @@ found, boxes, present = (output[0] for output in outputs)
 for box, has in zip(boxes[found], present[found]):
     print(*box.round().astype(int), *np.array(words)[has])`;
 
-const snippet = (path: string, objects: boolean) => `# pip install onnxruntime pillow
+const PRINT_VERDICT = `outputs = model.run(["present", "anomaly", "map"], {"images": images})
+present, anomaly, heat_map = (output[0] for output in outputs)
+print(*np.array(words)[present], f"{anomaly:.2f}")`;
+
+const snippet = (path: string, { objects, parts }: State) => `# pip install onnxruntime pillow
 import json, os, sys
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import numpy as np, onnxruntime
@@ -26,7 +30,7 @@ model = onnxruntime.InferenceSession(${JSON.stringify(path)})
 words = json.loads(model.get_modelmeta().custom_metadata_map["words"])
 photo = ImageOps.exif_transpose(Image.open(sys.argv[1])).convert("RGB")
 images = np.asarray(photo)[None]
-${objects ? PRINT_OBJECTS : PRINT_WORDS}
+${objects ? PRINT_OBJECTS : parts ? PRINT_VERDICT : PRINT_WORDS}
 `;
 
 function Snippet({ code }: { code: string }) {
@@ -107,11 +111,12 @@ export function Export({ state, family }: { state: State; family: Family }) {
         icon={Box}
         title="A model"
         action="Export the model"
-        after={(made) => <Snippet code={snippet(made?.path ?? "model.onnx", state.objects)} />}
+        after={(made) => <Snippet code={snippet(made?.path ?? "model.onnx", state)} />}
       >
-        One ONNX file that takes a photo and gives its {state.objects ? "objects" : "words"}, with
-        no need of showtell. It is then tried on some of your photos, which may take a minute. It
-        holds summaries of the photos that you labelled.
+        One ONNX file that takes a photo and gives its{" "}
+        {state.objects ? "objects" : state.parts ? "verdict and heat map" : "words"}, with no need
+        of showtell. It is then tried on some of your photos, which may take a minute. It holds
+        summaries of the photos that you labelled.
       </Way>
       <Way
         kind="labels"

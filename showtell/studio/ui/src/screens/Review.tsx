@@ -2,36 +2,32 @@ import { Check, CheckCheck, PartyPopper } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { address, type Family, type State, type Tile } from "../api";
 import { useAction, useAnswer, useKeys, useTiles } from "../hooks";
+import { HeatMap } from "../inspection/HeatMap";
 import { Empty, Link, Loading, PhotoLink, Problem, Submit } from "../parts/basics";
 import { isMeant, labelForKey } from "../parts/labelKeys";
+import { route } from "../route";
 import { change, complain, label, state, undone } from "../store";
-import { count, own, percent, spoken } from "../text";
+import { count, labelsOf, own, percent, spoken } from "../text";
+import { type Option, OtherWords } from "./OtherWords";
+import { Estimate, useSample } from "./Sample";
 
-const SKIP = -2;
+const SKIP = "Skip this photo";
 
 const isSkipped = (id: number) => state.value?.skipped.includes(id);
-
-/** On a closed list, these keys would choose, and so save, every word that they pass. */
-function holdStill(event: KeyboardEvent) {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (/^(Arrow.+|Page.+|Home|End|\S)$/.test(event.key)) event.preventDefault();
-}
 
 type CardProps = { first: Tile; given: string | null | undefined; family: Family };
 
 /** `first` is the photo as it was offered. Its guesses stay put while the others are corrected. */
-function Card({ first: { id, name, guesses }, given, family }: CardProps) {
+function Card({ first: { id, name, guesses, heat }, given, family }: CardProps) {
   const offered = own(guesses, family.name) ?? [];
-  const rest = [...family.words.map(({ word }) => word), null].filter(
-    (word) => !offered.some((guess) => guess.word === word),
-  );
+  const rest = labelsOf(family).filter((word) => !offered.some((guess) => guess.word === word));
   const give = (word: string | null) =>
     label([{ photos: [id], family: family.name, word }], { reviewed: true });
   const passed = given === undefined && isSkipped(id);
-  function choose(place: number) {
-    if (place === SKIP) change("skip", { photos: [id] }).catch(complain);
-    else give(rest[place] ?? null);
-  }
+  const options = rest.map((word): Option => [spoken(word, family), () => give(word)]);
+  if (given === undefined)
+    options.push([SKIP, () => change("skip", { photos: [id] }).catch(complain)]);
+  const other = given !== undefined && rest.includes(given) ? spoken(given, family) : undefined;
   return (
     <li
       class={given !== undefined ? "card done" : passed ? "card skipped" : "card"}
@@ -39,7 +35,7 @@ function Card({ first: { id, name, guesses }, given, family }: CardProps) {
       tabIndex={-1}
       aria-label={name}
     >
-      <PhotoLink id={id} name={name} />
+      <PhotoLink id={id} name={name} over={heat && <HeatMap heat={heat} />} />
       {offered.map(({ word, score }, index) => (
         <button
           type="button"
@@ -53,23 +49,7 @@ function Card({ first: { id, name, guesses }, given, family }: CardProps) {
           <span class="figure">{score !== null && percent(score)}</span>
         </button>
       ))}
-      <select
-        aria-label={`Another word for ${name}`}
-        class={given !== undefined && rest.includes(given) ? "chosen" : undefined}
-        value={passed ? SKIP : given === undefined ? -1 : rest.indexOf(given)}
-        onKeyDown={holdStill}
-        onChange={(event) => choose(Number(event.currentTarget.value))}
-      >
-        <option value={-1} disabled>
-          Another…
-        </option>
-        {rest.map((word, index) => (
-          <option key={word} value={index}>
-            {spoken(word, family)}
-          </option>
-        ))}
-        {given === undefined && <option value={SKIP}>Skip this photo</option>}
-      </select>
+      <OtherWords name={name} chosen={other} options={options} />
     </li>
   );
 }
@@ -138,8 +118,9 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
 export function Review({ state, family }: { state: State; family: Family }) {
   const [round, setRound] = useState(0);
   const [starved, setStarved] = useState(false);
-  const url = address("queue", { family: family.name, round });
-  const stamp = `${family.words.map(({ word }) => word)} ${starved && [state.waiting, state.version, state.skipped]}`;
+  const { sample } = route.value;
+  const url = address("queue", { family: family.name, sample, round });
+  const stamp = `${family.words.map(({ word }) => word)} ${starved && [state.waiting, state.listing, state.version, state.skipped]}`;
   const { data, error, loading } = useAnswer<Tile[]>(url, stamp);
 
   // An undo brings back the batch that it was of.
@@ -153,6 +134,10 @@ export function Review({ state, family }: { state: State; family: Family }) {
     if (batch) setBack(batch);
   }, [photos]);
 
+  // Within a batch only the corrections are saved, so the figure is asked for between batches.
+  const measured = useSample(family, `${data?.map(({ id }) => id)} ${undone.value?.version}`);
+  const estimate = `${measured?.seed}` === sample && <Estimate measured={measured} />;
+
   if (data?.length === 0 && !starved) setStarved(true);
   if (error) return <Problem>{error}</Problem>;
   const tiles = back ?? (loading ? undefined : data);
@@ -164,13 +149,23 @@ export function Review({ state, family }: { state: State; family: Family }) {
       setBack(undefined);
       setRound(round + 1);
     };
-    return <Batch key={`${url} ${tiles[0]?.id}`} tiles={tiles} family={family} onDone={next} />;
+    return (
+      <>
+        {estimate}
+        <Batch key={`${url} ${tiles[0]?.id}`} tiles={tiles} family={family} onDone={next} />
+      </>
+    );
   }
-  if (state.waiting) return <Loading>Waiting for photos to be looked at…</Loading>;
+  if (state.waiting || state.listing) return <Loading>Waiting for photos to be looked at…</Loading>;
   return (
-    <Empty icon={PartyPopper} title="Nothing is left to review">
+    <Empty
+      icon={PartyPopper}
+      title={sample ? "The sample is checked" : "Nothing is left to review"}
+    >
+      {estimate}
       <p>
-        Every photo has a label for “{family.name}”{state.skipped.length > 0 && ", or was skipped"}.
+        {sample ? "Each of its photos" : "Every photo"} has a label for “{family.name}”
+        {state.skipped.length > 0 && ", or was skipped"}.
       </p>
       <Link to={{ screen: "check", family: family.name }}>See how well it does</Link>
     </Empty>

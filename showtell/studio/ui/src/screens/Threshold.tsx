@@ -114,7 +114,7 @@ function Slider({ word, curve }: { word: string; curve: Curve }) {
 }
 
 export function Threshold({ family, words }: { family: Family; words: Quality[] }) {
-  const shown = words.filter(({ examples }) => examples);
+  const shown = words.filter(({ word, examples }) => examples && word !== family.normal);
   const word = (shown.find((one) => one.word === route.value.word) ?? shown[0])?.word;
   const url = word && address("curve", { family: family.name, word });
   const { data, error, loading } = useAnswer<Curve>(url);

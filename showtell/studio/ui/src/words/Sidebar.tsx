@@ -2,27 +2,34 @@ import {
   Check,
   CircleDashed,
   CircleHelp,
+  Copy,
   Ghost,
   ImageOff,
   ImagePlus,
   Images,
   Pencil,
   Plus,
+  Shapes,
   TextCursorInput,
 } from "lucide-preact";
 import type { State } from "../api";
 import { IconButton, Link } from "../parts/basics";
 import { route } from "../route";
-import { type Open, objects, open } from "../store";
+import { type Open, objects, open, state } from "../store";
 import { count, number } from "../text";
 
 export const FILTERS = [
   { name: "unlabelled", title: "Unlabelled", icon: CircleDashed, always: true },
   { name: "labelled", title: "Labelled", icon: Check, always: true },
-  { name: "unsure", title: "Unsure", icon: CircleHelp, always: true, wholePhotos: true },
-  { name: "unfamiliar", title: "Unfamiliar", icon: Ghost, always: true, wholePhotos: true },
+  { name: "unsure", title: "Unsure", icon: CircleHelp, always: true },
+  { name: "unfamiliar", title: "Unfamiliar", icon: Ghost, always: true },
   { name: "added", title: "Added here", icon: ImagePlus, always: false },
   { name: "unreadable", title: "Unreadable", icon: ImageOff, always: false },
+] as const;
+
+export const SETS = [
+  { name: "groups", title: "Groups", icon: Shapes },
+  { name: "duplicates", title: "Duplicates", icon: Copy },
 ] as const;
 
 export const opening = (what: Open) => () => {
@@ -47,7 +54,7 @@ function WordRow({ word, family, matches, taught }: RowProps) {
           </span>
         )}
         <span class="figure">
-          {matches === undefined ? "needs photos" : !objects.value && number(matches)}
+          {matches === undefined ? "needs photos" : state.value?.counted && number(matches)}
         </span>
       </Link>
       <IconButton
@@ -60,16 +67,20 @@ function WordRow({ word, family, matches, taught }: RowProps) {
 }
 
 export function Sidebar({ state }: { state: State }) {
-  const { family, show, word, label, text, where, like } = route.value;
+  const { family, show, sets, word, label, text, where, like } = route.value;
   const learned = state.families.some((one) => one.words.some((w) => w.learned));
-  const filters = FILTERS.filter(
-    (one) => state.counts[one.name] || (one.always && !(state.objects && "wholePhotos" in one)),
-  );
+  const useless = state.objects
+    ? ["unsure", "unfamiliar", "groups"]
+    : state.parts
+      ? ["unfamiliar", "groups"]
+      : [];
+  const offered = ({ name }: { name: string }) => !useless.includes(name);
+  const filters = FILTERS.filter((one) => offered(one) && (one.always || state.counts[one.name]));
   return (
     <div class="sidebar">
       <ul>
         <li>
-          <Link to={{ family }} current={!show && !word && label === undefined}>
+          <Link to={{ family }} current={!show && !sets && !word && label === undefined}>
             <Images />
             <span class="clip">All photos</span>
             <span class="figure">{number(state.photos)}</span>
@@ -83,7 +94,17 @@ export function Sidebar({ state }: { state: State }) {
             >
               <filter.icon />
               <span class="clip">{filter.title}</span>
-              <span class="figure">{number(state.counts[filter.name])}</span>
+              <span class="figure">
+                {(state.counted || filter.name !== "unsure") && number(state.counts[filter.name])}
+              </span>
+            </Link>
+          </li>
+        ))}
+        {SETS.filter(offered).map((one) => (
+          <li key={one.name}>
+            <Link to={{ family, sets: one.name }} current={sets === one.name}>
+              <one.icon />
+              <span class="clip">{one.title}</span>
             </Link>
           </li>
         ))}

@@ -1,6 +1,4 @@
-import { Sparkles } from "lucide-preact";
 import { useId, useState } from "preact/hooks";
-import type { State } from "../api";
 import { useAction } from "../hooks";
 import { Dialog, Problem, Submit } from "../parts/basics";
 import { go } from "../route";
@@ -34,7 +32,7 @@ function Reading({ words }: { words: string[] }) {
   );
 }
 
-function TellForm({ action, home }: { action: string; home: string }) {
+export function TellForm({ action, home }: { action: string; home: string }) {
   const [text, setText] = useState("");
   const [name, setName] = useState(home);
   const [{ busy, error, submit }, list] = [useAction(), useId()];
@@ -80,37 +78,6 @@ function TellForm({ action, home }: { action: string; home: string }) {
       )}
       <Problem>{error}</Problem>
     </form>
-  );
-}
-
-export function Welcome({ state }: { state: State }) {
-  return (
-    <section class="welcome" aria-labelledby="welcome">
-      <h2 id="welcome">
-        <Sparkles />
-        What should it {state.objects ? "find" : "tell apart"}?
-      </h2>
-      {state.objects ? (
-        <>
-          <p>
-            Open a photo, click an object or drag a box around it, and type its word. Others like it
-            are then found in all your photos.
-            {state.reads_text && " Everyday things can also be found by name alone."}
-          </p>
-          {state.reads_text && <TellForm action="Find them" home="" />}
-        </>
-      ) : state.reads_text ? (
-        <>
-          <p>Type a few names, and your photos are sorted by them. Then correct what is wrong.</p>
-          <TellForm action="Sort my photos" home="" />
-        </>
-      ) : (
-        <p>
-          This model learns from photos alone. Select three or more of one kind below, and type
-          their word. Then do the same for another kind.
-        </p>
-      )}
-    </section>
   );
 }
 
