@@ -48,7 +48,7 @@ def test_photos_are_decoded_together_only_as_far_as_they_fit(tmp_path):
     photos = [PhotoRef(tmp_path / f"{at}.png", at) for at in range(5)]
     for photo, side in zip(photos, (500, 500, 1000, 2000, 100), strict=True):
         Image.new("1", (side, side)).save(photo.file)  # They weigh 1, 1, 2, 4 and 0.2 million.
-    groups = SimpleNamespace(finds_objects=False, answer=lambda all, _: [[p.alias for p in all]])
+    groups = SimpleNamespace(gives_boxes=False, answer=lambda all, _: [[p.alias for p in all]])
     answers = answer_within(3 * 10**6, Served(groups, None, []), photos)
     assert list(answers) == [[0, 1], [2], [3], [4]]
 
