@@ -69,9 +69,15 @@ def find_races(track: Track) -> Iterator[Race]:
             baseline="os.walk and os.stat",
             target=0.5,
             items=SEARCHED,
-            ours=lambda: (PASSED.clear(), _opened(words).find(WORDS[0], photos)),
+            ours=partial(find_afresh, words, photos),
             theirs=partial(list_and_stat, photos),
         )
+
+
+def find_afresh(words: Path, photos: Path) -> object:
+    """`find` as a new process would run it, with nothing remembered but what is on disk."""
+    PASSED.clear()
+    return _opened(words).find(WORDS[0], photos)
 
 
 def list_and_stat(folder: Path) -> list[os.stat_result]:
