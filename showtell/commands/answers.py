@@ -63,7 +63,7 @@ def _words_table(answers: Iterable["Answer"], _words: Sequence[str]) -> None:
     for answer in answers:
         said = ", ".join(f"{word} {chance:.2f}" for word, chance in answer.chances.items())
         said = said or f"({answer.error or ('unfamiliar' if answer.unfamiliar else 'no word')})"
-        said += "" if answer.anomaly is None else f"\tanomaly {answer.anomaly:.2f}"
+        said += "" if answer.anomaly is None else f"\tanomaly {answer.anomaly:z.2f}"
         print(f"{_path(answer)}\t{said}{_labelled(answer.labelled)}")
 
 

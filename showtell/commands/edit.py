@@ -121,7 +121,9 @@ def declare(commands: Commands) -> None:
         "--to-share", action="store_true", help="leave out the history, removed photos and paths"
     )
 
-    samples = add_command(commands, "samples", "draw some cards to try the commands on", _samples)
+    samples = add_command(
+        commands, "samples", "draw some cards or parts to try the commands on", _samples
+    )
     samples.add_argument("folder", type=Path, metavar="DIR")
     samples.add_argument("--parts", action="store_true", help="draw washers to inspect instead")
 

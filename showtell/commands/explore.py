@@ -57,5 +57,5 @@ def _explore(options: argparse.Namespace) -> int:
     else:
         for number, (name, paths) in enumerate(listed, 1):
             print(*(f"{name.get('name', number)}\t{one_line(path)}" for path in paths), sep="\n")
-    note(f"Found {summary}.")
+    note(f"Found {summary if found.groups or named else 'no copies'}.")
     return int(bool(found.skipped))
