@@ -1,5 +1,7 @@
 """The `showtell` command."""
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -9,6 +11,9 @@ from showtell_lib.startup import NEEDED, launch
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # The process is ours. Imports make many objects, and little garbage.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     return launch("showtell.cli:_execute", arguments, needs=("benchmarks", *NEEDED))
 
 
@@ -30,6 +35,10 @@ def _execute(arguments: Sequence[str] | None) -> int:
         serve.declare,
         cache.declare,
         export.declare,
-        *pkgutil.resolve_name("benchmarks.cli:DECLARATIONS"),
     )
-    return execute(program("showtell", summary, declarations), arguments)
+    parser = program("showtell", summary, declarations)
+    # The benchmarks are slow to import, so they wait until a command is none of the above.
+    if not parser.commands.keys() & (sys.argv[1:] if arguments is None else arguments)[:1]:
+        benchmarks = pkgutil.resolve_name("benchmarks.cli:DECLARATIONS")
+        parser = program("showtell", summary, (*declarations, *benchmarks))
+    return execute(parser, arguments)

@@ -13,9 +13,7 @@ from core import Progress, UnreadableObject, UsageError, unknown_name
 from core.progress import ConsoleProgress
 from core.types import Device, Json
 from showtell.words.answers import Answer
-from showtell.words.inference import evaluation, queries, review
 from showtell.words.inference.snapshot import Snapshot
-from showtell.words.outputs import folders, sheets, xmp
 from showtell.words.results import (
     Checked,
     Embedded,
@@ -249,6 +247,8 @@ class Vocabulary:
         self, query: str, photos: Photos, *, top: int | None = None, every: float | None = None
     ) -> Found:
         """The photos that fit "red and not striped", or "at least three platelets", best first."""
+        from showtell.words.inference import queries
+
         return queries.find(self.snapshot(), query, photos, top, self.extractor, every)
 
     def sort(
@@ -261,11 +261,15 @@ class Vocabulary:
         unsure: bool = False,
     ) -> Written:
         """Copy or link each photo into its words' folders, `none` or, if `unsure`, `_unsure`."""
+        from showtell.words.outputs import folders
+
         options, files = folders.SortOptions(family, link, unsure), self._files(photos)
         return folders.sort(self.snapshot(), files, Path(folder), options, self.extractor)
 
     def write_xmp(self, photos: Photos) -> Written:
         """Put each photo's words in its XMP sidecars, in place of those that it put before."""
+        from showtell.words.outputs import xmp
+
         return xmp.write_keywords(self.snapshot(), self._files(photos), self.extractor)
 
     def review(
@@ -278,6 +282,8 @@ class Vocabulary:
         seed: int | None = None,
     ) -> Reviewed:
         """The `top` 25 guesses to check, or a `random` sample. `sheet` is a CSV, TSV or XLSX."""
+        from showtell.words.inference import review
+
         path, found = None if sheet is None else Path(sheet), self._photos(photos)
         return review.review(self.snapshot(), found, path, top, random, seed, self.extractor)
 
@@ -289,6 +295,8 @@ class Vocabulary:
         read: ReadOptions | None = None,
     ) -> Checked:
         """Precision, recall and more on labelled photos, which are not learned from."""
+        from showtell.words.inference import evaluation
+
         snapshot, labels = self.snapshot(), self._read(source, family, read)
         families = snapshot.families
         labels = as_states(labels, normal_word(families), families, self._progress.warn)
@@ -310,6 +318,8 @@ class Vocabulary:
 
     def write_labels(self, sheet: Place) -> None:
         """Write the taught photos' labels, as a sheet that `teach` reads."""
+        from showtell.words.outputs import sheets
+
         with self._file.reading() as memory:
             sheets.write_labels(memory, Path(sheet), self._progress)
 

@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, get_args
 
 from core.errors import ShowtellError, UsageError, unknown_name
@@ -18,6 +18,9 @@ Handler: TypeAlias = Callable[[argparse.Namespace], int | None]
 
 class Parser(argparse.ArgumentParser):
     """Offers the nearest choice for a misspelled one, and takes no abbreviated flags."""
+
+    commands: Mapping[str, "Parser"]
+    """Of a `program`."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         # An abbreviation that works today could break when a later release adds a flag.
@@ -73,6 +76,7 @@ def program(name: str, summary: str, declarations: Iterable[Callable[[Commands],
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for declare in declarations:
         declare(commands)
+    parser.commands = commands.choices
     return parser
 
 

@@ -110,18 +110,20 @@ def _tag(options: argparse.Namespace) -> int:
     from more_itertools import side_effect
 
     from core.progress import ConsoleProgress
-    from showtell.words.outputs.heat_maps import MapFolder
-    from showtell.words.outputs.xmp import Sidecars, identity
 
     check_output(options.html, options.file, *PAGES)
     words = vocabulary(options)
     answers, snapshot = words.tag(options.paths, every=options.every), words.snapshot()
-    sidecars = Sidecars(snapshot.keywords(), identity(options.file), ConsoleProgress())
     if options.xmp:
+        from showtell.words.outputs.xmp import Sidecars, identity
+
+        sidecars = Sidecars(snapshot.keywords(), identity(options.file), ConsoleProgress())
         answers = side_effect(
             lambda answer: None if answer.error or answer.until else sidecars.add(answer), answers
         )
     if options.maps:
+        from showtell.words.outputs.heat_maps import MapFolder
+
         if not snapshot.inspector:
             raise UsageError("--maps needs a normal word. Teach a new file with --normal.")
         answers = side_effect(MapFolder(options.maps, [*map(Path, options.paths)]).add, answers)
@@ -130,7 +132,7 @@ def _tag(options: argparse.Namespace) -> int:
         code = print_answers(answers, WORD_FORMATS, snapshot.words, options, title)
     if options.xmp:
         note(f"Wrote {count(len(sidecars.written.files), 'XMP file')}. Clips get none.")
-    return int(bool(code or sidecars.written.skipped))
+    return int(bool(code or (options.xmp and sidecars.written.skipped)))
 
 
 def _detect(options: argparse.Namespace) -> int:

@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from core.errors import ShowtellError
-from showtell_lib.sources.box_formats.recognising import read_boxes
 from showtell_lib.sources.folders import group_source as group_source
 from showtell_lib.sources.folders import names_photo_or_clip, read_folders, read_good_photos
 from showtell_lib.sources.labels import NONE, Kind, Photo, Source, as_word
@@ -19,10 +18,6 @@ from showtell_lib.sources.options import ReadOptions
 from showtell_lib.sources.photo_files.walking import find_images
 from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets.cells import guarded as guarded
-from showtell_lib.sources.sheets.reader import read_sheet
-from showtell_lib.sources.sheets.writing import check_sheet_path as check_sheet_path
-from showtell_lib.sources.sheets.writing import write_review as write_review
-from showtell_lib.sources.sheets.writing import write_sheet as write_sheet
 
 __all__ = [
     "NONE",
@@ -55,6 +50,9 @@ def read_source(
     their words, which a cell may then spell however odd they look. A photo, or a plain folder of
     them, is all `normal`, if that is given.
     """
+    from showtell_lib.sources.box_formats.recognising import read_boxes
+    from showtell_lib.sources.sheets.reader import read_sheet
+
     family = None if family is None else as_word(family, "The family's name")
     if not (path.is_dir() or path.is_file()):
         raise ShowtellError(f"There is no sheet or folder at {path}. Check the path.")

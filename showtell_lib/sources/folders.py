@@ -26,7 +26,6 @@ from showtell_lib.sources.photo_files.walking import (
     walk,
 )
 from showtell_lib.sources.reading import Reading
-from showtell_lib.sources.sheets.reader import read_sheet
 from showtell_lib.sources.sorted_folders import Legend, read_legend, sorted_source
 from showtell_lib.sources.special_values import SPLITS, UNLABELLED
 
@@ -157,6 +156,8 @@ def _check_layout(
 
 
 def _sheets_in(root: Path) -> Iterator[tuple[Path, Source]]:
+    from showtell_lib.sources.sheets.reader import read_sheet
+
     sheets = (file for file in files_under(root) if file.suffix.lower() in _SHEETS)
     for sheet in sorted(sheets, key=lambda file: len(file.parts))[:MOST_SHEETS]:
         with suppress(ShowtellError, OSError):  # It is some other document.

@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 
 from core import Floats, ShowtellError, first_line
-from core.files import write_whole
+from core.files import cache_folder, write_whole
 from core.types import Pixels
-from plugins.support.cache import json_digest, remembered_digest
+from plugins.support.cache import json_digest, remembered, remembered_digest
 
 CONVERTER = "openvino.tools.ovc"
 SMALL_SIDE = 128
@@ -83,7 +83,18 @@ def has_fast_int8() -> bool:
 
 
 def processor() -> list[str]:
-    """What decides the kernels that OpenVINO picks."""
+    """What decides the kernels that OpenVINO picks. Asking it is slow, so Linux keeps a note."""
+    try:
+        facts = re.findall(r"(?m)^(?:model name|flags).*", Path("/proc/cpuinfo").read_text())[:2]
+        installed = Path(getattr(find_spec("openvino"), "origin", "")).stat().st_ctime_ns
+    except OSError:
+        return _processor()
+    key = json_digest([facts, installed, os.environ.get("ONEDNN_MAX_CPU_ISA", "")])[:24]
+    note = remembered(cache_folder("engines", key), lambda: "\n".join(_processor()).encode())
+    return note.decode().split("\n")
+
+
+def _processor() -> list[str]:
     return [
         library().__version__,
         _core().get_property("CPU", "FULL_DEVICE_NAME"),

@@ -23,7 +23,8 @@ from showtell.words.storage.records import Family
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.percepts import readable
 from showtell_lib.features.photos import PhotoRef
-from showtell_lib.sources import NONE, SURENESS, check_sheet_path, write_review
+from showtell_lib.sources import NONE, SURENESS
+from showtell_lib.sources.sheets.writing import check_sheet_path, write_review
 
 UNSURE = 0.8
 BATCH = 25

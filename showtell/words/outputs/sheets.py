@@ -10,8 +10,8 @@ from showtell.words.results import TaughtPhoto
 from showtell.words.storage.listing import taught_photos
 from showtell.words.storage.records import SCENES, is_background, read_families, read_labels
 from showtell.words.storage.scenes import Scene
-from showtell_lib.sources import write_sheet
 from showtell_lib.sources.sheets.own_sheets import TAUGHT_FROM, box_header
+from showtell_lib.sources.sheets.writing import write_sheet
 
 
 def write_labels(memory: Memory, path: Path, progress: Progress) -> None:

@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core import Progress
-from showtell_lib.sources import NONE, read_source, write_review
+from showtell_lib.sources import NONE, read_source
+from showtell_lib.sources.sheets.writing import write_review
 
 KNOWN = {"kind": "choice", "sale": "yes/no"}
 WORDS = ["rose", "tulip", "007", "1-2", "na", "=a&b#1", "é, b"]

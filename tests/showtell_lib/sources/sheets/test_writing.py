@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core import Progress, ShowtellError
-from showtell_lib.sources import NONE, SURENESS, as_word, read_source, write_sheet
+from showtell_lib.sources import NONE, SURENESS, as_word, read_source
 from showtell_lib.sources.labels import SAYS_NONE
+from showtell_lib.sources.sheets.writing import write_sheet
 
 ODD_WORDS = [
     *("1", "1.0", "007", "1e+00", "1,5", "-1", "0", "yes", "no", "true", "x", "na", "?", "-"),
@@ -79,7 +80,7 @@ FILL = """
 import resource, sys
 from pathlib import Path
 from core import Progress, ShowtellError
-from showtell_lib.sources import write_sheet
+from showtell_lib.sources.sheets.writing import write_sheet
 import openpyxl
 sheet, rows = Path(sys.argv[1]), [[f"{n}.jpg", "red"] for n in range(int(sys.argv[2]))]
 resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
