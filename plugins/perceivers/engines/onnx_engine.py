@@ -2,6 +2,7 @@
 
 import gc
 import math
+import platform
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -45,6 +46,8 @@ class OnnxEngine:
     quantised: bool
     load_network: Callable[[], "torch.nn.Module"]
     progress: Progress
+    fused_for: tuple[str, ...] = ()
+    """The onnxruntime and machine for which its steps are fused, so that it loads sooner."""
 
     def start(self, device: Device) -> Callable[[Pixels], Floats]:
         """A function that runs the network on framed photos.
@@ -52,8 +55,13 @@ class OnnxEngine:
         In int8 on a CPU it takes one core, and several threads may call it at once: the steps
         between its products are too small to share out.
         """
-        if self.quantised or device != "cpu":
-            return self._open(device, threads=1 if device == "cpu" else None)
+        if device != "cpu":
+            return self._open(device)
+        if self.quantised:
+            from onnxruntime import __version__
+
+            fused = attrs.evolve(self, fused_for=(__version__, platform.machine()))
+            return fused._open(device, threads=1)
         runs: dict[bool, Callable[[Pixels], Floats]] = {}
         seen = 0
 
@@ -105,7 +113,7 @@ class OnnxEngine:
     @property
     def _path(self) -> Path:
         quantised = self.quantised and INT8_FORMAT
-        key = json_digest([FORMAT, dict(self.identity), quantised])
+        key = json_digest([FORMAT, dict(self.identity), quantised, *self.fused_for])
         return cache_folder("engines", key[:24], "net.onnx")
 
     @property
@@ -136,7 +144,8 @@ class OnnxEngine:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         try:
-            self._quantise() if self.quantised else self._export()
+            make = self._quantise if self.quantised else self._export
+            self._fuse() if self.fused_for else make()
             write_whole(self._seal, self._digests())
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
@@ -159,6 +168,20 @@ class OnnxEngine:
                 f"({first_line(error.__cause__ or error)[:200]}). Set the perceiver's "
                 "engine=torch, which needs no export."
             ) from error
+
+    def _fuse(self) -> None:
+        import onnxruntime as runtime
+
+        options, plain = runtime.SessionOptions(), attrs.evolve(self, fused_for=()).built()
+        # The next level suits only this processor, so it is left until the graph is loaded.
+        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        options.optimized_model_filepath, options.log_severity_level = str(self._path), 4
+        weights = "session.optimized_model_external_initializers_file_name"
+        options.add_session_config_entry(weights, f"{self._path.name}.data")
+        try:
+            runtime.InferenceSession(plain, options, ["CPUExecutionProvider"])
+        except Exception as error:  # It has errors of its own for a full disk.
+            raise OSError(0, first_line(error)) from error
 
     def _quantise(self) -> None:
         from plugins.perceivers.engines.quantising import quantise
