@@ -21,11 +21,11 @@ DECODING_VERSION = 3
 """Part of the key of whatever is cached from pixels. Raise it when any file's pixels change."""
 
 
-def read_image(thing: "Path | Image | Pixels") -> Pixels:
+def read_image(thing: "Path | Image | Pixels", enough: int = 0) -> Pixels:
     """uint8[height, width, 3]: upright sRGB, with nothing left transparent.
 
     Of an animation or a file of several pages, this is the first picture. Several threads may call
-    it at once.
+    it at once. With `enough`, a JPEG file may come smaller and sooner, with sides of that or more.
     """
     from PIL import Image
 
@@ -35,7 +35,7 @@ def read_image(thing: "Path | Image | Pixels") -> Pixels:
         return decoding.from_array(thing)
     if not isinstance(thing, Path | Image.Image):
         raise UnreadableObject(f"{thing!r:.60}", "not a path, a PIL image or an array of pixels")
-    return decoding.decode(thing)
+    return decoding.decode(thing, enough)
 
 
 def read_frame(path: Path) -> Frame:

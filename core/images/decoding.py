@@ -30,12 +30,12 @@ _TOP_LAST = (3, 4, 6, 7)
 _STRIP_PIXELS = 2**20
 
 
-def decode(thing: Path | Image.Image) -> Pixels:
+def decode(thing: Path | Image.Image, enough: int = 0) -> Pixels:
     name = thing if isinstance(thing, Path) else getattr(thing, "filename", "") or "a PIL image"
     try:
         with PILLOW_SETTINGS:
             if isinstance(thing, Path):
-                return _from_file(thing)
+                return _from_file(thing, enough)
             check_size(thing.height, thing.width)
             thing.load()
             return _shown(thing)
@@ -66,10 +66,12 @@ def from_array(pixels: Pixels) -> Pixels:
     return pixels if pixels.shape[2:] == (3,) else _shown(Image.fromarray(pixels))
 
 
-def _from_file(path: Path) -> Pixels:
+def _from_file(path: Path, enough: int) -> Pixels:
     with open_file(path) as image:
         check_size(image.height, image.width)
         if isinstance(image, JpegImageFile):
+            if enough:
+                image.draft(None, (enough, enough))
             return _shown(jpeg.loaded(image, path))
         if tiff.is_misread(image):
             return _shown(tiff.read_samples(path))

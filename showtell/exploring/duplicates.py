@@ -24,8 +24,6 @@ from showtell_lib.features.photos import PhotoRef
 NEIGHBOURS, LEAST_COSINE = 3, 0.7
 DIRECTIONS = 256
 PAIRS_AT_ONCE = 64
-LARGE = 2_000_000
-"""A JPEG of more pixels is decoded at a fraction of its size."""
 
 
 def find_duplicates(percepts: Iterable[Percept], progress: Progress) -> list[list[PhotoRef]]:
@@ -99,13 +97,10 @@ class _Thumbnails(Perceiver):
     def perceive(self, objects: Sequence[Object]) -> Floats:
         from PIL import Image
 
-        from core.images.large_photos import read_reduced
-
         rows = []
         for thing in objects:
             area = int(np.prod(read_frame(thing)[:2])) if isinstance(thing, Path) else 0
-            pixels = read_reduced(thing, LARGE) if area > LARGE else None  # type: ignore[arg-type]
-            image = Image.fromarray(read_image(thing if pixels is None else pixels))  # type: ignore[arg-type]
+            image = Image.fromarray(read_image(thing, 8 * SIDE))  # type: ignore[arg-type]
             small = np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
             rows.append(np.append(area or np.prod(image.size), small @ [1, 2**8, 2**16]))
         return np.array(rows, np.float32)

@@ -36,6 +36,8 @@ PIXELS_A_CALL = 8 * 112**2
 """How much goes through a network at once on a CPU. More spills out of its caches."""
 PHOTOS_A_CORE = 16
 """In a batch. Cores idle as one ends, for half a photo's time on average."""
+OVERSAMPLED = 3
+"""A JPEG that is decoded at this many times the network's size loses as little as int8 does."""
 
 
 @attrs.frozen(kw_only=True)
@@ -154,10 +156,11 @@ class ImagePerceiver(Perceiver):
         if not objects:
             return np.empty((0, 0), np.float32)
         frame, run, cores = self._frame, self._run, usable_cores()
+        enough = 0 if self._engine.precision == "float32" else OVERSAMPLED * self.framing.size
 
         def square(thing: Object) -> Pixels:
             # Framed as soon as it is read, so a thread holds one photo at its full size.
-            return frame(read_image(thing))  # type: ignore[arg-type]
+            return frame(read_image(thing, enough))  # type: ignore[arg-type]
 
         def all_the_way(group: Sequence[Object]) -> Floats:
             return run(np.stack(list(map(square, group))))

@@ -6,8 +6,9 @@ import threading
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from core import ShowtellError
+from core import ShowtellError, read_image
 from plugins.perceivers.base import image
 from plugins.perceivers.engines import engine_choice, openvino_engine
 from plugins.perceivers.engines.engine_choice import lowest_cosine
@@ -142,8 +143,17 @@ def test_a_photos_features_are_the_same_bits_in_any_run(siglip, monkeypatch, set
 def test_photos_are_decoded_side_by_side(siglip, monkeypatch, precision):
     monkeypatch.setattr(image, "usable_cores", lambda: 2)
     both = threading.Barrier(2, timeout=60)
-    monkeypatch.setattr(image, "read_image", lambda photo: (both.wait(), photo)[1])
+    monkeypatch.setattr(image, "read_image", lambda photo, _: (both.wait(), photo)[1])
     assert len(siglip(precision=precision).perceive(PHOTOS[:2])) == 2
+
+
+def test_only_a_rounding_engine_decodes_a_large_jpeg_at_less(siglip, tmp_path):
+    Image.fromarray(PHOTOS[0]).resize((1600, 1200)).save(path := tmp_path / "a.jpg")
+    assert read_image(path, 200).shape == (300, 400, 3)
+    for precision in ("float32", "int8"):
+        filed, whole = siglip(precision=precision).perceive([path, read_image(path)])
+        assert np.allclose(filed, whole, atol=1e-5) == (precision == "float32")
+        assert lowest_cosine(filed[None], whole[None]) > 0.999
 
 
 def test_a_damaged_compiled_network_is_compiled_again(siglip, cache):
