@@ -389,7 +389,7 @@ class Vocabulary:
         return each_photo(photos, self._progress.warn)
 
     def _frames(self, photos: Photos, every: float | None) -> Iterator[PhotoRef]:
-        return each_frame(photos, self._progress.warn, every, exact=self.snapshot().space.grid)
+        return each_frame(photos, self._progress.warn, every)
 
     def _library(self, photos: Photos | None) -> list[PhotoRef] | None:
         return None if photos is None else list(self._photos(photos))

@@ -27,7 +27,7 @@ def clip_answers(
     if (heavy := HELD * (weight(clip.file) or video_pixels(clip.file))) > most:
         yield Answer(clip.given, error=_too_large(heavy))
         return
-    frames = each_frame(clip, every=every, exact=served.predictor.gives_boxes)
+    frames = each_frame(clip, every=every)
     yield from served.predictor.answer(islice(frames, MOST_FRAMES), served.extractor)
     if next(frames, None):
         yield Answer(clip.given, error=f"it has over {MOST_FRAMES} samples, so raise `every`")

@@ -76,14 +76,14 @@ def _answers(
     extractor: FeatureExtractor,
     options: WatchOptions,
 ) -> Iterator[Answer]:
-    changes, looked, kept_at = Changes(MOST_SKIPPED * (not latest().space.grid)), None, -np.inf
+    changes, looked, kept_at = Changes(MOST_SKIPPED), None, -np.inf
     for photo in photos:
         try:
             pixels = _cropped(photo, options.crop)
         except UnreadableObject as error:
             yield Answer(photo.given, error=error.reason)
             continue
-        pixels = changes.steady(pixels) if photo.times else pixels
+        pixels = changes.steady(pixels) if photo.times and not latest().gives_boxes else pixels
         if pixels is not looked:
             key = None if options.crop or photo.alias else photo.key  # Labels are found by it.
             (answer,) = latest().answer([PhotoRef(looked := pixels, known_key=key)], extractor)
@@ -146,7 +146,7 @@ def _arrivals(folder: Path, every: float | None, progress: Progress) -> Iterator
                 waiting[path] = version, since if was == version else began
                 if was == version and _is_whole(path, began - since):
                     done[path] = version
-                    yield from each_frame(path, every=every, exact=True)
+                    yield from each_frame(path, every=every)
         time.sleep(max(EVERY, took))
 
 

@@ -40,8 +40,7 @@ def in_bulk(
     """The batches of `each_frame`'s outcomes. Clips and errors may come before their turn."""
 
     def usual(some: Photos) -> Iterator[list[Outcome]]:
-        frames = each_frame(some, extractor.progress.warn, every, exact=space.grid)
-        return extractor.batches(frames, space)
+        return extractor.batches(each_frame(some, extractor.progress.warn, every), space)
 
     def is_folder(one: object) -> bool:
         return isinstance(one, str | os.PathLike) and Path(one).is_dir()

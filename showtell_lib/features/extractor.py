@@ -30,7 +30,7 @@ from core.settings import Choice, structure, unstructure
 from core.types import Device, Json
 from showtell_lib.features.cache import Cached, FeatureCache, NoCache
 from showtell_lib.features.percepts import Outcome, Percept
-from showtell_lib.features.photos import PhotoRef
+from showtell_lib.features.photos import PhotoRef, steadied
 from showtell_lib.features.space import FeatureSpace
 from showtell_lib.sources.clips.sampling import Moment
 
@@ -143,7 +143,8 @@ class FeatureExtractor:
             self.perceiver(space)
         wrap, read = (PackedRegions, _regions) if space.has_regions else (None, _whole)
         cache: FeatureCache | None = None
-        stream, dim = iter(photos), space.dim
+        # An object or a defect may be smaller than any change that `steadied` would notice.
+        stream, dim = iter(photos) if space.has_regions else steadied(photos), space.dim
         size = (wrap or Perceiver).batch_size
         while block := _block(stream, size):
             if cache is None and any(map(_needs_model, block)):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
@@ -17,7 +17,7 @@ from core.hashing import content_key
 from core.types import Pixels
 from showtell_lib.sources import Photo, Source, find_images
 from showtell_lib.sources.clips.decoding import clip_kind
-from showtell_lib.sources.clips.sampling import Held, Moment, check_every, moments, named
+from showtell_lib.sources.clips.sampling import Changes, Moment, check_every, moments, named
 from showtell_lib.sources.photo_files.walking import VIDEO_SUFFIXES, split_span, suffix_of
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ def each_photo(photos: Photos, note: Callable[[str], None] | None = None) -> Ite
     """The photos in one thing or in many. A video or a span that is named gives some frames."""
     for photo in _listed(photos, note, False):
         if _names_clip(photo.listed):
-            frames = list(_frames(photo, None, None))
+            frames = list(_frames(photo, None, False))
             places = np.linspace(0, len(frames) - 1, MOST_FRAMES_TAUGHT).round().astype(int)
             yield from (frames[at] for at in dict.fromkeys(places.tolist()))
         else:
@@ -118,24 +118,25 @@ def each_photo(photos: Photos, note: Callable[[str], None] | None = None) -> Ite
 
 
 def each_frame(
-    photos: Photos,
-    note: Callable[[str], None] | None = None,
-    every: float | None = None,
-    *,
-    exact: bool = False,
+    photos: Photos, note: Callable[[str], None] | None = None, every: float | None = None
 ) -> Iterator[PhotoRef]:
-    """As `each_photo`, but every video and animation is sampled, in folders too, as it is read.
-
-    Unless `exact`, a frame that has hardly changed has the pixels of an earlier one.
-    """
+    """As `each_photo`, but every video and animation is sampled, in folders too, as it is read."""
     check_every(every)
     return (
         frame
         for one in _listed(photos, note, True)
-        for frame in (
-            _frames(one, every, "exact" if exact else "steady") if is_clip(one) else (one,)
-        )
+        for frame in (_frames(one, every, True) if is_clip(one) else (one,))
     )
+
+
+def steadied(photos: Iterable[PhotoRef]) -> Iterator[PhotoRef]:
+    """A video's frame that has hardly changed gets the pixels of an earlier one."""
+    for clip, some in groupby(photos, lambda p: isinstance(p.content, Moment) and p.content.clip):
+        changes = Changes() if clip and clip_kind(clip) == "video" else None
+        for one in some:
+            if changes and isinstance(own := one.content, Moment) and own.pixels is not None:
+                one.content = attrs.evolve(own, pixels=changes.steady(own.pixels))
+            yield one
 
 
 def is_clip(photo: PhotoRef) -> bool:
@@ -160,7 +161,7 @@ def _names_clip(own: object) -> bool:
     return suffix_of(name) in VIDEO_SUFFIXES or bool(split_span(name)[1])
 
 
-def _frames(clip: PhotoRef, every: float | None, pixels: Held) -> Iterator[PhotoRef]:
+def _frames(clip: PhotoRef, every: float | None, pixels: bool) -> Iterator[PhotoRef]:
     assert isinstance(clip.content, Path)
     try:
         for moment in moments(clip.content, every, pixels):

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from showtell_lib.features.photos import each_frame, each_photo
+from showtell_lib.features.extractor import FeatureExtractor
+from showtell_lib.features.photos import each_frame, each_photo, steadied
 from showtell_lib.sources.clips.sampling import _seconds, named
 from showtell_lib.sources.photo_files.walking import split_span
 from tests.showtell.clips import picture, write_clip, write_colours
@@ -59,9 +60,21 @@ def test_a_small_mark_is_a_change_and_a_faint_one_is_seen_in_the_end(tmp_path):
     marked, faint = plain.copy(), plain.copy()
     marked[100:104, 100:104], faint[100:104, 100:104] = 60, 118
     path = write_clip(tmp_path / "a.mp4", list(enumerate([plain, marked, plain, *[faint] * 12])))
-    darkest = [one.open().min() for one in each_frame(path, every=0.1)]
+    darkest = [one.open().min() for one in steadied(each_frame(path, every=0.1))]
     assert darkest[1] < 80 < 122 < darkest[2]
     assert darkest[-1] < 122
+
+
+@pytest.mark.parametrize("perceiver", ["tiles", "cells"])
+def test_no_frame_is_skipped_for_objects_or_defects(perceiver, tmp_path):
+    plain = np.full((480, 640, 3), 128, np.uint8)
+    (marked := plain.copy())[96:112, 96:112] = 110
+    path = write_clip(tmp_path / "a.mp4", [(0, plain), (5, marked)])
+    assert len({id(one.open()) for one in [*steadied(each_frame(path))]}) == 1
+    extractor = FeatureExtractor(perceiver)
+    space = extractor.new_space(extractor.first_choice())
+    first, second = extractor.extract([*each_frame(path)], space)
+    assert not np.array_equal(first.features, second.features)
 
 
 def test_every_frame_of_an_animation_is_tagged_and_its_label_is_kept(words, tmp_path):

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator
 from functools import lru_cache, reduce
 from pathlib import Path
-from typing import Literal, TypeAlias
 
 import attrs
 import numpy as np
@@ -17,8 +16,6 @@ from core.types import Floats, Pixels
 from showtell_lib.sources.clips.decoding import Shown, clip_kind, frames
 from showtell_lib.sources.photo_files.walking import split_span
 
-Held: TypeAlias = Literal["exact", "steady"] | None
-"""Which pixels a moment comes with, if any."""
 EVERY = 0.5
 """Seconds between a video's samples. An animation has every frame taken."""
 EARLY = 6e-4
@@ -66,12 +63,11 @@ def check_every(every: float | None) -> None:
         raise UsageError(f"A clip cannot be sampled every {every:g} seconds. Give 0.001 or more.")
 
 
-def moments(path: Path, every: float | None = None, pixels: Held = None) -> Iterator[Moment]:
+def moments(path: Path, every: float | None = None, pixels: bool = False) -> Iterator[Moment]:
     """Of a clip, or of the moment or span that ends its name. It raises after what can be read."""
     clip, span = split_span(str(path))
     path, (start, end) = Path(clip), _seconds(path, span)
-    video = clip_kind(path) == "video"
-    every, changes = every or EVERY * video, Changes(MOST_SKIPPED * (video and pixels == "steady"))
+    every = every or EVERY * (clip_kind(path) == "video")
     last, time, reached, failure = None, start, 0.0, None
     try:
         for shown in frames(path, start):
@@ -79,7 +75,7 @@ def moments(path: Path, every: float | None = None, pixels: Held = None) -> Iter
             while time + EARLY < shown.end and (time < end or last is None):
                 if last:
                     yield attrs.evolve(last, until=time)
-                own = changes.steady(shown.pixels()) if pixels and own is None else own
+                own = shown.pixels() if pixels and own is None else own
                 last = Moment(path, time, time, shown.start, own)
                 time = round(every * ((time + EARLY) // every + 1) if every else shown.end, 3)
             if last and time >= end and reached >= end:
@@ -109,7 +105,7 @@ def _seconds(name: Path, span: str) -> tuple[float, float]:
 class Changes:
     """A frame is compared with the last one that was taken, so that a slow change adds up."""
 
-    def __init__(self, most_skipped: int) -> None:
+    def __init__(self, most_skipped: int = MOST_SKIPPED) -> None:
         self._most_skipped, self._skipped = most_skipped, 0
         self._last: tuple[Pixels, Floats, Floats, Floats] | None = None
 
@@ -117,8 +113,6 @@ class Changes:
         """`pixels`, or the very array of an earlier frame if they have hardly changed since."""
         from PIL import Image
 
-        if not self._most_skipped:
-            return pixels
         small = np.asarray(Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BOX), "f")
         # A pixel may be like any of its neighbours, as cameras tremble.
         near = [small[y : SIDE - 2 + y, x : SIDE - 2 + x] for y in range(3) for x in range(3)]
