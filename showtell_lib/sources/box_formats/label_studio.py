@@ -14,32 +14,34 @@ from showtell_lib.sources.reading import Reading
 
 Regions = list[tuple[str, Mapping[str, Any]]]
 """Each with the name of the control that labelled it."""
+Opinion = tuple[Mapping[str, Any], Regions]
+"""An annotation, and its regions."""
 
 _NEEDS = "A task needs one image, and a rectangle numbers for x, y, width and height."
 
 
 def is_label_studio(record: Any) -> bool:
     try:
-        return any(_opinions(record))
+        return any(regions for _, regions in _opinions(record))
     except (LookupError, TypeError, AttributeError):
         return False
 
 
 def read_label_studio(file: Path, records: Sequence[Any], reading: Reading) -> Iterator[Drawing]:
     with parsing(file, "Label Studio", _NEEDS):
-        opinions: dict[str, list[Regions]] = {}
+        opinions: dict[str, list[Opinion]] = {}
         for task in records:
             opinions.setdefault(_image(task), []).extend(_opinions(task))
         if several := sum(len(own) > 1 for own in opinions.values()):
             reading.warn(
                 f"{several:,} photos were labelled more than once. The ground truth is read, or "
-                "else the last."
+                "else the newest."
             )
         for name, photo in photos_named(file, opinions, reading).items():
             if not opinions[name]:
                 yield Drawing(photo, name, None)
                 continue
-            regions = opinions[name][-1]
+            regions = sorted(opinions[name], key=_trust)[-1][1]
             sizes = (
                 stated_size(r.get("original_width"), r.get("original_height")) for _, r in regions
             )
@@ -57,8 +59,12 @@ def _image(task: Mapping[str, Any]) -> str:
     return name
 
 
-def _opinions(task: Mapping[str, Any]) -> list[Regions]:
-    """The regions of each annotation that was submitted. The one to trust comes last."""
+def _trust(opinion: Opinion) -> tuple[bool, str]:
+    return bool(opinion[0].get("ground_truth")), str(opinion[0].get("updated_at") or "")
+
+
+def _opinions(task: Mapping[str, Any]) -> list[Opinion]:
+    """Those that were submitted."""
     if "task" in task and "result" in task:  # As it is written to a cloud storage.
         annotations = [task]
     elif isinstance(task.get("data"), Mapping):
@@ -67,16 +73,16 @@ def _opinions(task: Mapping[str, Any]) -> list[Regions]:
         lists = ((name, cell) for name, cell in task.items() if isinstance(cell, list))
         regions = [(name, one) for name, cell in lists for one in cell if _is_region(one)]
         submitted = regions or task.get("annotation_id") or task.get("annotator")
-        return [regions] if submitted and not _was_skipped(task) else []
+        return [(task, regions)] if submitted and not _was_skipped(task) else []
     return [
-        [
-            (str(result["from_name"]), merged)
-            for result in one["result"]
-            if "value" in result and _is_region(merged := {**result, **result["value"]})
-        ]
-        for one in sorted(annotations, key=lambda one: bool(one.get("ground_truth")))
+        (one, [(str(r["from_name"]), r) for r in _flat(one["result"]) if _is_region(r)])
+        for one in annotations
         if not _was_skipped(one)
     ]
+
+
+def _flat(results: Sequence[Any]) -> list[Mapping[str, Any]]:
+    return [{**result, **result["value"]} for result in results if "value" in result]
 
 
 def _was_skipped(annotation: Mapping[str, Any]) -> bool:

@@ -17,6 +17,8 @@ from showtell_lib.sources.sheets.cells import Column
 from showtell_lib.sources.sheets.ignored_columns import to_teach
 from showtell_lib.sources.special_values import MISSING
 
+Words = dict[str, list[str]]
+
 _NEEDS = "An entry needs a filename, and a region its shape_attributes and region_attributes."
 
 
@@ -42,9 +44,10 @@ def _regions(entry: Mapping[str, Any]) -> Any:
 def read_via(file: Path, records: Sequence[Any], reading: Reading) -> Iterator[Drawing]:
     with parsing(file, "VIA", _NEEDS):
         shapes: dict[str, list[Shape]] = {}
+        options = _numbered_options(records)
         for name, regions in _entries(records):
             shapes.setdefault(str(name), []).extend(
-                Shape(_box(one["shape_attributes"]), _words(one.get("region_attributes", {})), name)
+                Shape(_box(one["shape_attributes"]), _words(one, options), name)
                 for one in regions
                 if one["shape_attributes"]
             )
@@ -71,15 +74,23 @@ def _entries(records: Sequence[Any]) -> Iterator[tuple[str, Sequence[Any]]]:
             yield entry["filename"], _regions(entry)
 
 
-def _words(attributes: Mapping[str, Any]) -> dict[str, list[str]]:
-    """An attribute is a text, or ticked options."""
-    words = {
-        name: [word for word, ticked in said.items() if ticked]
-        if isinstance(said, Mapping)
-        else [str(said)]
-        for name, said in attributes.items()
-        if said is not None
+def _numbered_options(records: Sequence[Any]) -> dict[tuple[str, str], str]:
+    """What a project shows for each attribute's options whose ids are mere numbers."""
+    return {
+        (name, key): shown
+        for record in records
+        for name, attribute in record.get("_via_attributes", {}).get("region", {}).items()
+        for key, shown in attribute.get("options", {}).items()
+        if key.isdigit() and shown and attribute.get("type") != "image"
     }
+
+
+def _words(region: Mapping[str, Any], options: Mapping[tuple[str, str], str]) -> Words:
+    """An attribute is a text, or ticked options."""
+    words = {}
+    for name, said in region.get("region_attributes", {}).items():
+        ticks = said if isinstance(said, Mapping) else {str(said): said is not None}
+        words[name] = [options.get((name, key), key) for key, ticked in ticks.items() if ticked]
     return {
         name: said for name, said in words.items() if said and tidy(said[0]) not in {"", *MISSING}
     }

@@ -174,6 +174,27 @@ def test_label_studio_tasks_that_were_skipped_or_not_begun_are_not_background(ro
     assert told(read_source(as_json(root / "p.json", flat))) == CAT
 
 
+def test_label_studio_gives_the_ground_truth_or_else_the_newest_in_any_order(root):
+    twice = task("a", [percent("cat", BOX)], [percent("dog", LYING)])
+    first, second = twice["annotations"]
+    first["updated_at"], second["updated_at"] = "2026-03-02T09:00:00Z", "2026-03-01T09:00:00Z"
+    assert told(read_source(as_json(root / "p.json", [twice]))) == CAT
+    first |= {"updated_at": "2026-02-01T09:00:00Z", "ground_truth": True}
+    stored = [{**one, "task": {"data": twice["data"]}} for one in (first, second)]
+    assert told(read_source(as_json(root / "p.json", stored))) == CAT
+
+
+def test_a_numbered_option_of_via_is_read_by_its_description(root):
+    shape = {"name": "rect", "x": 10, "y": 20, "width": 40, "height": 60}
+    regions = [{"shape_attributes": shape, "region_attributes": {"label": "2"}}]
+    kinds = {"type": "dropdown", "options": {"1": "Dog", "2": "Cat"}}
+    project = {
+        "_via_img_metadata": {"a.jpg1": {"filename": "a.jpg", "regions": regions}},
+        "_via_attributes": {"region": {"label": kinds}, "file": {}},
+    }
+    assert told(read_source(as_json(root / "v.json", project))) == CAT
+
+
 def test_a_label_studio_region_has_a_family_for_each_control(root):
     place = {key: n for key, n in percent("", BOX).items() if key != "rectanglelabels"}
     values = [percent("cat", BOX), ("coat", place | {"choices": ["Tabby"]})]
