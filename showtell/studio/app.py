@@ -208,7 +208,7 @@ def _changing(api: APIRouter, workspace: Workspace) -> None:
 
     @api.post("/switch")
     def switch(asked: models.Switch) -> models.Changed:
-        editor.switch(asked.parts)
+        editor.switch(asked.job)
         return changed(Done(None, []))
 
     @api.post("/normal")

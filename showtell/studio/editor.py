@@ -44,6 +44,8 @@ def _change(
     def recorded(self: "Editor", /, *args: P.args, **kwargs: P.kwargs) -> Done:
         workspace = self._workspace
         with self._writing, workspace.notes.kept() as notes:
+            if workspace.loader.switching:
+                raise UsageError("The studio is still changing its model. Try again in a moment.")
             before = workspace.now()[0].revision
             action = method(self, *args, **kwargs)
             steps = workspace.now()[0].steps
@@ -63,11 +65,11 @@ class Editor:
         self._shown = 0
         """How many photos the words were last given as their library."""
 
-    def switch(self, parts: bool) -> None:
+    def switch(self, job: models.Job) -> None:
         with self._writing:
             if not self._workspace.may_switch:
                 raise UsageError("This file has its model. Start the studio on a new file.")
-            self._workspace.loader.switch(parts)
+            self._workspace.loader.switch(job)
 
     def travel(self, direction: Direction) -> Action:
         workspace, undoing = self._workspace, direction == "undo"
@@ -90,7 +92,9 @@ class Editor:
         """A new family's name is also what its words are kinds of."""
         before = self._workspace.now()[0]
         noun = None if tidy(asked.family or "") in before.families else asked.family
-        with self._workspace.loader.text_side:
+        if (loader := self._workspace.loader).job == "objects":  # Names alone would not say so.
+            self._words.extractor.kept_space = loader.space()
+        with loader.text_side:
             self._words.tell(*asked.words, family=asked.family, of=noun, library=self._library())
         new = {*self._workspace.now()[0].labels.words} - {*before.labels.words}
         text = f"added {count(len(new), 'word')}" if new else "updated words that were there"
@@ -140,7 +144,7 @@ class Editor:
     @_change
     def teach_normal(self, ids: Sequence[int]) -> Action:
         snapshot, contents = self._workspace.now(*ids)
-        if snapshot.families or not self._workspace.loader.parts:
+        if snapshot.families or self._workspace.loader.job != "parts":
             raise UsageError("Only a new file for parts can begin from its normal photos.")
         rows = [row for row in ids if row not in contents.errors]
         self._words.teach({NORMAL: [contents.paths[row] for row in rows]}, normal=NORMAL)

@@ -30,11 +30,11 @@ class Exporter:
 
     def export(self, asked: models.Export) -> models.Exported:
         with self._lock:
+            version = self._workspace.answers()[0].version
             message, path = self._write(asked)
-            download = f"exports/{len(self.made)}" if path else None
-            made = models.Exported(
-                kind=asked.kind, message=message, path=str(path or ""), download=download
-            )
+            made = models.Exported(kind=asked.kind, version=version, message=message)
+            if path:
+                made.path, made.download = str(path), f"exports/{len(self.made)}"
             self.made.append(made)
             return made
 

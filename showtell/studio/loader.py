@@ -17,6 +17,7 @@ from core.progress import Advance, ConsoleProgress
 from core.settings import Choice
 from showtell.studio.folders import Folders
 from showtell.studio.library import Library
+from showtell.studio.models import Job
 from showtell.vocabulary import Vocabulary
 from showtell.words.decisions.nouns import embed_nouns
 from showtell.words.training.perceiver_selection import default_space
@@ -27,6 +28,7 @@ from showtell_lib.sources.photo_files.walking import VIDEO_SUFFIXES, suffix_of
 FOUND_AT_ONCE = 500
 SECONDS_TO_STOP = 10
 READING_NOUNS = "read the common nouns that your names are weighed against, once"
+_NEEDS = {"photos": {}, "objects": {"boxes": True}, "parts": {"grid": True}}
 
 
 class Notes(ConsoleProgress):
@@ -75,8 +77,8 @@ class Loader:
         self.clips: list[Path] = []
         """The videos. A clip's number is its place."""
         self._expect(stored, stored.perceiver if stored else vocabulary.extractor.first_choice())
-        self.parts = self._expects_parts
-        """Whether the file is, or is to be, one that learns what is normal."""
+        self.job = self._expected
+        """What the file's words are of, or are to be."""
         self.text_side = threading.Lock()
         """Held while names are read, so that two threads do not both read the common nouns."""
         self._asked, self._listed = 1, 0
@@ -95,9 +97,14 @@ class Loader:
         )
         self.plan = list(unloaded.plan())
         self.reads_text = isinstance(unloaded, TextTower)
-        self.expects_objects = isinstance(unloaded, RegionPerceiver)
-        self._expects_parts = isinstance(unloaded, GridPerceiver)
-        self._expects_names = stored is None and not self.expects_objects
+        objects = isinstance(unloaded, RegionPerceiver)
+        self._expected: Job = _job(objects, isinstance(unloaded, GridPerceiver))
+        self._expects_names = stored is None and not objects
+
+    @property
+    def switching(self) -> bool:
+        """Whether the library is still that of another job."""
+        return self.job != self._expected
 
     @property
     def listing(self) -> bool:
@@ -117,22 +124,22 @@ class Loader:
         self._asked, self.problem = self._asked + 1, None
         self._wanted.set()
 
-    def switch(self, parts: bool) -> None:
-        """Have a file that is still empty learn what is normal, or words again."""
-        self._vocabulary.extractor.kept_space, self.parts = None, parts
+    def switch(self, job: Job) -> None:
+        """Of a file that is still empty."""
+        self.job = job
         self.rescan()
 
     def follow(self, stored: FeatureSpace) -> None:
         """A first `teach` may choose another space than was expected. It outlasts an undo."""
         self._vocabulary.extractor.kept_space = stored
-        self.parts = self._expects_parts = stored.grid
+        self.job = self._expected = _job(stored.objects, stored.grid)
         if self.library.use(stored):
             self._wanted.set()
 
     def space(self) -> FeatureSpace:
         if (space := self.library.contents().space) is None:
-            extractor = self._vocabulary.extractor
-            self.library.use(space := default_space(extractor, grid=self._expects_parts))
+            space = default_space(self._vocabulary.extractor, **_NEEDS[self._expected])
+            self.library.use(space)
         return space
 
     def perceive(self, rows: Sequence[int]) -> None:
@@ -160,8 +167,9 @@ class Loader:
 
     def _work(self) -> None:
         asked, notices = self._asked, list[str]()
-        if self.parts != self._expects_parts:
-            self._expect(None, self._vocabulary.extractor.first_choice(grid=self.parts))
+        if self.switching:
+            (extractor := self._vocabulary.extractor).kept_space = None
+            self._expect(None, extractor.first_choice(**_NEEDS[self.job]))
             self.library.use(None)
         if rescanned := self._listed < asked:
             for found in chunked(self._folders.find(notices.append), FOUND_AT_ONCE):
@@ -184,6 +192,10 @@ class Loader:
         self.perceive(np.flatnonzero(contents.waiting).tolist())
         if rescanned:  # A file may have been edited since it was perceived.
             self.perceive(np.flatnonzero(contents.ready).tolist())
+
+
+def _job(objects: bool, grid: bool) -> Job:
+    return "parts" if grid else "objects" if objects else "photos"
 
 
 def _is_video(found: object) -> bool:

@@ -19,6 +19,8 @@ Id: TypeAlias = Annotated[int, Field(ge=0)]
 Seconds: TypeAlias = Annotated[FiniteFloat, Field(ge=0)]
 Corners: TypeAlias = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
 Filter: TypeAlias = Literal["unlabelled", "labelled", "unsure", "unfamiliar", "added", "unreadable"]
+Job: TypeAlias = Literal["photos", "objects", "parts"]
+"""What a file's words are of."""
 Sets: TypeAlias = Literal["groups", "duplicates"]
 
 
@@ -58,7 +60,7 @@ class State(BaseModel):
     reads_text: bool
     objects: bool = Field(description="Whether the words are of objects.")
     parts: bool = Field(description="Whether it learns what is normal.")
-    may_switch: bool = Field(description="Whether `parts` can still be changed.")
+    may_switch: bool = Field(description="Whether those two can still be changed.")
     counted: bool = Field(description="Whether the words' matches are counted.")
     clips: int
     families: list[Family]
@@ -229,7 +231,7 @@ class SpanLabel(BaseModel):
 
 
 class Switch(BaseModel):
-    parts: bool
+    job: Job
 
 
 class Tell(BaseModel):
@@ -339,6 +341,7 @@ class Export(BaseModel):
 
 class Exported(BaseModel):
     kind: str
+    version: int = Field(description="The state's, when it was begun.")
     message: Text
     path: Text = ""
     download: str | None = None

@@ -40,7 +40,7 @@ def state(workspace: Workspace) -> models.State:
         taught, learned = family.counts.get(name, 0), name in family.words
         return models.Word(word=name, taught=taught, learned=learned, matches=matches[name])
 
-    objects = contents.has_objects if contents.space else loader.expects_objects
+    objects, parts = loader.job == "objects", loader.job == "parts"
     undo, redo = (workspace.history.next(way, snapshot.steps) for way in ("undo", "redo"))
     return models.State(
         name=workspace.vocabulary.path.name,
@@ -52,11 +52,11 @@ def state(workspace: Workspace) -> models.State:
         activity=workspace.notes.last if loader.plan else None,
         notices=loader.notices,
         problem=workspace.file.problem or loader.problem,
-        reads_text=loader.reads_text and not loader.parts,
+        reads_text=loader.reads_text and not parts,
         objects=objects,
-        parts=loader.parts,
+        parts=parts,
         may_switch=workspace.may_switch,
-        counted=not objects and (not loader.parts or bool(table.known.any())),
+        counted=not objects and (not parts or bool(table.known.any())),
         clips=len(loader.clips),
         families=[
             models.Family(

@@ -1,3 +1,4 @@
+import secrets
 import shutil
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -12,8 +13,6 @@ from showtell.studio.workspace import Workspace
 from tests.showtell.hosts import EXPORTABLE, in_thread, until
 from tests.showtell.scenes import write_scenes
 from tests.showtell.swatches import night, write_swatches
-
-TOKEN = "token-of-the-test"
 
 
 @pytest.fixture
@@ -51,6 +50,13 @@ def squares(tmp_path, scenes):
 
 
 @pytest.fixture
+def quick_defaults(monkeypatch):
+    """For a studio that is given no perceiver."""
+    for job, name in {"DEFAULT": "thumbnail", "OBJECTS": "tiles", "GRID": "cells"}.items():
+        monkeypatch.setattr(f"showtell_lib.features.extractor.{job}_PERCEIVER", name)
+
+
+@pytest.fixture
 def start(tmp_path):
     """Starts a studio on my.words, and by default waits until its photos are perceived."""
     with ExitStack() as stack:
@@ -58,9 +64,10 @@ def start(tmp_path):
         def start(*paths, perceiver=EXPORTABLE, wait=True):
             notes, perceiver = Notes(), None if (tmp_path / "my.words").exists() else perceiver
             vocabulary = Vocabulary(tmp_path / "my.words", perceiver=perceiver, progress=notes)
-            app = create_app(Workspace(vocabulary, paths, notes), TOKEN, lambda: None)
+            token = secrets.token_hex(8)
+            app = create_app(Workspace(vocabulary, paths, notes), token, lambda: None)
             root = stack.enter_context(in_thread(app))
-            headers = {"Authorization": f"Bearer {TOKEN}"}
+            headers = {"Authorization": f"Bearer {token}"}
             api = httpx.Client(base_url=f"{root}/api", headers=headers, trust_env=False)
             stack.enter_context(api)
 
@@ -74,7 +81,7 @@ def start(tmp_path):
 
             if wait:
                 until(settled)
-            address = f"{root}/?token={TOKEN}"
+            address = f"{root}/?token={token}"
             return SimpleNamespace(
                 root=root, address=address, api=api, settled=settled, tiles=tiles
             )
@@ -100,6 +107,12 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """A new one takes longer than most tests do."""
+    return browser.new_context(viewport={"width": 1400, "height": 1100}, reduced_motion="reduce")
+
+
 @pytest.fixture
 def errors():
     """The console's. A test that expects one takes it out."""
@@ -107,11 +120,15 @@ def errors():
 
 
 @pytest.fixture
-def page(browser, start, errors):
+def page(window, start, errors):
     """It closes before the studio does, and fails the test on any error or outside request."""
-    with browser.new_context(viewport={"width": 1400, "height": 1100}) as context:
-        context.on("console", lambda said: said.type == "error" and errors.append(said.text))
-        context.on("weberror", lambda raised: errors.append(str(raised.error)))
-        context.on("request", lambda asked: "//127.0.0.1:" in asked.url or errors.append(asked.url))
-        yield context.new_page()
-        assert errors == []
+    page = window.new_page()
+    page.on("console", lambda said: said.type == "error" and errors.append(said.text))
+    page.on("pageerror", lambda raised: errors.append(str(raised)))
+    page.on("request", lambda asked: "//127.0.0.1:" in asked.url or errors.append(asked.url))
+    yield page
+    seen = [*errors]
+    page.evaluate("location.port && localStorage.clear()")  # A later studio may get this port.
+    for tab in window.pages:
+        tab.close()
+    assert seen == []

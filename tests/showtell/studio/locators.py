@@ -64,8 +64,7 @@ def drop(page, *paths):
 
 def assert_accessible(page):
     found = Axe().run(page).response["violations"]
-    serious = [one for one in found if one["impact"] in ("serious", "critical")]
-    assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == []
+    assert [(one["id"], one["nodes"][0]["html"]) for one in found] == []
     assert page.evaluate(
         "[...document.querySelectorAll('html, main')].every((e) => e.scrollWidth <= e.clientWidth)"
     )

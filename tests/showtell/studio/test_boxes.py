@@ -8,7 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from showtell import Vocabulary
-from tests.showtell.scenes import WIDTH, scene
+from tests.showtell.hosts import until
+from tests.showtell.scenes import WIDTH, Tiles, scene
 from tests.showtell.studio.locators import assert_accessible, button, enter, held, link, shows, tile
 
 
@@ -174,7 +175,7 @@ def test_a_wrong_box_is_corrected_in_the_check_and_the_snippet_runs(start, page,
 
 def test_a_photo_is_labelled_as_empty_on_a_phone(start, page, scenes, squares):
     scene(60, count=0)[0].save(scenes / "bare.png")
-    page.emulate_media(color_scheme="dark", reduced_motion="reduce")
+    page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(start(scenes).address)
     tile(page, "50.png").click()
@@ -189,6 +190,16 @@ def test_a_photo_is_labelled_as_empty_on_a_phone(start, page, scenes, squares):
     button(page, "Take that back").click()
     expect(page.get_by_text("Unlabelled bare.png")).to_be_visible()
     assert taught_in(squares, "bare.png") == []
+
+
+def test_names_begin_a_file_of_objects_once_that_job_is_chosen(
+    start, scenes, quick_defaults, monkeypatch
+):
+    monkeypatch.setattr(Tiles, "embeds_text", True)
+    studio = start(scenes, perceiver=None)
+    studio.api.post("switch", json={"job": "objects"})
+    until(studio.settled)
+    assert studio.api.post("tell", json={"words": ["tile", "dot"]}).json()["state"]["objects"]
 
 
 def test_a_box_that_makes_no_sense_is_refused_and_nothing_changes(start, scenes, squares):

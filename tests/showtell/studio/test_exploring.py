@@ -16,6 +16,10 @@ def test_a_group_is_named_without_a_photo_that_was_deselected(start, page, folde
     page.goto(studio.address)
     link(page, "Or name its").click()
     button(page, re.compile("^Name ")).first.click()
+    expect(page.get_by_label("Label with a word")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.locator("#grid:not(.selecting)")).to_be_focused()
+    button(page, re.compile("^Name ")).first.click()
     field, chosen = (
         page.get_by_label("Label with a word"),
         page.locator(".tile[aria-selected=true]"),
@@ -76,8 +80,9 @@ def test_a_clip_shows_where_each_word_holds_and_a_span_is_labelled(start, page, 
     expect(page.get_by_alt_text("The frame")).to_have_js_property("naturalWidth", 64)
     assert_accessible(page)
     page.get_by_role("slider").focus()
-    for key in ("ArrowRight", "o", "2"):
+    for key in ("ArrowRight", "o", "l", "g", "Enter"):
         page.keyboard.press(key)
+    expect(page.get_by_role("slider")).to_be_focused()
     expect(button(page, "green, 0:01.0 to 0:02.0")).to_be_visible()
     frames = sorted(one.path.rpartition("/")[2] for one in taught.photos() if "#" in one.path)
     assert frames == ["gate.mp4#t=1", "gate.mp4#t=1.5"]

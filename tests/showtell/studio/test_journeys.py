@@ -87,11 +87,14 @@ def test_from_names_to_a_model(start, page, user, folder):
     user.type(page.get_by_label("Names, with commas"), "red, green, blue")
     user.press(button(page, "Sort my photos"))
     expect(tile(page, "green-left-2").locator(".guess")).to_contain_text("green")
+    expect(page.locator("#grid")).to_be_focused()
     assert snippet_says(page, user, folder / "blue-left-3.png")[0] == "blue"
 
 
-def test_from_boxes_to_a_count(start, page, user, scenes):
-    page.goto(start(scenes, perceiver="tiles").address)
+def test_from_boxes_to_a_count(start, page, user, scenes, quick_defaults):
+    page.goto(start(scenes, perceiver=None).address)
+    user.press(button(page, "Find objects"))
+    expect(page.get_by_text("What should it find?")).to_be_visible()
     user.open("0.png")
     for done in range(1, 5):
         user.press(button(page, "Propose a box"))
@@ -103,21 +106,20 @@ def test_from_boxes_to_a_count(start, page, user, scenes):
 
 
 def test_from_good_photos_to_a_heat_map_and_a_marked_defect(
-    start, page, user, tmp_path, monkeypatch
+    start, page, user, tmp_path, quick_defaults
 ):
-    monkeypatch.setattr("showtell_lib.features.extractor.DEFAULT_PERCEIVER", "thumbnail")
-    monkeypatch.setattr("showtell_lib.features.extractor.GRID_PERCEIVER", "cells")
     (line := tmp_path / "line").mkdir()
     good = [f"good-{seed}.png" for seed in range(8)]
     for seed, name in enumerate([*good, "new-0.png", "new-1.png"]):
         Image.fromarray(part(seed, "rust" if seed > 7 else None)[0]).save(line / name)
     page.goto(start(line, perceiver=None).address)
-    user.press(button(page, "Inspect parts instead"))
+    user.press(button(page, "Inspect parts"))
     expect(button(page, "These are all normal")).to_be_enabled()
     user.select(good)
     user.press(button(page, "These are normal"))
     expect(page.locator(".section-head h2")).to_have_text(["unusual", "normal"])
     shows(page, "new", "new", *["good"] * 8)
+    expect(page.locator("#grid")).to_be_focused()
 
     user.open("new-0.png")
     hottest = """(image) => {

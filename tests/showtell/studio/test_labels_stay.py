@@ -2,9 +2,11 @@
 
 import random
 import re
+import sqlite3
 
 from playwright.sync_api import expect
 
+from tests.showtell.hosts import until
 from tests.showtell.studio.locators import another, button, drop, held, labels, link, tile
 from tests.showtell.swatches import swatch, write_swatches
 
@@ -13,6 +15,10 @@ def to_the_grid(page):
     expect(page.locator(".tile .caption.labelled").first).to_be_visible()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
+
+
+def stop_time(page, seconds):
+    page.evaluate(f"void (Date.now = () => {1000 * seconds})")
 
 
 def saved(page):
@@ -29,12 +35,12 @@ def test_unlabel_takes_only_the_family_in_view_and_counts_what_it_took(start, pa
 
 
 def test_a_key_that_is_pressed_twice_labels_one_photo(start, page, folder, taught):
-    page.clock.set_fixed_time(1000)
     page.goto(f"{start(folder).address}&order=name")
+    stop_time(page, 1)
     to_the_grid(page)
     for key in ("3", "3", "Delete", "Delete"):
         page.keyboard.press(key)
-    page.clock.set_fixed_time(1001)
+    stop_time(page, 2)
     page.keyboard.press("Delete")
     expect(page.get_by_text("Unlabelled blue-left-2.png")).to_be_visible()
     colours = [labels(taught, f"blue-left-{n}.png").get("colour") for n in range(4)]
@@ -146,10 +152,11 @@ def test_review_goes_by_keyboard_and_undo_brings_back_a_batch_or_a_skip(
     start, page, folder, taught
 ):
     write_swatches(folder, range(7))
-    page.clock.set_fixed_time(1000)
     page.goto(f"{start(folder).address}&screen=review")
+    stop_time(page, 1)
     cards = page.locator(".card")
     expect(cards.first).to_be_focused()
+    expect(page.locator(".footer")).to_contain_text("1 blue2 green3 red0 none of these")
     first = cards.first.get_attribute("aria-label")
     with held(page, "skip"):
         another(cards.last, "Skip this photo")
@@ -177,7 +184,20 @@ def test_a_commands_change_is_undone_in_its_turn(start, folder, taught):
     assert [api.post("redo").json()["done"] for _ in done] == done
 
 
-def test_a_file_that_is_undone_to_nothing_keeps_its_perceiver(start, folder, taught):
+def test_a_file_that_is_undone_to_nothing_can_take_another_job(
+    start, scenes, squares, quick_defaults
+):
+    studio = start(scenes)
+    assert studio.api.post("undo").json()["state"]["may_switch"]
+    studio.api.post("switch", json={"job": "photos"})
+    assert not until(studio.settled)["objects"]
+    labels = [{"photos": [0], "family": "kind", "word": "tray"}]
+    assert not studio.api.post("label", json={"labels": labels}).json()["state"]["may_switch"]
+    assert squares.space().perceiver.name == "thumbnail"
+    assert studio.api.post("switch", json={"job": "parts"}).status_code == 400
+
+
+def test_a_file_that_is_undone_to_nothing_otherwise_keeps_its_perceiver(start, folder, taught):
     space, api = taught.space(), start(folder).api
     assert api.post("undo").json()["state"]["families"] == []
     api.post("label", json={"labels": [{"photos": [3], "family": "colour", "word": "red"}]})
@@ -233,10 +253,25 @@ def test_a_full_disk_is_named_and_loses_nothing(start, page, folder, taught, err
     def full(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("shutil.copyfile", full)
+    def cramped(path, connect=sqlite3.connect, **options):
+        database = connect(path, **options)
+        database.execute(f"PRAGMA max_page_count = {1 if 'my.words' in str(path) else 99999}")
+        return database
+
     page.goto(start(folder).address)
-    expect(tile(page, "blue-left-0")).to_be_visible()
-    drop(page, folder / "night.png")
-    expect(page.locator(".toast")).to_contain_text(re.compile("Skipped night.png.*(space|full)"))
+    button(page, re.compile("Select all in blue")).click()
+    before = taught.photos()
+    with monkeypatch.context() as patched:
+        patched.setattr("shutil.copyfile", full)
+        patched.setattr("sqlite3.connect", cramped)
+        page.keyboard.press("3")
+        expect(page.locator(".toast.bad")).to_contain_text("disk is full")
+        expect(page.locator(".saved")).to_have_text("Last change not saved")
+        expect(tile(page, "blue-left-0").locator(".labelled")).to_have_text("blue")
+        drop(page, folder / "night.png")
+        expect(page.locator(".toast")).to_contain_text(
+            re.compile("Skipped night.png.*disk is full")
+        )
     expect(link(page, "All photos")).to_contain_text("26")
-    assert "400" in errors.pop()
+    assert taught.photos() == before
+    assert ["400" in errors.pop(), "400" in errors.pop()] == [True, True]

@@ -27,13 +27,11 @@ def test_names_are_shown_as_read_and_only_new_ones_are_counted(start, page, fold
 
 
 def test_a_server_that_does_not_answer_is_not_called_saved(start, page, folder, taught):
-    page.clock.install()
+    hurried = "const later = setTimeout; setTimeout = (run, ms) => later(run, Math.min(ms, 1000))"
+    page.add_init_script(hurried)
     page.goto(start(folder).address)
     expect(page.locator(".saved")).to_have_text("Saved")
     with held(page, "state"):
-        with page.expect_request("**/api/state?*"):
-            page.clock.fast_forward(1000)
-        page.clock.fast_forward(6000)
         expect(page.locator(".saved")).to_have_text("Not connected")
     expect(page.locator(".saved")).to_have_text("Saved")
 

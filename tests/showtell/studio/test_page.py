@@ -253,6 +253,7 @@ def test_a_wrong_label_shows_in_the_check_and_is_corrected_there(start, page, fo
     expect(page.locator(".headline")).to_contain_text("95%right, of 19 labelled photos")
     expect(page.locator(".headline")).to_contain_text("Always answering “right” would get 53%")
     expect(page.locator(".qualities tbody tr", has_text="right")).to_have_text("right10100%90%")
+    expect(page.locator(".legend")).to_have_text("Precision 90%Recall 100%")
     link(page, "1 photo labelled right, taken for left").click()
     shows(page, "red-left-3")
     page.go_back()
@@ -268,6 +269,7 @@ def test_a_threshold_says_what_it_gains_and_loses(start, page, folder, taught):
     page.goto(f"{start(folder).address}&screen=check")
     found, missed, alarms, _ = (page.locator(".figures dd").nth(place) for place in range(4))
     page.get_by_role("slider").press("Home")
+    expect(page.locator(".legend")).to_have_count(0)  # Its photos are near copies.
     expect(found).to_have_text(re.compile("^4"))
     expect(missed).to_have_text(re.compile("^0−"))
     page.get_by_role("slider").press("End")
@@ -303,13 +305,16 @@ def test_the_work_is_taken_away_and_the_snippet_runs(start, page, folder, taught
     assert "green" in next(folder.glob("green-left-3*.xmp")).read_text()
     command = [sys.executable, "-c", page.locator("pre").inner_text(), folder / "red-right-3.png"]
     assert subprocess.check_output(command, text=True).split()[::2] == ["red", "right"]
+    expect(stale := page.get_by_text("have changed since")).to_have_count(0)
+    taught.label(folder / "red-left-3.png", "red")
+    expect(stale).to_have_count(4)
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1400), ("dark", 360)])
 def test_every_screen_is_accessible_and_fits(start, page, folder, taught, scheme, width):
     taught.label(folder / "red-left-3.png", "blue")
     address = start(folder).address
-    page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+    page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 740})
     page.goto(address)
     tile(page, "blue-left-0").click()
@@ -318,7 +323,7 @@ def test_every_screen_is_accessible_and_fits(start, page, folder, taught, scheme
     expect(page.locator(".nearest")).to_be_visible()
     assert_accessible(page)
     page.keyboard.press("Escape")
-    screens = {"Review": ".card", "Camera": ".scores", "Check": ".curve", "Export": "pre"}
+    screens = {"Review": ".card", "Camera": ".scores", "Check": ".figures", "Export": "pre"}
     for screen, sign in screens.items():
         link(page, screen).click()
         expect(page.locator(sign).first).to_be_visible()

@@ -148,7 +148,13 @@ export type Curve = {
   now: Point;
   points: Point[];
 };
-export type Exported = { kind: string; path: string; message: string; download: string | null };
+export type Exported = {
+  kind: string;
+  version: number;
+  path: string;
+  message: string;
+  download: string | null;
+};
 
 export class ApiError extends Error {
   constructor(

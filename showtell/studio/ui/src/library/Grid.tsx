@@ -14,6 +14,8 @@ const BEYOND_SIGHT = 400;
 const STEP = 200;
 const LABEL_BAR = 130;
 
+let shownBefore = false;
+
 export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
   const [scroller, sheet] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   const [size, setSize] = useState({ width: 0, height: 0 });
@@ -32,6 +34,12 @@ export function Grid({ ids, groups }: { ids: number[]; groups: Group[] }) {
     measure();
     return () => observer.disconnect();
   }, [scroller, sheet]);
+
+  // What had the focus may have gone with the last grid, as the first screen's form does.
+  useLayoutEffect(() => {
+    if (shownBefore && size.width && document.activeElement === document.body) focusGrid();
+    shownBefore ||= size.width > 0;
+  }, [size.width > 0]);
 
   // If the cursor's photo has left the view, the one that took its place has the cursor.
   const at = cursor.value;

@@ -44,6 +44,11 @@ export function LabelBar({ ids }: { ids: number[] }) {
   const findAlike = () => act(([id]) => amend({ like: `${id}`, sets: undefined }));
   const takeAway = () => act((photos) => unlabel(photos, current?.name));
 
+  function dismiss() {
+    clearSelection();
+    focusGrid();
+  }
+
   useKeys((event) => {
     const keyed = labelForKey(event);
     if (event.ctrlKey || event.metaKey) {
@@ -62,9 +67,13 @@ export function LabelBar({ ids }: { ids: number[] }) {
 
   if (!selected.value.size) return null;
   return (
-    <section class="label-bar" aria-label="Label the selected photos">
+    <section
+      class="label-bar"
+      aria-label="Label the selected photos"
+      onKeyDown={(event) => event.key === "Escape" && dismiss()}
+    >
       <div class="row">
-        <IconButton icon={X} label="Clear the selection" onClick={clearSelection} />
+        <IconButton icon={X} label="Clear the selection" onClick={dismiss} />
         <strong role="status">{number(selected.value.size)} selected</strong>
         <WordField key={suggestion.value} suggested={suggestion.value} onPick={give} />
         {parts.value && !current && (

@@ -26,7 +26,7 @@ function inOldOrder(listing: Listing, old: number[]): number[] {
 
 export function Library({ state }: { state: State }) {
   const { photo, screen: _, ...view } = route.value;
-  const url = address("photos", { ...view, family: family.value?.name });
+  const url = address("photos", { ...view, family: view.sets ? undefined : family.value?.name });
 
   // Nor do newly perceived photos push in while some are being chosen or looked at.
   const progress = useRef("");

@@ -196,7 +196,7 @@ export function Check({ family }: { family: Family }) {
           {family.normal
             ? mistakes(data)
             : whole.accuracy === null
-              ? `For figures, label three different ${example()}s of each word in the library.`
+              ? `For figures, ${objects.value ? "" : "check a fair sample, or "}label three different ${example()}s of each word in the library.`
               : `right, of ${count(whole.measured, `labelled ${example()}`)}. Always answering “${whole.commonest}” would get ${percent(whole.baseline)}.`}
           {whole.reviewed > 0 &&
             ` The ${count(whole.reviewed, "label")} from Review or Groups taught it, but cannot measure it, as its own guesses were in view.`}
@@ -207,7 +207,7 @@ export function Check({ family }: { family: Family }) {
               .join(", or ")}.`}
           {objects.value && ` That is of their words, given their boxes. ${finding(data)}`}
           {data.elsewhere > 0 &&
-            ` ${number(data.elsewhere)} are not in this studio’s folders, and cannot be shown.`}
+            ` The library cannot show ${count(data.elsewhere, `labelled ${example()}`)} from clips or other folders.`}
         </span>
       </p>
       <div class="columns">

@@ -1,5 +1,5 @@
 import { ArrowLeftToLine, ArrowRightToLine, Eraser } from "lucide-preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { address, type Run, type State, type Strip } from "../api";
 import { useAnswer, useKeys } from "../hooks";
 import { FamilyPicker, Loading, Page, Problem } from "../parts/basics";
@@ -44,6 +44,7 @@ function Row({ name, runs, times, onPick }: RowProps) {
 function Player({ clip, state, strip }: { clip: number; state: State; strip: Strip }) {
   const [at, setAt] = useState(0);
   const [span, setSpan] = useState<Run>();
+  const slider = useRef<HTMLInputElement>(null);
   const { times, words, labelled } = strip;
   const [first, last] = span ?? [at, at];
   const [start, end] = [times[first], times[last + 1]];
@@ -59,6 +60,7 @@ function Player({ clip, state, strip }: { clip: number; state: State; strip: Str
   function send(label: object) {
     change("label-span", { clip, start, end, ...label }).catch(complain);
     setSpan(undefined);
+    slider.current?.focus({ preventScroll: true });
   }
   const give = (family: string, word: string | null) => send({ family, word });
   const takeAway = () => current && send({ family: current.name, remove: true });
@@ -88,6 +90,7 @@ function Player({ clip, state, strip }: { clip: number; state: State; strip: Str
         <section class="panel strip" aria-label="Where each word holds">
           <span>{clock(times[at])}</span>
           <input
+            ref={slider}
             type="range"
             aria-label="Time"
             aria-valuetext={[clock(times[at]), ...here].join(", ")}

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { address, type Exported, type Family, post, type State } from "../api";
 import { useAction, useAnswer } from "../hooks";
 import { IconButton, Problem, Submit } from "../parts/basics";
-import { complain, toast } from "../store";
+import { complain, toast, version } from "../store";
 import { count } from "../text";
 
 const PRINT_WORDS = `scores, present = model.run(["scores", "present"], {"images": images})
@@ -92,6 +92,9 @@ function Way({ kind, icon: Icon, title, action, family, disabled, children, afte
             <Check />
             <span>
               {made.message} {made.path && <code>{made.path}</code>}
+              {made.version < (version.value ?? 0) && (
+                <small>Your words have changed since it was made.</small>
+              )}
             </span>
           </p>
         )}

@@ -8,6 +8,7 @@ import { isMeant, labelForKey } from "../parts/labelKeys";
 import { route } from "../route";
 import { change, complain, label, state, undone } from "../store";
 import { count, labelsOf, own, percent, spoken } from "../text";
+import { byPlace, keyOf } from "../words/places";
 import { type Option, OtherWords } from "./OtherWords";
 import { Estimate, useSample } from "./Sample";
 
@@ -100,6 +101,16 @@ function Batch({ tiles, family, onDone }: { tiles: Tile[]; family: Family; onDon
         ))}
       </ul>
       <form class="footer" onSubmit={submit(accept)}>
+        <p class="keys-in-use muted wide-only">
+          {labelsOf(
+            family,
+            byPlace(family).filter((word) => keyOf(word, family)),
+          ).map((word) => (
+            <span key={word}>
+              <kbd>{word === null ? 0 : keyOf(word, family)}</kbd> {spoken(word, family)}
+            </span>
+          ))}
+        </p>
         <span class="muted">{count(family.taught, "photo")} labelled so far</span>
         <kbd class="wide-only" title="The key that accepts them">
           A
@@ -160,12 +171,12 @@ export function Review({ state, family }: { state: State; family: Family }) {
   return (
     <Empty
       icon={PartyPopper}
-      title={sample ? "The sample is checked" : "Nothing is left to review"}
+      title={measured?.estimate && sample ? "The sample is checked" : "Nothing is left to review"}
     >
       {estimate}
       <p>
-        {sample ? "Each of its photos" : "Every photo"} has a label for “{family.name}”
-        {state.skipped.length > 0 && ", or was skipped"}.
+        {measured?.estimate && sample ? "Each of its photos" : "Every photo"} has a label for “
+        {family.name}”{state.skipped.length > 0 && ", or was skipped"}.
       </p>
       <Link to={{ screen: "check", family: family.name }}>See how well it does</Link>
     </Empty>

@@ -22,7 +22,8 @@ function Figure(props: { title: string; now: number; then: number; good?: 1 | -1
   );
 }
 
-function Slider({ word, curve }: { word: string; curve: Curve }) {
+/** Too few photos, or only near copies, give counts but no shares. */
+function Slider({ word, curve, measured }: { word: string; curve: Curve; measured: boolean }) {
   const [place, setPlace] = useState<number>();
   const { busy, error, submit } = useAction();
   const { points, now, examples } = curve;
@@ -42,16 +43,20 @@ function Slider({ word, curve }: { word: string; curve: Curve }) {
   return (
     <>
       <form class="stack" onSubmit={save({ threshold: shown.threshold })}>
-        <div class="legend">
-          <span class="precision">Precision {percent(precision(shown))}</span>
-          <span class="recall">Recall {percent(recall(shown))}</span>
-        </div>
-        <svg class="curve" viewBox="1 0 98 100" preserveAspectRatio="none" aria-hidden="true">
-          <path class="rule" d="M1 0H99M1 50H99M1 100H99" />
-          <polyline class="precision" points={line(precision)} />
-          <polyline class="recall" points={line(recall)} />
-          {!usual && <path class="mark" d={`M${100 * shown.threshold} 0V100`} />}
-        </svg>
+        {measured && (
+          <>
+            <div class="legend">
+              <span class="precision">Precision {percent(precision(shown))}</span>
+              <span class="recall">Recall {percent(recall(shown))}</span>
+            </div>
+            <svg class="curve" viewBox="1 0 98 100" preserveAspectRatio="none" aria-hidden="true">
+              <path class="rule" d="M1 0H99M1 50H99M1 100H99" />
+              <polyline class="precision" points={line(precision)} />
+              <polyline class="recall" points={line(recall)} />
+              {!usual && <path class="mark" d={`M${100 * shown.threshold} 0V100`} />}
+            </svg>
+          </>
+        )}
         <label>
           <input
             type="range"
@@ -115,7 +120,7 @@ function Slider({ word, curve }: { word: string; curve: Curve }) {
 
 export function Threshold({ family, words }: { family: Family; words: Quality[] }) {
   const shown = words.filter(({ word, examples }) => examples && word !== family.normal);
-  const word = (shown.find((one) => one.word === route.value.word) ?? shown[0])?.word;
+  const { word, recall } = shown.find((one) => one.word === route.value.word) ?? shown[0] ?? {};
   const url = word && address("curve", { family: family.name, word });
   const { data, error, loading } = useAnswer<Curve>(url);
   if (!word) return null;
@@ -139,7 +144,12 @@ export function Threshold({ family, words }: { family: Family; words: Quality[] 
       </div>
       <Problem>{error}</Problem>
       {data && !loading && (
-        <Slider key={`${word} ${data.threshold} ${data.recall}`} word={word} curve={data} />
+        <Slider
+          key={`${word} ${data.threshold} ${data.recall}`}
+          word={word}
+          curve={data}
+          measured={recall !== null}
+        />
       )}
       {loading && <Loading>Loading…</Loading>}
     </section>

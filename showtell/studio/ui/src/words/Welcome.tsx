@@ -2,9 +2,9 @@
 import { Sparkles } from "lucide-preact";
 import { address, type Listing, post, type State } from "../api";
 import { useAction, useAnswer } from "../hooks";
-import { listed } from "../library/selection";
+import { clearSelection, listed } from "../library/selection";
 import { Link, Photo, Submit } from "../parts/basics";
-import { route } from "../route";
+import { amend, route } from "../route";
 import { complain, refresh, teachNormal } from "../store";
 import { count, number } from "../text";
 import { TellForm } from "./Tell";
@@ -33,16 +33,6 @@ function Groups({ state }: { state: State }) {
         })}
       </Link>
     </div>
-  );
-}
-
-function Switch({ state: { parts, may_switch } }: { state: State }) {
-  if (!may_switch) return null;
-  const turn = () => post("switch", { parts: !parts }).then(refresh, complain);
-  return (
-    <button type="button" class="quiet" onClick={turn}>
-      {parts ? "Teach words instead" : "Inspect parts instead"}
-    </button>
   );
 }
 
@@ -95,12 +85,21 @@ function WholePhotos({ state }: { state: State }) {
   );
 }
 
+const JOBS = {
+  photos: { title: "Sort photos", question: "What should it tell apart?", Body: WholePhotos },
+  objects: { title: "Find objects", question: "What should it find?", Body: Objects },
+  parts: { title: "Inspect parts", question: "Which photos are normal?", Body: Parts },
+};
+
+function turnTo(job: string) {
+  clearSelection();
+  amend({ sets: undefined, text: undefined });
+  post("switch", { job }).then(refresh, complain);
+}
+
 export function Welcome({ state }: { state: State }) {
-  const [question, Body] = state.parts
-    ? ["Which photos are normal?", Parts]
-    : state.objects
-      ? ["What should it find?", Objects]
-      : ["What should it tell apart?", WholePhotos];
+  const now = state.parts ? "parts" : state.objects ? "objects" : "photos";
+  const { question, Body } = JOBS[now];
   return (
     <section class="welcome" aria-labelledby="welcome">
       <div class="row">
@@ -108,7 +107,13 @@ export function Welcome({ state }: { state: State }) {
           <Sparkles />
           {question}
         </h2>
-        {!state.objects && <Switch state={state} />}
+        <div class="jobs" hidden={!state.may_switch}>
+          {Object.entries(JOBS).map(([job, { title }]) => (
+            <button type="button" key={job} aria-pressed={job === now} onClick={() => turnTo(job)}>
+              {title}
+            </button>
+          ))}
+        </div>
       </div>
       <Body state={state} />
     </section>
