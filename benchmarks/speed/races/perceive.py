@@ -1,4 +1,4 @@
-"""From files to features with the default perceiver, against transformers in float32."""
+"""From files to features with the default perceiver, against stock ways of doing so."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -11,41 +11,37 @@ import transformers
 from PIL import Image
 
 from benchmarks.speed.inputs import write_photos
+from benchmarks.speed.products import products
 from benchmarks.speed.timing import Race, Track
 from core import Floats, Registry
 from core.types import Json
 
-PHOTOS_A_THREAD, SIZE = 16, 224
-SIDE = 2048
-"""Of the square matrices whose product shows what this computer can do."""
+PHOTOS_A_THREAD, SIZE, PHONE = 16, 224, 4032
 
 
 def races(track: Track) -> Iterator[Race]:
-    """The default engine, also against its arithmetic alone."""
+    """The default engine, also on a phone's photos, and against its arithmetic alone."""
     perceiver = _siglip(track, {})
     capable = any(flag.endswith(("vnni", "bf16")) for flag in track.instructions)
-    yield (race := _race(track, perceiver, 3.0 if capable else 1.7))
-    # Without those instructions torch has no fast low-precision product to compare with.
-    precision = perceiver.engine.split()[1] if capable else "float32"
+    stock = "transformers, float32", _transformers(perceiver.folder)
+    yield (race := _race(track, perceiver, *stock, 3.0 if capable else 1.7))
+    precision = perceiver.engine.split()[1]
     config = transformers.SiglipVisionConfig.from_pretrained(perceiver.folder)
     yield attrs.evolve(
         race,
         baseline=f"its arithmetic at {precision} matmul speed",
-        target=None,
-        theirs=_products(precision, race.items * multiplications(config) / SIDE**3),
+        target=0.85,
+        theirs=products(precision, race.items * multiplications(config)),
     )
+    yield _race(track, perceiver, *stock, None, PHONE)
 
 
 def engine_races(track: Track) -> Iterator[Race]:
-    """What can be chosen in its place. Each is beside the instructions that it needs."""
-    for engine, precision, needs in (
-        ("onnxruntime", "float32", set()),
-        ("onnxruntime", "int8", set()),
-        ("openvino", "float32", {"avx2"}),
-        ("openvino", "bfloat16", {"avx512_bf16"}),
-    ):
-        if needs <= set(track.instructions):
-            yield _race(track, _siglip(track, {"engine": engine, "precision": precision}), None)
+    """Against the plain export. OpenVINO runs it in bfloat16 where it can, as it does by itself."""
+    default = _siglip(track, {})
+    for engine in ("onnxruntime", "openvino")[: 1 + ("avx2" in track.instructions)]:
+        peer = _siglip(track, {"engine": engine})
+        yield _race(track, default, f"the plain export, {peer.engine}", peer.perceive, 1.0)
 
 
 def multiplications(config: Any) -> int:
@@ -61,24 +57,18 @@ def _siglip(track: Track, settings: Json) -> Any:
     return spec.create({"size": SIZE, **settings}, device="cpu", progress=track.progress)
 
 
-def _race(track: Track, perceiver: Any, target: float | None) -> Race:
-    paths = write_photos(track.folder, PHOTOS_A_THREAD * track.threads)
+def _race(
+    track: Track, ours: Any, baseline: str, theirs: Any, target: float | None, side: int = 640
+) -> Race:
+    paths = write_photos(track.folder / str(side), PHOTOS_A_THREAD * track.threads, side=side)
     return Race(
-        work=f"files to features, {perceiver.engine}",
-        baseline="transformers, float32",
+        work=f"files of {side} px to features, {ours.engine}",
+        baseline=baseline,
         target=target,
         items=len(paths),
-        ours=partial(perceiver.perceive, paths),
-        theirs=partial(_transformers(perceiver.folder), paths),
+        ours=partial(ours.perceive, paths),
+        theirs=partial(theirs, paths),
     )
-
-
-def _products(precision: str, count: float) -> Callable[[], object]:
-    """As much work as `count` products of square matrices, in torch."""
-    right = torch.randint(-99, 99, (SIDE, SIDE)).to(getattr(torch, precision)).T  # The faster way.
-    parts = torch.split(torch.ones(round(count * SIDE), SIDE, dtype=right.dtype), SIDE)
-    multiply = torch._int_mm if precision == "int8" else torch.mm
-    return lambda: [multiply(left, right)[0, 0].item() for left in parts]
 
 
 def _transformers(folder: Path) -> Callable[[Sequence[Path]], Floats]:

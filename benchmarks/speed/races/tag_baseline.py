@@ -1,4 +1,4 @@
-"""The baseline for tagging: `python tagging_script.py teach|tag MODEL HEAD FOLDER`."""
+"""The baseline for tagging: `python tag_baseline.py teach|tag MODEL HEAD FOLDER`."""
 
 import sys
 from pathlib import Path

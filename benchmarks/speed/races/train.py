@@ -8,13 +8,12 @@ import torch
 from torch import nn
 
 from benchmarks.speed.inputs import examples, learn
+from benchmarks.speed.products import products
 from benchmarks.speed.timing import Race, Track
 from core import Examples
 
 WORDS, ROWS, STEPS = 23, 5094, 100
 DIM, HIDDEN, LATENT, BATCH = 768, 128, 16, 128
-SIDE = 2048
-"""Of the square matrices whose product shows what this computer can do."""
 
 
 def races(track: Track) -> Iterator[Race]:
@@ -28,11 +27,10 @@ def races(track: Track) -> Iterator[Race]:
     yield race(baseline="torch, word by word", target=2.5, theirs=partial(plain_loop, lesson))
     # A step multiplies two batches by the first layer, and again for that layer's gradient.
     operations = WORDS * STEPS * 2 * (2 * BATCH) * DIM * HIDDEN
-    square, products = torch.randn(SIDE, SIDE), round(operations / SIDE**3)
     yield race(
         baseline="its arithmetic at matmul speed",
         target=0.5,
-        theirs=lambda: [(square @ square).sum() for _ in range(products)],
+        theirs=products("float32", operations),
     )
 
 
