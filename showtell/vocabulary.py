@@ -397,7 +397,8 @@ class Vocabulary:
     def _files(self, photos: Photos) -> Iterator[PhotoRef]:
         for photo in self._photos(photos):
             if not isinstance(photo.content, Path):
-                raise UsageError(f"This needs photos that are files, and got {photo}.")
+                what = "a clip, for which there is `find`" if photo.times else photo
+                raise UsageError(f"This needs photos that are files, and got {what}.")
             yield photo
 
     def _read(

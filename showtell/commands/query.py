@@ -132,7 +132,7 @@ def _print_found(found: "Found", title: str, measure: str, options: argparse.Nam
         raise no_photos(options)
     summary = f"{len(found.matches):,} of {count(found.searched, 'photo')}"
     if any(answer.time is not None for _, answer in found.matches):
-        summary = f"{len(found.matches):,} spans or photos, in {found.searched:,} frames and photos"
+        summary = f"{count(len(found.matches), 'result')} in {found.searched:,} frames and photos"
     summary += ", the most that --top allows" * (len(found.matches) == options.top)
     if options.html:
         page = Page(title)

@@ -45,6 +45,9 @@ def watch(
 ) -> Iterator[Answer]:
     """A photo in a folder holds at once."""
     check_every(options.every)
+    x0, y0, x1, y1 = options.crop or (0, 0, 1, 1)
+    if not (0 <= x0 < x1 and 0 <= y0 < y1 and 0 <= options.hold < np.inf):
+        raise UsageError("A crop goes from top left to bottom right, and a hold is 0 s or more.")
     if os.path.isdir(source):  # noqa: PTH112
         if options.keep and Path(options.keep).resolve().is_relative_to(Path(source).resolve()):
             raise UsageError("The kept frames would be watched too. Keep them in another folder.")
@@ -101,7 +104,7 @@ def _answers(
 def _cropped(photo: PhotoRef, crop: tuple[int, int, int, int] | None) -> Pixels:
     height, width = (pixels := photo.open()).shape[:2]
     x0, y0, x1, y1 = crop or (0, 0, width, height)
-    if not (0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height):
+    if x1 > width or y1 > height:
         reason = f"the crop is not inside its {width} by {height} pixels"
         if photo.alias:
             raise UsageError(f"Cannot watch {photo.alias}: {reason}.")

@@ -15,7 +15,7 @@ from showtell_lib.sources.labels import Box as Box
 from showtell_lib.sources.labels import tidy as tidy
 from showtell_lib.sources.masks import coverage, marked_patches, marked_pixels
 from showtell_lib.sources.options import ReadOptions
-from showtell_lib.sources.photo_files.walking import find_images
+from showtell_lib.sources.photo_files.walking import find_images, names_image, split_span
 from showtell_lib.sources.reading import Reading
 from showtell_lib.sources.sheets.cells import guarded as guarded
 
@@ -54,11 +54,14 @@ def read_source(
     from showtell_lib.sources.sheets.reader import read_sheet
 
     family = None if family is None else as_word(family, "The family's name")
+    if Path(split_span(str(path))[0]).is_file() and names_photo_or_clip(path.name):
+        if normal:
+            return group_source({normal: [path]}, family or normal)
+        if not names_image(path.name) or not path.exists():
+            raise ShowtellError(f"{path} has no labels. Give it a word with `label`, or a sheet.")
     if not (path.is_dir() or path.is_file()):
         raise ShowtellError(f"There is no sheet or folder at {path}. Check the path.")
     reading = Reading(path, options or ReadOptions(), known or {}, known_words or {})
-    if normal and path.is_file() and names_photo_or_clip(path.name):
-        return group_source({normal: [path]}, family or normal)
     if reading.options.boxes != "none" and (boxes := read_boxes(family, reading)):
         return boxes
     if normal and path.is_dir() and (good := read_good_photos(normal, family, reading)):

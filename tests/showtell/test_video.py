@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from showtell_lib.features.extractor import FeatureExtractor
-from showtell_lib.features.photos import each_frame, each_photo, steadied
+from showtell_lib.features.photos import each_frame, each_photo, steadied, with_frames
+from showtell_lib.sources import read_source
 from showtell_lib.sources.clips.sampling import _seconds, named
 from showtell_lib.sources.photo_files.walking import split_span
 from tests.showtell.clips import picture, write_clip, write_colours
@@ -98,6 +99,14 @@ def test_spans_are_taught_from_a_sheet_and_their_labels_hold(showtell, blank, cl
     assert blank.unlabel(f"{clip}#t=4.5") == 1
     assert "it ends at 5.0 s" in showtell("label", blank.path, f"{clip}#t=9", "open").err
     assert "write a moment as" in showtell("label", blank.path, f"{clip}#t=3,1", "open").err
+
+
+def test_a_span_is_taught_as_normal_and_a_moment_takes_a_sheets_boxes(showtell, words, clip):
+    assert "has no labels" in showtell("teach", words.path, clip).err
+    assert len(with_frames(read_source(Path(f"{clip}#t=1,3"), normal="good")).photos) == 4
+    rows = [["image", "label", "x0", "y0", "x1", "y1"], ["a.mp4#t=1", "car", 0.25, 0, 0.5, 0.5]]
+    (row,) = with_frames(read_source(write_sheet(clip.with_name("s.csv"), rows))).photos
+    assert (row.image.time, row.box) == (1, (16, 0, 32, 32))
 
 
 def test_a_frame_stays_until_the_next_and_any_moment_can_be_read_back(tmp_path):

@@ -78,6 +78,8 @@ def test_a_mistake_is_one_message_with_no_password_and_no_redirect_is_followed(s
             (2, words.path, f"http://me:1/secret@{host}/"),
             (2, words.path, f"me:secret@{host}"),
             (2, words.path, f"http://me:secret@{host}/", "--crop=0,0,500,500"),
+            (2, words.path, f"http://me:secret@{host}/", "--crop=9,9,1,1"),
+            (2, words.path, f"http://me:secret@{host}/", "--hold=nan"),
             (2, f"http://me:secret@{host}/", words.path),
         ]:
             ran = showtell("watch", *arguments)

@@ -11,7 +11,9 @@ import attrs
 from core.errors import ShowtellError, UnreadableObject
 from core.images import Frame, read_frame
 from showtell_lib.sources.boxes.geometry import ordered
+from showtell_lib.sources.clips.sampling import moments
 from showtell_lib.sources.labels import Box, Photo, listed
+from showtell_lib.sources.photo_files.walking import split_span
 from showtell_lib.sources.reading import Reading
 
 MEANINGS = {
@@ -115,6 +117,9 @@ def placed(annotations: Sequence[Annotation], reading: Reading) -> list[Photo]:
 
 def _frame(image: Path | UnreadableObject) -> Frame | UnreadableObject:
     try:
+        if isinstance(image, Path) and split_span(str(image))[1]:
+            height, width, _ = next(moments(image)).read().shape
+            return Frame(width, height, 1)
         return read_frame(image) if isinstance(image, Path) else image
     except UnreadableObject as error:
         return error
