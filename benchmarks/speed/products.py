@@ -23,7 +23,7 @@ def products(precision: str, multiplications: float) -> Callable[[], object]:
         graph, rows = Graph(), matrix.view("u1") if whole else matrix
         graph.name(graph.op("MatMulInteger" if whole else "MatMul", "x", matrix), "y")
         kinds = {"x": (rows.dtype.type, [SIDE, SIDE])}, {"y": ("i4" if whole else "f", [SIDE] * 2)}
-        session = open_session(graph.model(*kinds).SerializeToString())  # type: ignore[arg-type]
+        session = open_session(graph.model(*kinds).SerializeToString())
         ways.append(lambda: session.run(None, {"x": rows}))
     best = min(ways, key=lambda way: min(repeat(way, number=1, repeat=3)))
     return lambda: [best() is None for _ in range(round(multiplications / SIDE**3))]
