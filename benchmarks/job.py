@@ -117,7 +117,10 @@ def resolve(job: Job, registry: Registry, progress: Progress, stored: bool = Fal
 
     task = task_spec.create(job.settings.get("task"), job.profile)
     perceiver = perceiver_spec.create(
-        job.settings.get("perceiver"), job.profile, device=job.device, progress=progress
+        perceiver_settings(job, task_spec, perceiver_spec),
+        job.profile,
+        device=job.device,
+        progress=progress,
     )
     if task_spec.regions and not isinstance(perceiver, RegionPerceiver | GridPerceiver):
         raise Unfit(
@@ -156,9 +159,25 @@ def resolve(job: Job, registry: Registry, progress: Progress, stored: bool = Fal
     )
 
 
+def as_of(identity: Json, earlier: Mapping[str, Json], job: Job) -> Json:
+    """A job's identity less the settings that an earlier run lacked, unless the job sets them."""
+    named = earlier, job.settings
+    settings = {
+        owner: {key: own[key] for key in own if any(key in n.get(owner, ()) for n in named)}
+        for owner, own in identity["settings"].items()
+    }
+    return {**identity, "settings": settings}
+
+
+def perceiver_settings(job: Job, task: TaskSpec, perceiver: Spec[Any]) -> Json:
+    """A profile shrinks the model's pictures only for a task that is known to bear it."""
+    shrinks = "size" in perceiver.profiles.get(job.profile, {}) and not task.small_pictures
+    return {**({"size": None} if shrinks else {}), **job.settings.get("perceiver", {})}
+
+
 def full_settings(spec: Spec[Any], profile: Profile, changes: Json) -> Json:
     """Every setting of a plugin, which is not made."""
-    values = {**spec.profiles.get(profile, {}), **changes}
+    values = spec.values(changes, profile)
     return unstructure(structure(spec.load().settings_class(), values, spec.name))
 
 

@@ -1,4 +1,4 @@
-"""A run's result, and its files: NAME.json, NAME.predictions.jsonl and any NAME.safetensors."""
+"""A run's result, and its files: NAME.json, NAME.predictions.jsonl and NAME.safetensors."""
 
 import itertools
 import json
@@ -9,11 +9,13 @@ from pathlib import Path
 
 import attrs
 
-from core import Entry, Progress, ShowtellError
+from core import Entry, Marks, Progress, ShowtellError
 from core.files import write_whole, writing
 from core.types import Arrays, Json
 
 FORMAT = 1
+MARKS, GROUPS = "marks:", "groups:"
+"""What a metric's arrays are stored under, before its name."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -48,6 +50,7 @@ class Result:
     """Where it was saved or loaded from."""
     _predictions: Sequence[Json] | None = None
     _artifacts: Arrays | None = None
+    _marks: Mapping[str, Marks] | None = None
 
     def to_json(self) -> Json:
         return {"format": FORMAT, **{name: getattr(self, name) for name in _stored_fields()}}
@@ -65,9 +68,27 @@ class Result:
 
     def artifacts(self) -> Arrays:
         """The learner's arrays for figures, if it gave any."""
-        if self._artifacts is None and self.path and _artifacts_path(self.path).exists():
-            return Entry.decode("{}", _artifacts_path(self.path).read_bytes()).arrays
-        return self._artifacts or {}
+        arrays = self._arrays()
+        return {name: arrays[name] for name in arrays if not name.startswith((MARKS, GROUPS))}
+
+    def marks(self) -> Mapping[str, Marks]:
+        """Each metric's mark for each item. A result of release 1 or 2 has none."""
+        arrays = self._arrays()
+        kept = (name for name in self.metrics if MARKS + name in arrays)
+        return {name: Marks(arrays[MARKS + name], arrays.get(GROUPS + name)) for name in kept}
+
+    def _arrays(self) -> Arrays:
+        if self._artifacts is None and self.path and (path := _artifacts_path(self.path)).exists():
+            try:
+                return Entry.decode("{}", path.read_bytes()).arrays
+            except Exception as error:
+                raise ShowtellError(f"The arrays in {path} are damaged.") from error
+        marks = (self._marks or {}).items()
+        return {
+            **(self._artifacts or {}),
+            **{MARKS + name: own.values for name, own in marks},
+            **{GROUPS + name: own.groups for name, own in marks if own.groups is not None},
+        }
 
     def save(self, folder: Path) -> "Result":
         """Write it under a name that no earlier result has, and return it with that path."""
@@ -75,7 +96,7 @@ class Result:
         lines = "".join(json.dumps(record) + "\n" for record in self.predictions())
         try:
             write_whole(_predictions_path(path), lines.encode())
-            if arrays := self.artifacts():
+            if arrays := self._arrays():
                 write_whole(_artifacts_path(path), Entry({}, arrays).encode()[1])
             write_whole(path, json.dumps(self.to_json(), indent=1).encode() + b"\n")
         except BaseException:

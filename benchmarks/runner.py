@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import metrics, provenance
 from benchmarks.exams import Evaluation, evaluate
-from benchmarks.job import Job, ResolvedJob, resolve
+from benchmarks.job import Job, ResolvedJob, as_of, resolve
 from benchmarks.results import Result
 from benchmarks.task_data import Percepts, TaskData, load_task_data
 from core import (
@@ -106,13 +106,7 @@ class Run:
             )
 
     def _is_this_job(self, identity: Json) -> bool:
-        """A setting that is newer than `identity` makes no difference, unless this job sets it."""
-        named = (identity.get("settings", {}), self.resolved.job.settings)
-        settings = {
-            owner: {key: own[key] for key in own if any(key in n.get(owner, ()) for n in named)}
-            for owner, own in self.identity["settings"].items()
-        }
-        return identity == {**self.identity, "settings": settings}
+        return identity == as_of(self.identity, identity.get("settings", {}), self.resolved.job)
 
     def _announce(self) -> None:
         resolved, job = self.resolved, self.resolved.job
@@ -161,6 +155,7 @@ class Run:
             finished=provenance.now(),
             predictions=[record for done in self.evaluations.values() for record in done.records],
             artifacts=self.artifacts,
+            marks=marks,
         )
 
     def _marks(self) -> Mapping[str, Marks]:

@@ -1,14 +1,15 @@
 """Running a plan's cells: skipping those that are done, and going on past those that fail."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 import attrs
 
 from benchmarks import provenance
-from benchmarks.job import Job, Unfit, resolve
+from benchmarks.job import Job, Unfit, as_of, resolve
 from benchmarks.results import Result, load_results
 from benchmarks.runner import run
 from core import Progress, Registry, ShowtellError, UsageError, first_line
@@ -27,6 +28,17 @@ class Cell:
     def digest(self, progress: Progress) -> str:
         """By which a sweep knows that it is done. A job that cannot run is refused here."""
         return provenance.digest(resolve(self.job, Registry.installed(), progress).identity)
+
+    def earlier_digest(self, results: Iterable[Result], progress: Progress) -> str | None:
+        """That of its result from before a plugin gained a setting, which the cell doesn't set."""
+        job = self.job
+        for result in results:
+            if (result.learner, result.task, result.seed) == (job.learner, job.task, job.seed):
+                with suppress(ShowtellError):
+                    identity = resolve(job, Registry.installed(), progress).identity
+                    if provenance.digest(as_of(identity, result.settings, job)) == result.job:
+                        return result.job
+        return None
 
     def run(self, words_path: Path, progress: Progress) -> Result:
         if not self.keep_words:
@@ -81,6 +93,9 @@ def sweep(
     check_writable(folder / UNFINISHED)
     planned, unfinished = _checked(cells, progress)
     done = {result.job: result for result in load_results(folder, progress)}
+    for digest in planned.keys() - done.keys():
+        if earlier := planned[digest].earlier_digest(done.values(), progress):
+            done[digest] = attrs.evolve(done[earlier], job=digest)
     waiting = {
         digest: cell
         for digest, cell in planned.items()

@@ -79,8 +79,12 @@ class Spec(Generic[P]):
     ) -> P:
         """An instance, with `settings` laid over the profile's."""
         cls = self.load()
-        values = {**self.profiles.get(profile, {}), **(settings or {})}
+        values = self.values(settings or {}, profile)
         return cls(structure(cls.settings_class(), values, self.name), **arguments)
+
+    def values(self, settings: Json, profile: Profile) -> Json:
+        """The settings that are not left to the class's defaults."""
+        return {**self.profiles.get(profile, {}), **settings}
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -184,6 +188,8 @@ class TaskSpec(Spec[Task]):
     """Whether it takes `--data`."""
     regions: bool = False
     """Whether a photo's percept is all of its regions, which `Regions.unpack` reads."""
+    small_pictures: bool = False
+    """Whether it is known to bear a profile's reduced `size`. If not, a model sees its own."""
 
     one_class: bool = False
     """Whether its lessons have a `normal` word."""

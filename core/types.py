@@ -19,6 +19,7 @@ __all__ = [
     "Json",
     "Object",
     "Pixels",
+    "Profile",
     "Row",
     "Space",
 ]

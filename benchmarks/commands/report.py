@@ -16,7 +16,10 @@ def declare(commands: Commands) -> None:
         type=Path,
         default=Path("report.html"),
         metavar="FILE",
-        help="ending in .html, .md or .csv; default: report.html",
+        help="ending in .html, .md, .tex or .csv; default: report.html",
+    )
+    parser.add_argument(
+        "--against", metavar="LEARNER", help="the other side of the paired tests; default: the best"
     )
 
 
@@ -24,5 +27,5 @@ def _report(options: argparse.Namespace) -> None:
     from benchmarks.report import write_report
 
     progress = ConsoleProgress()
-    write_report(options.folder, options.output, progress)
+    write_report(options.folder, options.output, progress, options.against)
     progress.note(f"Wrote {options.output}")

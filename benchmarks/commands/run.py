@@ -106,10 +106,13 @@ def _table(result: Result, changes: Sequence[str]) -> str:
         for name, value in result.metrics.items()
     ]
     bridge = f" (bridged by {result.bridge})" if result.bridge else ""
+    model, size = result.settings["perceiver"].get("model"), result.space.get("size")
+    seen = result.perceiver + f" ({model})" * bool(model) + f" at {size} px" * bool(size)
+    data = result.data.get("path") or f"{result.data['source']} data"
     alignment = ["left", *["right"] * (len(columns) - 1)]
     return (
-        f"{result.learner}{bridge} on {result.task}, with {result.perceiver}; "
-        f"{result.profile} profile, seed {result.seed}, {result.data['source']} data\n"
+        f"{result.learner}{bridge} on {result.task}, with {seen}; "
+        f"{result.profile} profile, seed {result.seed}, {data}\n"
         + "".join(f"  {change}\n" for change in changes)
         + "\n"
         + str(tabulate(rows, columns, disable_numparse=True, colalign=alignment))

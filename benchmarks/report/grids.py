@@ -4,10 +4,12 @@ import itertools
 import json
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import attrs
 
+from benchmarks.differences import Difference, lead
 from benchmarks.report.outcomes import Outcome
 from benchmarks.results import Result
 from core.types import Json
@@ -88,6 +90,8 @@ class Heading:
     facts: Json
     note: str = ""
     """The facts that tell it from others of its name."""
+    data: str = ""
+    """The name of a column's own copy of the data."""
 
     @property
     def label(self) -> str:
@@ -95,10 +99,13 @@ class Heading:
 
     @property
     def setup(self) -> str:
-        """A column's perceiver and data."""
+        """A column's perceiver, model, size and data."""
         perceiver, source, version = map(self.facts.get, ALWAYS_SHOWN)
         data = source and f"{source} data" + ("" if version is None else f" v{version}")
-        return ", ".join(str(part) for part in (perceiver, data) if part)
+        model, size = map(self.facts.get, ("perceiver.model", "space.size"))
+        seen = [perceiver, model and f"({model})", size and f"at {size} px"]
+        parts = " ".join(str(part) for part in seen if part), self.data, data
+        return ", ".join(str(part) for part in parts if part)
 
 
 @attrs.frozen(eq=False)
@@ -107,6 +114,22 @@ class Grid:
     rows: Sequence[Heading]
     columns: Sequence[Heading]
     cells: Mapping[tuple[Heading, Heading], Cell]
+    against: str | None = None
+    """The learner that the others are tested against. By default, each column's best."""
+
+    def differences(self, column: Heading) -> list[tuple[Heading, Heading, Difference]]:
+        """Each row's paired difference in `all` from the reference's best row."""
+        measured = self.measured(column)
+        found = []
+        for other, theirs in [pair for pair in measured if self.against in (None, pair[0].name)][
+            :1
+        ]:
+            asked = {run.seed: run.data.get("fingerprint") for run in theirs.results}
+            for row, cell in measured:
+                same = [r for r in cell.results if asked.get(r.seed) == r.data.get("fingerprint")]
+                if row is not other and (difference := lead(same, theirs.results, "all")):
+                    found.append((row, other, difference))
+        return found
 
     def measured(self, column: Heading) -> list[tuple[Heading, Cell]]:
         """A column's cells that have figures, best first."""
@@ -146,6 +169,8 @@ def _grid(profile: str, outcomes: Sequence[Outcome]) -> Grid:
         # An unfinished cell has no fingerprint, so it may fit several columns.
         done = any(outcome.seed in cells[place].by_seed for place in places if place in cells)
         if outcome.result:
+            path = PurePath(str(outcome.result.data.get("path") or ""))
+            places[0][1].data = "/".join(path.parts[-2 if path.suffix else -1 :])
             cells.setdefault(places[0], Cell()).by_seed[outcome.seed] = outcome.result
         elif not done:
             for place in places:
@@ -190,7 +215,7 @@ def _labelled(headings: Iterable[Heading]) -> list[Heading]:
     for heading in ordered:
         peers = [other for other in ordered if other.name == heading.name]
         # Each perceiver has settings of its own, so across perceivers they all differ.
-        alike = [other for other in peers if other.setup == heading.setup]
+        alike = [other for other in peers if _kind(other) == _kind(heading)]
         differing = _differing([other.facts for other in alike])
         causes = [fact for fact in differing if not fact.startswith(CONSEQUENCES)]
         twins = [
@@ -204,6 +229,10 @@ def _labelled(headings: Iterable[Heading]) -> list[Heading]:
             if fact in heading.facts
         )
     return ordered
+
+
+def _kind(heading: Heading) -> list[object]:
+    return [heading.facts.get(fact) for fact in ALWAYS_SHOWN]
 
 
 def _differing(tables: Sequence[Json]) -> list[str]:

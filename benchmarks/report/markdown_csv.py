@@ -16,10 +16,15 @@ LEGEND = (
     "Percent right, as the mean of the seeds, with the mean of their 95% intervals. Nothing but "
     "seeds is averaged: other data, perceivers or settings get a row or a column of their own."
 )
+PAIRED = (
+    "Paired differences in points on the same items, with 95% intervals. p is from a sign-flip "
+    "test, and is not corrected for the number of rows."
+)
 CSV_COLUMNS = (
     "status", "profile", "task", "learner", "metric", "value", "low", "high", "seed_deviation",
     "seeds", "bridge", "perceiver", "data_source", "data_version", "data_fingerprint",
-    "task_variant", "learner_variant", "note",
+    "task_variant", "learner_variant", "note", "model", "size", "data", "against", "difference",
+    "difference_low", "difference_high", "p",
 )  # fmt: skip
 
 
@@ -46,38 +51,52 @@ def markdown(grids: Sequence[Grid], _progress: Progress) -> str:
             for own in published
         ]
         heads = ["task", "method", "percent", "source"]
-        blocks += ["## Published figures, on the original data", CAUTION, _table(heads, rows)]
+        blocks += ["## Published figures, on the original data", CAUTION, _table([heads, *rows])]
     return "\n\n".join(blocks) + "\n"
 
 
 def _profile_blocks(grid: Grid) -> Iterator[str]:
     yield f"## The {_escaped(grid.profile)} profile"
-    yield _table(
-        ["learner", *map(_title, grid.columns)],
-        [
-            [row.label, *(_headline(grid.cells.get((row, column))) for column in grid.columns)]
-            for row in grid.rows
-        ],
-    )
+    rows = [
+        [row.label, *(_headline(grid.cells.get((row, column))) for column in grid.columns)]
+        for row in grid.rows
+    ]
+    yield _table([["learner", *map(title, grid.columns)], *rows])
     for column in grid.columns:
-        yield f"### {_escaped(_title(column))}"
-        if measured := grid.measured(column):
-            metrics = grid.metrics(column)
-            rows = [
-                [
-                    row.label + (f", via {cell.bridge}" if cell.bridge else ""),
-                    str(len(cell.by_seed)),
-                    *(_with_deviation(cell.figures.get(metric)) for metric in metrics),
-                ]
-                for row, cell in measured
-            ]
-            yield _table(["learner", "seeds", *metrics], rows)
+        yield f"### {_escaped(title(column))}"
+        if grid.measured(column):
+            yield _table(column_table(grid, column))
+        if rows := paired_table(grid, column):
+            yield from (_escaped(PAIRED), _table(rows))
         reasons = [f"{row.label}: {why}" for row, c in grid.within(column) for why in c.reasons]
         if reasons:
             yield "\n".join(f"- {_escaped(reason)}" for reason in reasons)
 
 
-def _title(column: Heading) -> str:
+def column_table(grid: Grid, column: Heading) -> list[list[str]]:
+    """Headings, and each measured learner's metrics."""
+    metrics = grid.metrics(column)
+    rows = [
+        [
+            row.label + (f", via {cell.bridge}" if cell.bridge else ""),
+            str(len(cell.by_seed)),
+            *(deviation(cell.figures.get(metric)) for metric in metrics),
+        ]
+        for row, cell in grid.measured(column)
+    ]
+    return [["learner", "seeds", *metrics], *rows]
+
+
+def paired_table(grid: Grid, column: Heading) -> list[list[str]]:
+    """Headings, and each learner's paired test; or nothing, if there is none."""
+    rows = [
+        [row.label, other.label, str(own.seeds), str(own), f"{own.p:.4f}"]
+        for row, other, own in grid.differences(column)
+    ]
+    return rows and [["learner", "against", "seeds", "difference", "p"], *rows]
+
+
+def title(column: Heading) -> str:
     return ", ".join(filter(None, (column.label, column.setup)))
 
 
@@ -94,15 +113,15 @@ def _headline(cell: Cell | None) -> str:
     return " ".join(str(part) for part in parts if part)
 
 
-def _with_deviation(figure: Figure | None) -> str:
+def deviation(figure: Figure | None) -> str:
     if figure is None:
         return ""
     spread = "" if figure.deviation is None else f" ± {percent(figure.deviation)}"
     return percent(figure.mean) + spread
 
 
-def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    escaped = [list(map(_escaped, row)) for row in (heads, *rows)]
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    escaped = [list(map(_escaped, row)) for row in rows]
     return str(tabulate(escaped, "firstrow", "github", disable_numparse=True))
 
 
@@ -133,6 +152,11 @@ def _csv_cell(value: object) -> object:
 def _lines(grids: Sequence[Grid]) -> Iterator[dict[str, object]]:
     for grid in grids:
         for column in grid.columns:
+            tests = {
+                row: {"against": other.label, "difference": own.mean, "p": own.p}
+                | dict(zip(("difference_low", "difference_high"), own.interval or (), strict=False))
+                for row, other, own in grid.differences(column)
+            }
             for row, cell in grid.within(column):
                 fingerprint = column.facts.get("data.fingerprint")
                 shared = {
@@ -142,6 +166,9 @@ def _lines(grids: Sequence[Grid]) -> Iterator[dict[str, object]]:
                     "learner": row.name,
                     "bridge": cell.bridge,
                     "perceiver": column.facts.get("perceiver"),
+                    "model": column.facts.get("perceiver.model"),
+                    "size": column.facts.get("space.size"),
+                    "data": column.data,
                     "data_source": column.facts.get("data.source"),
                     "data_version": column.facts.get("data.version"),
                     # A spreadsheet would read a bare 1234e567 as a number.
@@ -161,6 +188,7 @@ def _lines(grids: Sequence[Grid]) -> Iterator[dict[str, object]]:
                         "high": high,
                         "seed_deviation": figure.deviation,
                         "seeds": figure.seeds,
+                        **(tests.get(row, {}) if metric == "all" else {}),
                     }
     for own in published_for(grids):
         for metric, value in own.percents.items():

@@ -1,20 +1,24 @@
 """Reading how each run ended: with a result, or as a sweep's failed or n/a cell."""
 
 import json
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from benchmarks.job import Job, full_settings
+from benchmarks.job import Job, full_settings, perceiver_settings
 from benchmarks.plan import dotted
 from benchmarks.results import Result, load_results
 from benchmarks.sweep import UNFINISHED
 from core import Progress, Registry, ShowtellError, TaskContext
 from core.specs import Spec
 from core.types import Json
+
+FINGERPRINT = "data.fingerprint"
+GENERATED = ("generated", "reconstruction")
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -41,6 +45,7 @@ def read_outcomes(folder: Path, progress: Progress) -> list[Outcome]:
             outcomes.append(_finished(result))
         except (AttributeError, TypeError, ValueError):
             progress.warn(f"{result.path} is damaged. It was skipped.")
+    outcomes = _pooled(outcomes)
     for path in sorted(folder.rglob(UNFINISHED)):
         for number, line in enumerate(path.read_bytes().splitlines(), 1):
             try:
@@ -68,7 +73,7 @@ def _finished(result: Result) -> Outcome:
         conditions={
             **_conditions(result.perceiver, result.settings, result.data),
             **dotted({"space": result.space}),
-            "data.fingerprint": result.data.get("draws_from") or result.data.get("fingerprint"),
+            FINGERPRINT: result.data.get("draws_from") or result.data.get("fingerprint"),
         },
         result=attrs.evolve(
             result,
@@ -76,6 +81,25 @@ def _finished(result: Result) -> Outcome:
             intervals=intervals,
         ),
     )
+
+
+def _pooled(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Where each seed generates its own data, the seeds' fingerprints don't keep them apart.
+
+    They still do if one seed has had two, since the generator has then changed.
+    """
+
+    def setup(own: Outcome) -> str:
+        return repr((own.task, own.profile, {**own.conditions, FINGERPRINT: None}))
+
+    drawn = {(setup(own), own.seed, own.conditions[FINGERPRINT]) for own in outcomes}
+    changed = {draw[0] for draw, count in Counter(d[:2] for d in drawn).items() if count > 1}
+    return [
+        attrs.evolve(own, conditions={**own.conditions, FINGERPRINT: None})
+        if own.conditions.get("data.source") in GENERATED and setup(own) not in changed
+        else own
+        for own in outcomes
+    ]
 
 
 def _unfinished(record: dict[str, Any]) -> Outcome:
@@ -95,6 +119,7 @@ def _unfinished(record: dict[str, Any]) -> Outcome:
         task = registry.tasks[job.task]
         perceiver = perceiver or task.default_perceiver(job.profile)
         settings["task"] = completed(task)
+        settings["perceiver"] = perceiver_settings(job, task, registry.perceivers[perceiver])
         data = task.create(settings["task"], job.profile).provenance(TaskContext(data=job.data))
     with suppress(ShowtellError):
         settings["perceiver"] = completed(registry.perceivers[perceiver or ""])

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.report.grids import Cell, Grid
 from benchmarks.report.learning_curves import learning_curves
-from benchmarks.report.markdown_csv import LEGEND, percent, span
+from benchmarks.report.markdown_csv import LEGEND, PAIRED, paired_table, percent, span
 from benchmarks.report.mistakes import worst_mistakes
 from benchmarks.report.published_scores import CAUTION, published_for
 from core import Progress, UnreadableObject, read_image
@@ -37,6 +37,8 @@ def html(grids: Sequence[Grid], progress: Progress) -> str:
         results=results,
         published=published_for(grids),
         legend=LEGEND,
+        paired=PAIRED,
+        paired_table=paired_table,
         caution=CAUTION,
         versions=sorted({f"{k} {v}" for run in results for k, v in run.versions.items()}),
         learning_curves=learning_curves,

@@ -52,6 +52,8 @@ class Table:
         shown = [r for r in self.results if any(c.runs([r]) for c in self.columns.values())]
         for result in shown:
             notes = distinctions(result, shown, ("learner", "perceiver"))
+            if result.perceiver != shown[0].perceiver:
+                notes.insert(0, f"on {result.perceiver}")
             label = self.label(result) if self.label else " ".join([result.learner, *notes])
             rows.setdefault(label, []).append(result)
         return rows

@@ -15,6 +15,7 @@ from plugins.support.standardisation import Standardiser
 @attrs.frozen
 class RidgeSettings:
     alpha: float = attrs.field(default=100.0, validator=attrs.validators.gt(0))
+    """The penalty on the weights' size."""
 
 
 class Ridge(LinearLearner):

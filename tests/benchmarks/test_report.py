@@ -3,13 +3,14 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from benchmarks import Result
 from benchmarks.cli import main
 from benchmarks.report.mistakes import worst_mistakes
-from core import Progress
+from core import Marks, Progress
 from plugins.learners.ridge import Ridge
 from tests import toys
 from tests.showtell.words.outputs import test_page as browser
@@ -91,6 +92,50 @@ def test_draws_from_one_source_are_averaged_and_plotted_against_photos_a_word():
     (plot,) = re.findall(r'<svg class="curves".*?</svg>', report("report.html"), re.DOTALL)
     assert re.findall(r'"middle">(\w+)', plot) == ["1", "10", "all"]
     assert re.findall(r"<title>([\d.]+)", plot) == ["30.0", "75.0", "90.0"]
+
+
+@pytest.mark.parametrize("source", ["reconstruction", "generated"])
+def test_seeds_that_generate_their_own_data_are_pooled_until_the_generator_changes(source):
+    for seed, score in enumerate((0.5, 0.6, 0.7)):
+        save(score, seed=seed, data={"source": source, "fingerprint": f"f{seed}"})
+    assert picked(sheet(), "value", "seed_deviation", "seeds") == [("0.6", "0.1", "3")]
+    assert "fingerprint" not in report("report.md")
+    save(0.9, "lda", data={"source": source, "fingerprint": "other"})
+    assert {line["seeds"] for line in sheet()} == {"1"}
+
+
+def save_answers(learner, right, **fields):
+    return save(right / 20, learner, marks={"all": Marks(np.arange(20) < right)}, **fields)
+
+
+def test_each_learner_is_tested_against_the_best_or_the_one_that_is_named(capsys):
+    for learner, right in (("ridge", 18), ("lda", 8), ("enc", 17)):
+        save_answers(learner, right)
+    save(0.1, "older")
+    tests = picked(sheet(), "learner", "against", "difference")
+    assert tests == [
+        ("enc", "ridge", "-0.05"), ("lda", "ridge", "-0.5"), ("older", "", ""), ("ridge", "", "")
+    ]  # fmt: skip
+    for name in ("report.md", "report.html", "report.tex"):
+        assert re.search(r"-50.0 \(-7[05].0 to -(25|30).0\)", report(name))
+    assert main(["report", "results", "-o", "lda.md", "--against", "lda"]) == 0
+    assert re.search(r"enc +\| lda +\| 1 +\| \+45.0", Path("lda.md").read_text("utf-8"))
+    assert main(["report", "results", "--against", "rigde"]) == 2
+    assert "Did you mean 'ridge'" in capsys.readouterr().err
+
+
+def test_latex_names_the_model_size_and_data_and_keeps_a_users_text_as_text():
+    about = {
+        "settings": {"perceiver": {"model": "my_model"}},
+        "space": {"size": 224},
+        "data": {"source": "local", "path": "/home/me/birds/labels.csv"},
+    }
+    for seed, score in enumerate((0.5, 0.6, 0.7)):
+        save(score, r"[a]&\input{x}%", seed=seed, **about)
+    page = report("report.tex")
+    assert r"siglip (my\_model) at 224 px, birds/labels.csv" in page
+    assert re.search(r"\{\[\}a\{\]\}\\&\\textbackslash\{\}input\\\{x\\\}\\% +& 3 +& 60.0 \$", page)
+    assert re.findall(r"\\(\w+rule|hline)", page) == ["toprule", "midrule", "bottomrule"]
 
 
 def test_a_learner_keeps_one_row_across_its_native_and_bridged_cells():
@@ -202,7 +247,7 @@ def test_damaged_files_are_named_and_the_rest_is_reported(capsys):
     [
         (["absent"], 1, "no folder absent"),
         (["."], 1, "holds no results"),
-        ([".", "-o", "report.pdf"], 2, ".html, .md or .csv"),
+        ([".", "-o", "report.pdf"], 2, ".html, .md, .tex or .csv"),
     ],
 )
 def test_a_mistake_gets_one_message_and_no_file(arguments, code, message, capsys, tmp_path):

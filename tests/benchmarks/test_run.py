@@ -6,8 +6,9 @@ import pytest
 
 from benchmarks import Job, Result, load_results, run
 from benchmarks.cli import main
+from benchmarks.job import resolve
 from benchmarks.runner import ORIGIN
-from core import ConceptLearner, Entry, LearnerSpec, ShowtellError, Stage, Task
+from core import ConceptLearner, Entry, LearnerSpec, Progress, Registry, ShowtellError, Stage, Task
 from plugins.learners.ridge import Ridge
 from showtell.words.storage.learners import open_words
 from tests import toys
@@ -188,6 +189,23 @@ def test_list_names_each_kind_and_shows_a_plugins_settings(capsys):
     assert "ridge" in [learner["name"] for learner in listing["learners"]]
     main(["list", "sola-nc", "--profile", "quick"])
     assert "task.views = 1\n" in capsys.readouterr().out
+
+
+def test_list_shows_a_plugins_docstring_and_explains_its_own_and_inherited_settings(capsys):
+    main(["list", "enc"])
+    shown = capsys.readouterr().out
+    assert "A novel concept starts from the mean" in shown
+    assert "learner.entailment = 1.0\n    The weight of the entailment loss." in shown
+    assert "learner.batch = 16\n    Sequences in a step." in shown
+
+
+@pytest.mark.parametrize(
+    ("task", "asked", "size"),
+    [("photos", {}, None), ("czsl", {}, None), ("photos", {"size": 64}, 64), ("sola-nc", {}, 112)],
+)
+def test_a_model_sees_its_own_size_unless_the_task_bears_less(task, asked, size):
+    job = Job(learner="ridge", task=task, perceiver="siglip", settings={"perceiver": asked})
+    assert resolve(job, Registry.installed(), Progress()).settings["perceiver"]["size"] == size
 
 
 def test_a_task_of_several_parts_is_not_taught_for_an_export(capsys, tmp_path):

@@ -145,3 +145,19 @@ def test_a_cell_runs_again_when_its_data_has_changed(sweep):
     assert (sweep(plan), sweep(plan), len(finished())) == (0, 0, 1)
     Path("mine/new.png").touch()
     assert (sweep(plan), len(finished())) == (0, 2)
+
+
+def test_a_cell_stays_done_when_its_learner_gains_a_setting_that_it_does_not_set(
+    sweep, monkeypatch
+):
+    plan = "tasks = 'toy'\nlearners = 'ridge'\n"
+    sweep(plan)
+    grown = attrs.make_class(
+        "Grown", {"newer": attrs.field(default=1)}, bases=(Ridge.settings_class(),), frozen=True
+    )
+    grown.__annotations__ = {"newer": int}
+    monkeypatch.setattr(Ridge, "settings_class", lambda *_: grown)
+    assert sweep(plan) == 0
+    assert len(finished()) == 1
+    assert sweep(f"{plan}settings.learner.newer = 2") == 0
+    assert len(finished()) == 2

@@ -10,7 +10,9 @@ from core import ConceptLearner, Context, UsageError, Wraps
 @attrs.frozen
 class BridgeSettings:
     base: str = "ridge"
+    """The learner that the bridge wraps."""
     base_settings: dict[str, Any] = attrs.field(factory=dict)
+    """That learner's settings."""
 
 
 def start_base(

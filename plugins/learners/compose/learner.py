@@ -28,6 +28,7 @@ class ComposeSettings:
     base: str = ""
     """A learner of examples. If empty, logic answers what it can, and ridge grounds the rest."""
     base_settings: dict[str, Any] = attrs.field(factory=dict)
+    """That learner's settings."""
     strict: bool = True
     """Whether a faulty definition is an error, or a warning and a word that is guessed at."""
 

@@ -23,6 +23,7 @@ HEAD = "streaming-ridge"
 @attrs.frozen
 class StreamingRidgeSettings:
     alpha: float = attrs.field(default=100.0, validator=gt(0))
+    """The penalty on the weights' size."""
     unseen_bias: float = attrs.field(default=0.0, validator=[ge(0), le(1000)])
     """The most log odds in favour of each pair of words that no example has had together."""
 

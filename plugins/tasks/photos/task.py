@@ -43,8 +43,9 @@ class PhotosSettings:
     )
     """The share of the combinations that is kept for the exam."""
     taught: int | None = attrs.field(default=None, validator=_COUNT)
+    """At most this many photos are drawn for the lesson."""
     examined: int | None = attrs.field(default=None, validator=_COUNT)
-    """At most this many photos are drawn from each side."""
+    """At most this many photos are drawn for the exam."""
     shots: int | None = attrs.field(
         default=None, validator=attrs.validators.optional(attrs.validators.ge(0))
     )
