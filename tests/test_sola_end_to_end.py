@@ -1,4 +1,4 @@
-"""One small run through real rendering and the real SigLIP, and what is built on its words."""
+"""One small run through real rendering and the real CLIP, and what is built on its words."""
 
 import json
 import subprocess
@@ -13,7 +13,7 @@ from benchmarks.cli import main
 from benchmarks.commands import study
 from plugins.tasks.sola import image_generator
 
-SMALL = {"task": {"resolution": 64}, "perceiver": {"size": 64, "engine": "torch"}}
+SMALL = {"task": {"resolution": 64}, "perceiver": {"size": 96, "engine": "torch"}}
 FLAGS = ["--profile", "quick"]
 FLAGS += [f"--set={owner}.{k}={v}" for owner, values in SMALL.items() for k, v in values.items()]
 
@@ -106,7 +106,7 @@ def test_a_study_tabulates_and_draws_its_cells(headline, tmp_path, monkeypatch, 
     monkeypatch.setattr(image_generator, "STEPS", 20)
     plan = tmp_path / "plan.toml"
     plan.write_text("""
-        settings = {task.resolution = 64, perceiver.size = 64, perceiver.engine = "torch"}
+        settings = {task.resolution = 64, perceiver.size = 96, perceiver.engine = "torch"}
         [[grid]]
         learners = "ridge"
         tasks = ["sola-nc", "sola-compose"]

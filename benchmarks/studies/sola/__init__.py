@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks.drawing.visualiser import Edit, Visualiser
 from benchmarks.results import Result
+from benchmarks.studies.sola import claims
 from benchmarks.studies.tables import Column, Table
 from benchmarks.sweep import Sweep, words_path
 from core import Progress
@@ -64,6 +65,7 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
     results = swept.results
     first = results[0]
     source = "the SOLA replica" if first.data["source"] == "replica" else "the data given"
+    model = first.settings["perceiver"].get("model", first.perceiver)
     seeds = ", ".join(map(str, sorted({result.seed for result in results})))
     # The charts compare learners on the same features. The tables have every run.
     alike = [result for result in results if result.space == first.space]
@@ -76,7 +78,7 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
 
     yield "# SOLA"
     yield (
-        f"Percent right on {source}, with {first.perceiver} at {first.space.get('size')} px, under "
+        f"Percent right on {source}, with {model} at {first.space.get('size')} px, under "
         f"the {first.profile} profile. Each figure is the mean of seeds {seeds}, ± the deviation "
         "between them. The bars carry 95% intervals, resampled by object."
     )
@@ -94,6 +96,7 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
     yield Table(results, IMAGINING).markdown()
     yield "## Editing: the right object is retrieved"
     yield Table(results, EDITING).markdown()
+    yield from claims.section(alike)
     yield from _drawings(results, folder, progress)
 
 

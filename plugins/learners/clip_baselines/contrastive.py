@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 @attrs.frozen
 class ContrastiveSettings(FitSettings):
     prompt: str = attrs.field(default=cosine.PROMPT, validator=cosine.names_one_word)
+    """A word's text, with {} where the word goes."""
     temperature: float = attrs.field(default=0.15, validator=attrs.validators.gt(0))
+    """What the cosines are divided by in the loss."""
 
 
 class ClipContrastive(ConceptLearner):

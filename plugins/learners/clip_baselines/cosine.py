@@ -1,6 +1,6 @@
 """Words as prompts for a text tower, compared with vectors by cosine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,9 +15,17 @@ def names_one_word(_settings: object, _field: object, prompt: str) -> None:
         raise ValueError("the prompt needs one {} where the word goes")
 
 
-def embed_words(words: Sequence[str], prompt: str, context: Context) -> Floats:
+def embed_words(
+    words: Sequence[str],
+    prompt: str,
+    context: Context,
+    family_of: Callable[[str], str | None] = lambda _word: None,
+) -> Floats:
     """[words, dim] of unit length."""
-    prompts = [prompt.replace("{}", word.replace("_", " ")) for word in words]
+    prompts = [
+        prompt.replace("{family}", family_of(word) or "kind").replace("{}", word.replace("_", " "))
+        for word in words
+    ]
     return unit(context.text.embed_text(prompts))
 
 

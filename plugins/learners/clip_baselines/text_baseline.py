@@ -18,9 +18,11 @@ from plugins.learners.clip_baselines import cosine, mlp
 @attrs.frozen(slots=False)
 class TextSettings:
     prompt: str = attrs.field(default=cosine.PROMPT, validator=cosine.names_one_word)
+    """A word's text, with {} where the word goes."""
     emphasis: float = attrs.field(default=4.0, validator=gt(0))
     """How many times its natural size an effect is in imagining."""
     edit_emphasis: float = attrs.field(default=2.0, validator=gt(0))
+    """The same, in editing."""
 
 
 class TextBaseline(ConceptLearner):
@@ -35,11 +37,12 @@ class TextBaseline(ConceptLearner):
         vectors: Floats,
         effects: Floats,
         context: Context,
+        **notes: str,
     ) -> None:
         mean_percept = lesson.percepts.mean(axis=0)
         for word, vector, effect in zip(words, vectors, effects, strict=True):
             arrays = {"vector": vector, "effect": effect, "backdrop": mean_percept}
-            context.keep(word, arrays, lesson.family_of(word))
+            context.keep(word, arrays, lesson.family_of(word), notes)
 
     def score(self, percepts: Floats, words: Sequence[str], context: Context) -> Floats:
         return cosine.cosines(percepts, mlp.stacked(words, context)["vector"])

@@ -20,9 +20,13 @@ Loss: TypeAlias = Callable[[Weights, "Tensor", "Tensor"], "Tensor"]
 @attrs.frozen(slots=False)
 class FitSettings:
     hidden: int = attrs.field(default=128, validator=ge(1))
+    """Units in the hidden layer."""
     epochs: int = attrs.field(default=50, validator=ge(1))
+    """Passes over the lesson."""
     batch: int = attrs.field(default=128, validator=ge(1))
+    """Examples in a step."""
     rate: float = attrs.field(default=1e-3, validator=gt(0))
+    """The learning rate."""
 
 
 def fit(

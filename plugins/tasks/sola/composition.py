@@ -24,9 +24,11 @@ T = TypeVar("T")
 @attrs.frozen
 class CompositionSettings(SolaSettings):
     runs: int = attrs.field(default=15, validator=ge(1))
+    """Runs of the exam on imagining."""
     questions: int = attrs.field(default=100, validator=ge(3))
     """In each run."""
     edits: int = attrs.field(default=600, validator=ge(3))
+    """Questions in the exam on editing."""
 
 
 class Composition(SolaTask):

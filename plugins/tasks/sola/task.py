@@ -52,8 +52,11 @@ VALIDATION_PAIRS = {
 @attrs.frozen
 class SolaSettings:
     views: int = attrs.field(default=len(VIEWS), validator=[ge(1), le(len(VIEWS))])
+    """How many of the six views are used."""
     lights: int = attrs.field(default=len(LIGHTS), validator=[ge(1), le(len(LIGHTS))])
+    """How many of the three lights are used."""
     resolution: int = attrs.field(default=128, validator=[ge(16), le(1024)])
+    """Pixels a side of the rendered pictures."""
     validation: int = attrs.field(default=0, validator=[ge(0), le(len(VALIDATION_PAIRS))])
     """1 to 3: train and examine inside the training split, to choose settings. 0: the exams."""
     shuffle_labels: bool = False

@@ -26,11 +26,25 @@ def test_a_trained_baseline_learns_its_lesson_and_grows_a_new_word(name):
 def test_zero_shot_scores_are_cosines_with_the_prompts_whatever_the_labels():
     lesson = toys.lesson()
     learner, context = toys.teach(
-        "clip-zero-shot", None, attrs.evolve(lesson, labels=1 - lesson.labels)
+        "clip-zero-shot", {"ranking": "overall"}, attrs.evolve(lesson, labels=1 - lesson.labels)
     )
     [percept], prompt = toys.features(["red cube light0"]), toys.direction("red")
     cosine = percept @ prompt / np.linalg.norm(percept) / np.linalg.norm(prompt)
     assert learner.score(percept[None], ["red"], context).item() == pytest.approx(cosine, abs=1e-6)
+
+
+def test_zero_shot_scores_each_word_against_its_family_whichever_are_asked():
+    percepts, colours = toys.features(toys.TRAIN), toys.FAMILIES["color"]
+    learner, context = toys.teach("clip-zero-shot")
+    scores = learner.score(percepts, colours, context)
+    assert np.exp(scores).sum(axis=1) == pytest.approx(1, abs=1e-5)
+    assert learner.score(percepts, ["cube", colours[1]], context)[:, 1] == pytest.approx(
+        scores[:, 1]
+    )
+    _, earlier = toys.teach("clip-zero-shot", {"ranking": "overall"})
+    cosines = learner.score(percepts, colours, earlier)  # Stored words keep their own ranking.
+    assert 0.1 < cosines.max() <= 1
+    assert cosines.argmax(axis=1).tolist() == scores.argmax(axis=1).tolist()
 
 
 def test_a_prompt_needs_a_place_for_the_word():
