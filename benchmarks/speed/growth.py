@@ -125,7 +125,7 @@ WORKLOADS: dict[str, tuple[str, int, Prepare]] = {
     "rows": ("feature rows", ROWS, _rows),
     "words": ("words", WORDS, _words),
     "compose": ("Licon concepts, compose", 100, partial(_concepts, "compose", {}, 1.0)),
-    "enc": ("Licon concepts, enc", 100, partial(_concepts, "enc", SMALL_ENC, 0.1)),
+    "enc": ("Licon concepts, enc-rules", 100, partial(_concepts, "enc-rules", SMALL_ENC, 0.1)),
     "files": ("files", 1600, _files),
     "cached": ("cached photos", 100_000, _cached),
 }

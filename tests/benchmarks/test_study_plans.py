@@ -1,4 +1,3 @@
-import attrs
 import pytest
 
 from benchmarks.commands.study import cells_of
@@ -20,16 +19,7 @@ def test_every_cell_of_the_sola_study_fits_under_each_profile(profile):
     assert {(each.job.learner, each.fit.bridge) for each in found if each.fit.bridge} == {
         ("ridge", "pick")
     }
-    assert {each.perceiver_name for each in found} == {"clip" if profile == "paper" else "siglip"}
-
-
-def test_the_standard_sola_study_adds_only_inner_layers_to_the_others_cells():
-    standard, others = (
-        [attrs.evolve(cell.job, profile="standard") for cell in cells_of("sola", profile)]
-        for profile in ("standard", "quick")
-    )
-    assert [job for job in standard if not job.settings.get("perceiver")] == others
-    assert len(standard) > len(others)
+    assert {each.perceiver_name for each in found} == {"clip"}
 
 
 @PROFILES

@@ -30,6 +30,9 @@ RECORDED["release1", "library"]["vocabulary"]["tagged"][0][0] = ["green", "cool 
 RECORDED["release2", "library"]["using_words"]["written"][1][0].insert(0, "new/red-plain-0.png.xmp")
 # A new sidecar has no digiKam:TagsList, which would hide the keywords that other programs add.
 del RECORDED["release2", "commands"]["sorting_and_keywords"]["keywords"]["colour/red"]
+# Our additions to `enc` are now the learner `enc-rules`.
+_LEARNERS = RECORDED["release1", "surface"]["plugins"]["learners"]
+_LEARNERS["enc-rules"] = {name: _LEARNERS["enc"].pop(name) for name in ("dimensions", "geometry")}
 
 ROUNDING = 1e-4
 BFLOAT16 = 0.05

@@ -7,7 +7,6 @@ from benchmarks.studies.licon import (
     box_figures,
     data_statistics,
     few_shot,
-    learning_curves,
     score_tables,
     worked_examples,
 )
@@ -24,15 +23,14 @@ def write_up(swept: Sweep, folder: Path, progress: Progress) -> Iterator[str]:
         "In brackets are 95% intervals, resampled by concept: a score's is the mean of its seeds', "
         "and a lead or a gain pools them. `t1` is "
         "classification, and `t2` the other questions. `compose` on Licon-A is a rule solver that "
-        "checks the data, and not a learning result. `enc`'s geometry is this project's addition, "
-        "so the like-for-like comparison is with `enc` without geometry. A learner marked warm "
-        "first practised reading on generated concepts."
+        "checks the data, and not a learning result. `enc` is the paper's method. `enc-rules` is "
+        "ours, and is handed the parsed rules. A learner marked warm first practised reading on "
+        "concepts from Licon-A's own generator."
     )
     yield from data_statistics.section(runs, folder)
     for number, task in enumerate(SYNTHETIC, 2):
         yield from score_tables.synthetic(runs.main(task), number)
     yield from score_tables.prose(runs.main("licon-t"))
-    yield from learning_curves.section(runs.practice(), folder)
     for task in SYNTHETIC:
         yield from score_tables.ablations(runs.ablations(task))
     yield from score_tables.negation(runs.varying("negation", "licon-a"))

@@ -16,7 +16,6 @@ NAMES = {"licon-a": "Licon-A", "licon-i": "Licon-I", "licon-t": "Licon-T"}
 SYNTHETIC = ("licon-a", "licon-i")
 SWITCHES = {"boxes": "boxes", "gnn": "the GNN", "entailment": "the loss", "geometry": "geometry"}
 """The settings of `enc` that turn a part of it off."""
-SIZE = "warm_concepts"
 
 
 @attrs.frozen
@@ -39,21 +38,14 @@ class Runs:
             r for r in main if (r.seed, is_warm(r)) in wanted and place_of(r) == place_of(main[0])
         ]
 
-    def practice(self) -> list[Result]:
-        """The runs on Licon-A whose warm starts differ only in length, from the main ones on."""
-        sized = self._whole_sized("licon-a")
-        main = [r for r in self.main("licon-a") if any(_differ(r, own) == {SIZE} for own in sized)]
-        return main + sized
-
     def ablations(self, task: str) -> list[Result]:
         """`enc`'s runs with a part turned off, after those that they are to be compared with."""
         settings = ("definitions", "negation", "shots")
         others = [result for setting in settings for result in self.varying(setting, task)]
-        others += self._whole_sized(task)
         ablated = [r for r in self._on(task) if r not in others and self._switches(r)]
         whole = [
             result
-            for result in (*self.main(task), *self._whole_sized(task))
+            for result in self.main(task)
             if all(len(d := _differ(result, own)) == 1 and d <= {*SWITCHES} for own in ablated)
             and any((own.seed, place_of(own)) == (result.seed, place_of(result)) for own in ablated)
         ]
@@ -69,11 +61,6 @@ class Runs:
 
     def _on(self, task: str) -> list[Result]:
         return [result for result in self.swept.results if result.task == task]
-
-    def _whole_sized(self, task: str) -> list[Result]:
-        """The runs with all the paper's parts, for which the plan sets the warm start's length."""
-        sized = [r for r in self._on(task) if SIZE in self._job(r).settings.get("learner", {})]
-        return [result for result in sized if self._switches(result) <= {"geometry"}]
 
     def _switches(self, result: Result) -> set[str]:
         return {*SWITCHES} & {*self._job(result).settings.get("learner", {})}
@@ -95,6 +82,8 @@ def name_of(result: Result) -> str:
     settings = result.settings["learner"]
     off = [part for key, part in SWITCHES.items() if not settings.get(key, True)]
     name = f"{result.learner} without {' or '.join(off)}" if off else result.learner
+    if settings.get("ancestors"):
+        name += " with ancestors"
     if result.learner == "reader":
         name += f", by {settings['method']}"
     return f"{name}, warm" if is_warm(result) else name

@@ -5,14 +5,16 @@ from functools import partial
 
 import attrs
 
+from benchmarks.differences import lead
 from benchmarks.results import Result
-from benchmarks.studies.licon import differences
 from benchmarks.studies.licon.box_figures import containment
-from benchmarks.studies.licon.experiments import checkpoint_of, is_warm, name_of, place_of
+from benchmarks.studies.licon.experiments import checkpoint_of, name_of, place_of
 from benchmarks.studies.tables import Column, Table, grid
 
 LANGUAGES = {"en": "English", "zh": "Chinese"}
 RIVALS = ("roberta-c", "roberta-d")
+ENCS = ("enc", "enc-rules")
+READING = ("paired", "paired_withheld", "paired_reworded", "paired_reshaped")
 
 
 def synthetic(results: Sequence[Result], number: int) -> Iterator[str]:
@@ -27,19 +29,18 @@ def _compared(results: Sequence[Result]) -> Iterator[str]:
     if subsets := sorted(name for name in results[0].metrics if name.startswith("all_")):
         yield "`all`, by subset:"
         yield attrs.evolve(_table(results, subsets), intervals=False).markdown()
-    paired = _table(results, ("paired", "paired_withheld"))
+    paired = _table(results, [metric for metric in READING if metric in results[0].metrics])
     yield f"Reading the definition, on {results[0].items['paired']:,} questions a seed:"
-    yield paired.markdown({"gain": differences.gain})
+    yield paired.markdown({"gain": lambda runs: _lead(runs, runs, "paired", "paired_withheld")})
     rows = [
-        [name, rival, *(differences.lead(ours, theirs, exam) for exam in ("exam", "paired"))]
+        [name, rival, *(_lead(ours, theirs, metric) for metric in ("all", "t1", "t2", "paired"))]
         for name, ours in paired.rows.items()
         for rival, theirs in paired.rows.items()
-        if ours[0].learner == "enc"
-        and theirs[0].learner in RIVALS
+        if ours[0].learner in ENCS
+        and (theirs[0].learner in RIVALS or (ours[0].learner, theirs[0].learner) == ENCS[::-1])
         and ours[0].perceiver == theirs[0].perceiver
-        and is_warm(ours[0]) == is_warm(theirs[0])
     ]
-    yield grid(["the lead of", "over", "all", "paired"], rows)
+    yield grid(["the lead of", "over", "all", "t1", "t2", "paired"], rows)
 
 
 def prose(results: Sequence[Result]) -> Iterator[str]:
@@ -61,11 +62,11 @@ def ablations(results: Sequence[Result]) -> Iterator[str]:
         table = _table(results, ("all", "t1", "t2", "paired"))
         whole = next(iter(table.rows.values()))
 
-        def change(exam: str, runs: Sequence[Result]) -> str:
-            return "" if runs[0] is whole[0] else differences.lead(runs, whole, exam)
+        def change(metric: str, runs: Sequence[Result]) -> str:
+            return "" if runs[0] is whole[0] else _lead(runs, whole, metric)
 
         changes = {
-            "change in all": partial(change, "exam"),
+            "change in all": partial(change, "all"),
             "change in paired": partial(change, "paired"),
         }
         yield table.markdown({**changes, "inside its parent": containment})
@@ -78,6 +79,10 @@ def negation(results: Sequence[Result]) -> Iterator[str]:
             _table(results, ("all", "t1", "t2", "paired")),
             label=lambda result: f"enc, {result.settings['task']['negation']:.0%} negated",
         ).markdown()
+
+
+def _lead(ours: Sequence[Result], theirs: Sequence[Result], *metrics: str) -> str:
+    return str(lead(ours, theirs, *metrics) or "not run")
 
 
 def _table(results: Sequence[Result], metrics: Sequence[str]) -> Table:

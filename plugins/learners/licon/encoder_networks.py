@@ -1,6 +1,6 @@
 """The networks that read a case with a pretrained encoder (section 5.2)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from plugins.learners.licon.encoder import Encoder, EncoderInput, Tokens, slot
 from plugins.learners.licon.network import Network, Projection
 from plugins.learners.licon.phrases import PhraseEmbedding
-from plugins.learners.licon.text_inputs import VERDICTS, Case
+from plugins.learners.licon.text_inputs import VERDICTS, Case, names_in
 
 
 class CrossEncoder(Network):
@@ -41,6 +41,9 @@ class CrossEncoder(Network):
             return dict.fromkeys(trained, settings.rate)
         return dict.fromkeys(self.encoder.body.parameters(), settings.rate)
 
+    def matrices(self) -> list[Tensor]:
+        return [own.weight for own in self.encoder.body.modules() if isinstance(own, nn.Linear)]
+
     def forward(self, cases: Sequence[Case]) -> Tensor:
         verdicts: Tensor = self.head(self.encoder(self.lines(cases), self.prefixes(cases)))
         return verdicts
@@ -68,12 +71,45 @@ class CrossEncoder(Network):
     def tokens(self, text: str, case: Case) -> Tokens:
         return self.encoder.tokens(text)
 
+    def with_slots(self, text: str, vectors: Mapping[str, int]) -> Tokens:
+        """The text's tokens, with a vector in place of each of these names."""
+        tokens: Tokens = ()
+        end = 0
+        for name, start, stop in names_in(text, vectors):
+            before = self.encoder.tokens(text[end:start].rstrip())
+            tokens, end = (*tokens, *before, slot(vectors[name])), stop
+        return tokens + self.encoder.tokens(text[end:])
+
     def prefixes(self, cases: Sequence[Case]) -> Tensor:
         seen: Tensor = self.prefix([picture for case in cases for picture in case.pictures])
         seen = seen.view(-1, self.encoder.token_width)
         if not self.cells:
             return seen
         return torch.cat([seen, self.cells([cell for case in cases for cell in case.cells])])
+
+
+class SharedReader(CrossEncoder):
+    """The warm start of `roberta-c`, which reads names, and of `enc`, which reads boxes for them.
+
+    So in half of its lessons, each name is a random vector.
+    """
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__(encoder, 0)
+        self.names: dict[str, int] = {}
+
+    def read(self, sentences: Mapping[str, str]) -> None:
+        self.names = {name: n for n, name in enumerate(sentences)} if torch.rand(()) < 0.5 else {}
+
+    def parts(self, cases: Sequence[Case], first_vector: int = 0) -> list[tuple[Tokens, Tokens]]:
+        return super().parts(cases, len(self.names))
+
+    def tokens(self, text: str, case: Case) -> Tokens:
+        return self.with_slots(text, self.names)
+
+    def prefixes(self, cases: Sequence[Case]) -> Tensor:
+        others = super().prefixes(cases)
+        return torch.cat([torch.randn(len(self.names), others.shape[1]).to(others), others])
 
 
 class BiEncoder(CrossEncoder):

@@ -3,6 +3,7 @@
 import json
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -16,11 +17,18 @@ from core import (
     Entry,
     Floats,
     Practice,
+    Progress,
     Question,
     ShowtellError,
 )
 from core.types import Arrays
-from plugins.learners.licon.text_inputs import cases_of, concepts_of, option_scores, to_problem
+from plugins.learners.licon.text_inputs import (
+    cases_of,
+    concepts_of,
+    option_scores,
+    to_problem,
+    with_ancestors,
+)
 from plugins.support.devices import torch_device
 
 if TYPE_CHECKING:
@@ -28,6 +36,10 @@ if TYPE_CHECKING:
 
 NETWORK = "network"
 WARM_START = "warm_start"
+COLD = (
+    "With no warm start, expect to score near chance on `paired`. To have one, set "
+    "learner.warm_start=true, which takes hours with a large model."
+)
 
 
 def keep_sentences(lesson: Definitions | Practice, context: Context) -> None:
@@ -45,6 +57,12 @@ def recall_sentences(context: Context) -> dict[str, str]:
     return {word: context.recall(word).notes.get("sentence", "") for word in context.memory.words}
 
 
+@lru_cache(maxsize=1)
+def _say_once(progress: Progress, message: str) -> None:
+    """A task's subsets are each learned anew."""
+    progress.note(message)
+
+
 def json_array(value: object) -> NDArray[np.uint8]:
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
@@ -53,6 +71,8 @@ class TrainedLearner(ConceptLearner):
     """One network serves every word. A definition alone adds a word, with no training."""
 
     settings: Any
+    shares_warm_start = False
+    """Whether it begins from `SharedReader`'s warm start, and not from one of its own."""
 
     @abstractmethod
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
@@ -69,7 +89,7 @@ class TrainedLearner(ConceptLearner):
                 self._practise(lesson, context)
 
     def answer(self, questions: Sequence[Question], context: Context) -> Floats:
-        sentences = recall_sentences(context)
+        sentences = self._sentences(context)
         problems = [to_problem(question, sentences) for question in questions]
         cases, network = cases_of(problems), self.trained(questions, context)
         with context.progress.bar("Answering", len(cases), "cases") as advance:
@@ -93,13 +113,29 @@ class TrainedLearner(ConceptLearner):
             network.restore(entry)
         return network.to(torch_device(context.device))
 
+    def _sentences(self, context: Context) -> dict[str, str]:
+        sentences = recall_sentences(context)
+        return with_ancestors(sentences) if getattr(self.settings, "ancestors", 0) else sentences
+
+    def _warm_start(self, context: Context) -> Entry:
+        from plugins.learners.licon.encoder import load_encoder
+        from plugins.learners.licon.encoder_networks import SharedReader
+        from plugins.learners.licon.warm_start import warm_start
+
+        def build() -> "Network":
+            if self.shares_warm_start:
+                return SharedReader(load_encoder(self.settings, context.progress))
+            return self.build(0, (), context)
+
+        name = "roberta-c" if self.shares_warm_start else context.learner.name
+        return warm_start(name, build, self.settings, context)
+
     def _practise(self, lesson: Practice, context: Context) -> None:
         import torch
 
         from plugins.learners.licon.training import train_network
-        from plugins.learners.licon.warm_start import warm_start
 
-        sentences = recall_sentences(context)
+        sentences = self._sentences(context)
         problems = [to_problem(question, sentences) for question in lesson.questions]
         cases = cases_of(
             [p for p, kept in zip(problems, lesson.validation, strict=True) if not kept]
@@ -108,8 +144,10 @@ class TrainedLearner(ConceptLearner):
         device = torch_device(context.device)
         earlier, warm = context.memory.state.get(NETWORK), None
         if self.settings.warm_start and not earlier:
-            warm = warm_start(lambda: self.build(0, (), context), self.settings, context)
+            warm = self._warm_start(context)
             context.memory.state[WARM_START] = Entry(warm.manifest["warm_start"])
+        elif not earlier and context.profile != "paper" and any(case.cells for case in cases):
+            _say_once(context.progress, COLD)
         with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             torch.manual_seed(int(context.random("network").integers(2**63)))
             if earlier:

@@ -81,6 +81,8 @@ class Network(nn.Module):
 
     source = ""
     """The digest of the pretrained weights that it builds on, if any."""
+    parses = False
+    """Whether it gets the ancestors' rules from the graph, with no need of their sentences."""
 
     @abstractmethod
     def add_tokens(self, cases: Sequence[Case]) -> None:
@@ -100,6 +102,10 @@ class Network(nn.Module):
     def rates(self) -> dict[Tensor, float]:
         """The parameters that don't learn at `fresh_rate`, with their own rates."""
         return {}
+
+    def matrices(self) -> list[Tensor]:
+        """The weights that a warm start trains by Muon."""
+        return []
 
     def penalty(self) -> Tensor | float:
         """What a step adds to its cross-entropy."""

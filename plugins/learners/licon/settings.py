@@ -23,12 +23,14 @@ class TrainingSettings:
     """The settings that a warm start doesn't depend on."""
 
     warm_start: bool = False
-    """Before any task, practise reading on generated concepts. It is done once, and cached."""
-    warm_concepts: int = attrs.field(default=48_000, validator=ge(1))
+    """Before any task, practise reading on generated concepts. It is done once, and cached.
+    Where it is the default, naming a `model` turns it off, unless you set this too."""
+    warm_concepts: int = attrs.field(default=24_000, validator=ge(1))
     """How many concepts the warm start practises, eight to a step."""
     warm_rate: float = attrs.field(default=4e-4, validator=gt(0))
     """The warm start's learning rate."""
     epochs: int = attrs.field(default=default(10, 3), validator=ge(1))
+    """Passes over a lesson's questions."""
     steps: int | None = attrs.field(default=default(300, 900), validator=_POSITIVE)
     """The most steps that a lesson gets, even if its epochs are not finished."""
     batch: int = attrs.field(default=16, validator=ge(1))
@@ -60,9 +62,10 @@ class EncoderSettings(TrainingSettings):
     frozen: bool = False
     """Leave the pretrained layers as they are."""
     dropout: bool = False
+    """Keep the model's dropout on in training."""
     prefix: int = attrs.field(default=4, validator=ge(1))
     """The tokens that an image's features become."""
     phrases: bool = default(False, True)
-    """Read each cell of a table, and each condition that `enc` parses, as one vector."""
+    """Read each cell of a table, and each condition that `enc-rules` parses, as one vector."""
     trim: bool = False
     """Shorten the definition of a question too long for the model, with a warning."""

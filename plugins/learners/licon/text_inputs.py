@@ -4,7 +4,8 @@ A *case* gets three verdicts: it holds, it may hold, it fails. A question whose 
 verdicts ("yes" and "no", say) is one case. Any other has a case for each option.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -43,6 +44,27 @@ class Problem:
 def concepts_of(question: Question) -> Sequence[str]:
     """The words after a prose question's first are its topics."""
     return question.words[:1] if question.kind == "prose" else question.words
+
+
+def names_in(text: str, names: Collection[str]) -> Iterator[tuple[str, int, int]]:
+    """Each name that the text mentions, in any case, with its start and end. The longest wins."""
+    lowered = text.lower()
+    ordered = sorted((n for n in names if n.lower() in lowered), key=lambda n: (-len(n), n))
+    groups = "|".join(f"({re.escape(name)})" for name in ordered) or "(?!)"
+    for found in re.finditer(f"(?<![a-zA-Z0-9])(?i:{groups})(?![a-zA-Z0-9])", text):
+        yield ordered[(found.lastindex or 1) - 1], *found.span()
+
+
+def with_ancestors(sentences: Mapping[str, str]) -> dict[str, str]:
+    """Each word's sentence, followed by those of the words that it rests on."""
+    named = {w: [name for name, *_ in names_in(own, sentences)] for w, own in sentences.items()}
+    told = {}
+    for word in sentences:
+        line = [word]
+        for own in line:  # It grows as it is read.
+            line += [name for name in dict.fromkeys(named[own]) if name not in line]
+        told[word] = " ".join(sentences[own] for own in line)
+    return told
 
 
 def to_problem(question: Question, sentences: Mapping[str, str]) -> Problem:

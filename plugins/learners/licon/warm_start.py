@@ -21,41 +21,46 @@ from torch import Tensor
 from core import Context, Entry
 from core.files import cache_folder, write_whole, writing
 from core.types import Ints, Json
+from plugins.learners.licon.muon import Muon
 from plugins.learners.licon.network import Network
 from plugins.learners.licon.settings import TrainingSettings
-from plugins.learners.licon.text_inputs import Problem, cases_of, to_problem
+from plugins.learners.licon.text_inputs import Problem, cases_of, to_problem, with_ancestors
 from plugins.learners.licon.training import cross_entropy
 from plugins.support.cache import json_digest
 from plugins.support.concept_generator import warm_start as generated
 from plugins.support.devices import torch_device
-from plugins.support.training import adam, annealed, array, descend
+from plugins.support.training import annealed, array, descend
 
 # Any change to how it trains needs a new version, as warm starts are cached by it.
-VERSION = 2
+VERSION = 3
 
 SAVE_EVERY = 250
 """Steps."""
 VOCABULARY_LESSONS = 300
 """Embeddings are trained for the tokens of this many lessons, evenly spaced."""
+WITH_ANCESTORS = 3
+"""One lesson in this many shows a reader of sentences those of the ancestors too."""
 MOMENTS = "adam."
 """What the names of the optimiser's arrays begin with, in an unfinished warm start."""
 
 
-def warm_start(build: Callable[[], Network], settings: TrainingSettings, context: Context) -> Entry:
+def warm_start(
+    name: str, build: Callable[[], Network], settings: TrainingSettings, context: Context
+) -> Entry:
     """The network after its warm start. `warm_start` in the manifest says what that was."""
     device = torch_device(context.device)
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
         torch.manual_seed(0)
         network = build().to(device)
         recipe = {
-            "learner": context.learner.name,
+            "learner": name,
             "weights": network.source,
             "settings": settings.for_warm_start(),
             "lessons": generated.VERSION,
             "version": VERSION,
         }
         key = json_digest(recipe)[:16]
-        path = cache_folder("warm-starts", f"{context.learner.name}-{key}.safetensors")
+        path = cache_folder("warm-starts", f"{name}-{key}.safetensors")
         steps = math.ceil(settings.warm_concepts / generated.CONCEPTS)
         entry = _read(path)
         if not entry or entry.manifest["steps"] < steps:
@@ -87,13 +92,15 @@ def _train(network: Network, steps: int, rate: float, path: Path, context: Conte
         for number in range(0, steps, math.ceil(steps / VOCABULARY_LESSONS)):
             network.add_tokens(cases_of(_lesson(network, number)[0]))
     done = saved.manifest["steps"] if saved else 0
-    optimiser = adam(own for own in network.parameters() if own.requires_grad)
+    trained = [own for own in network.parameters() if own.requires_grad]
+    optimiser = Muon(trained, network.matrices())
     if saved:
         _load_moments(optimiser, saved)
     if done < steps:
         context.progress.note(
             f"Practising reading on {steps * generated.CONCEPTS:,} generated concepts, once for "
-            "these settings. If this is stopped, the same command goes on with it."
+            "these settings. At the defaults that takes 10 to 20 minutes. If it is stopped, the "
+            "same command goes on with it."
         )
 
     def losses(numbers: range) -> Iterator[Tensor]:
@@ -118,9 +125,11 @@ def _train(network: Network, steps: int, rate: float, path: Path, context: Conte
 
 def _lesson(network: Network, number: int) -> tuple[list[Problem], Ints]:
     """Show the network a lesson's definitions, and return its questions and their answers."""
-    definitions, practice = generated.lesson(number)
+    told = not network.parses and number % WITH_ANCESTORS == 0
+    definitions, practice = generated.lesson(number, inherited=told or network.parses)
     network.read(definitions.sentences)
-    return [to_problem(q, definitions.sentences) for q in practice.questions], practice.answers
+    sentences = with_ancestors(definitions.sentences) if told else definitions.sentences
+    return [to_problem(q, sentences) for q in practice.questions], practice.answers
 
 
 def _read(path: Path) -> Entry | None:

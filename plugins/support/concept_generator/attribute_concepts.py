@@ -7,6 +7,7 @@ The copy of figure 13 that this was built from is partly illegible, so the value
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from more_itertools import split_into
 
 from core import UsageError
 from plugins.support.concept_generator.concepts import (
@@ -53,6 +54,17 @@ SUBSETS = {
     5: ("disjunctive", 4), 6: ("disjunctive", 8),
 }  # fmt: skip
 
+SHAPES = {"simple": (1,), "conjunctive": (1, 1), "disjunctive": (2,)}
+"""The conditions in each clause that a sentence adds."""
+UNPRACTISED = {"simple": (1, 1, 1), "conjunctive": (1, 2), "disjunctive": (3,)}
+"""Shapes that no lesson has, whether a task's or a warm start's."""
+REWORDED = {
+    "greater than": "more than", "lesser than": "less than",
+    "greater than or equal to": "at least", "not lesser than": "at least",
+    "lesser than or equal to": "at most", "not greater than": "at most",
+}  # fmt: skip
+"""Equality keeps its words, as the parser would take "color is red" to name a concept."""
+
 # A sixth of table 1's 90 training and 18 test concepts.
 BASE, DERIVED, VALIDATION, EXAM = 3, 10, 2, 3
 THIRD_LEVEL = 0.2
@@ -61,7 +73,14 @@ PROBES = 4096
 
 
 def curriculum(
-    subset: int, seed: int, *, scale: float, negation: float, numeric: float, pairs: int
+    subset: int,
+    seed: int,
+    *,
+    scale: float,
+    negation: float,
+    numeric: float,
+    pairs: int,
+    unpractised: bool = False,
 ) -> Curriculum:
     structure, width = SUBSETS[subset]
     random = stream("licon-a", subset, seed, "concepts")
@@ -85,14 +104,34 @@ def curriculum(
     validation, exam = list(grown(VALIDATION, train)), list(grown(EXAM, train))
     # The two sets of siblings are made in turn, so that they stay apart however many are asked for.
     twins = [generator.species(train, 2) for _ in range(2 * pairs)]
+    siblings = [(both[0], both[1]) for both in twins[::2] if both]
+    further = {}
+    if unpractised:
+        generator.shape = UNPRACTISED[structure]
+        reshaped = (generator.species(train, 2) for _ in range(pairs))
+        further["paired_reshaped"] = [(both[0], both[1]) for both in reshaped if both]
+        further["paired_reworded"] = [(_reworded(a), _reworded(b)) for a, b in siblings]
     return Curriculum(
         schema=generator.schema,
         train=train,
         validation=validation,
         exam=exam,
-        siblings=[(both[0], both[1]) for both in twins[::2] if both],
+        siblings=siblings,
+        further=further,
         validation_siblings=[(both[0], both[1]) for both in twins[1::2] if both],
     )
+
+
+def _reworded(concept: Concept) -> Concept:
+    """The same concept under a new name, in words that no lesson uses."""
+    name, (parent,) = f"{concept.name}i", concept.parents
+    conditions = " and ".join(
+        " or ".join(
+            f"whose {c.attribute.name} is {REWORDED.get(c.test, c.test)} {c.value}" for c in clause
+        )
+        for clause in concept.rule[len(parent.rule) :]
+    )
+    return Concept(name, f"A {name} is a {parent.name} {conditions}.", concept.rule, (parent,))
 
 
 def draw_attributes(width: int, random: np.random.Generator) -> list[Attribute]:
@@ -115,9 +154,9 @@ class SpeciesGenerator:
         negation: float = NEGATION,
         numeric: float = NUMERIC,
     ) -> None:
-        self.structure, self.names, self.random = structure, names, random
+        self.shape: Sequence[int] = SHAPES[structure]
+        self.names, self.random = names, random
         self.negation, self.numeric = negation, numeric
-        self._length = 1 if structure == "simple" else 2
         self.measures = [attribute for attribute in attributes if attribute.landmarks]
         self.categories = [attribute for attribute in attributes if not attribute.landmarks]
         self.schema = shuffled(attributes, random)
@@ -127,8 +166,8 @@ class SpeciesGenerator:
     def base_testing(self, attribute: Attribute) -> Concept:
         """A new base species, one of whose conditions is on `attribute`, which is a category."""
         while True:
-            kinds = self.random.random((self._length, 2)) < (self.numeric, self.negation)
-            kinds[self.random.integers(self._length), 0] = False
+            kinds = self.random.random((sum(self.shape), 2)) < (self.numeric, self.negation)
+            kinds[self.random.integers(sum(self.shape)), 0] = False
             addition = self._constraint(
                 kinds.tolist(), [a for a in self.categories if a is not attribute]
             )
@@ -141,7 +180,7 @@ class SpeciesGenerator:
         """`count` new siblings, of which none includes another; or none, if they have run out."""
         for _ in range(40):
             # The kinds of condition outlast many failures, so that their shares are as asked.
-            kinds = self.random.random((count, self._length, 2)) < (self.numeric, self.negation)
+            kinds = self.random.random((count, sum(self.shape), 2)) < (self.numeric, self.negation)
             depth = int(self.random.random() < third_level)
             level = [parent for parent in parents if _depth(parent) == depth]
             level = level or [parent for parent in parents if not parent.parents]
@@ -158,15 +197,15 @@ class SpeciesGenerator:
         conditions: list[Condition] = []
         for numeric, negated in kinds:
             own = [condition.attribute for condition in conditions]
+            if all(a in own for a in (self.measures if numeric else self.categories)):
+                numeric = not numeric
             suitable = [a for a in (self.measures if numeric else self.categories) if a not in own]
             attribute = pick([a for a in suitable if a not in taken] or suitable, self.random)
             tests = [t for t in TESTS if numeric or t in ("equal to", "not equal to")]
             test = pick([t for t in tests if t.startswith("not") == negated], self.random)
             value = pick(attribute.landmarks or attribute.values, self.random)
             conditions.append(Condition(attribute, test, value))
-        if self.structure == "disjunctive":
-            return (tuple(conditions),)
-        return tuple((condition,) for condition in conditions)
+        return tuple(map(tuple, split_into(conditions, self.shape)))
 
     def _accept(self, inherited: Rule, additions: Sequence[Rule]) -> bool:
         extents = [self._extent(inherited + addition) for addition in additions]

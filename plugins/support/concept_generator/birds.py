@@ -27,9 +27,11 @@ class BirdQuestions(QuestionSampler):
     def attribute_question(self, concept: Concept, miss: NearMiss) -> Question | None:
         """Fix the attribute that shares a sentence with the near miss's, and ask for the other."""
         asked, origin = miss.attribute, concept
-        while asked not in attributes_of(_own(origin)):
+        while asked not in attributes_of(own_rule(origin)):
             origin = origin.parents[0]
-        fixed = [attribute for attribute in attributes_of(_own(origin)) if attribute is not asked]
+        fixed = [
+            attribute for attribute in attributes_of(own_rule(origin)) if attribute is not asked
+        ]
         twin = tuple((Condition(a, "equal to", a.values[miss.twin[a]]),) for a in (*fixed, asked))
         if region(concept.rule + twin):
             return None
@@ -42,7 +44,7 @@ class BirdQuestions(QuestionSampler):
         )
 
 
-def _own(concept: Concept) -> Rule:
+def own_rule(concept: Concept) -> Rule:
     """The clauses of the concept's own sentence."""
     return concept.rule[len(concept.parents[0].rule) if concept.parents else 0 :]
 

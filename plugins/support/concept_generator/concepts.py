@@ -1,7 +1,7 @@
 """Concepts, their split, and the seeded streams that they are drawn from."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
 
@@ -47,6 +47,8 @@ class Curriculum:
     siblings: Sequence[Siblings]
     """Held-out concepts, for `paired`."""
     validation_siblings: Sequence[Siblings]
+    further: Mapping[str, Sequence[Siblings]] = attrs.field(factory=dict)
+    """Other exams like `paired`, by name."""
 
     def for_validation(self) -> "Curriculum":
         """The curriculum that examines the validation concepts, and never shows the exam's.
@@ -80,7 +82,10 @@ def wording(rule: Rule, verb: str = "") -> str:
     def worded(condition: Condition) -> str:
         return f"{condition.attribute.name} {verb}{condition.test} {condition.value}"
 
-    return " and ".join(" or ".join(map(worded, clause)) for clause in rule)
+    return " and ".join(
+        "either " * (len(rule) > 1 and len(clause) > 1) + " or ".join(map(worded, clause))
+        for clause in rule
+    )
 
 
 def stream(*purpose: object) -> np.random.Generator:

@@ -1,6 +1,8 @@
 """Generated lessons in the language of Licon-A and Licon-I, to practise reading on.
 
-They share words with the tasks, and nothing else, whatever a task's seed or settings:
+They come from Licon-A's own generator, so they share its grammar, attributes, values and shapes of
+rule, and a concept's own conditions may be just those of a task's concept. But whatever a task's
+seed or settings, no whole rule, name or object is the same:
 - A name has six letters and ends in "a". No task's name does.
 - Every concept's rule tests one of the attributes in `EXTRA`, which no task has.
 - Every object to classify is a table row with a cell for such an attribute.
@@ -20,7 +22,7 @@ from plugins.support.concept_generator.attribute_concepts import (
     SpeciesGenerator,
     draw_attributes,
 )
-from plugins.support.concept_generator.birds import BirdQuestions
+from plugins.support.concept_generator.birds import BirdQuestions, own_rule
 from plugins.support.concept_generator.concepts import (
     Concept,
     base_concept,
@@ -50,15 +52,18 @@ EASIER_LESSONS = 600
 """Rows, rules and questions grow to their full size over this many lessons."""
 
 
-def lesson(number: int) -> tuple[Definitions, Practice]:
-    """Two unrelated sets of concepts, with questions on them. It depends on `number` alone."""
+def lesson(number: int, inherited: bool = True) -> tuple[Definitions, Practice]:
+    """Two unrelated sets of concepts, with questions on them. It depends on no seed.
+
+    Without `inherited`, a concept's near misses fail its own sentence wherever they can.
+    """
     random = stream("warm start", number)
     names = (f"{name}a" for name in nonce_names(random))
     level = min(1.0, number / EASIER_LESSONS)
     sentences: dict[str, str] = {}
     items: list[Item] = []
     for _ in range(2):
-        combined = random.random() < COMBINATIONS * level
+        combined = random.random() < COMBINATIONS * level * inherited
         schema, concepts = (
             _combinations(names, random) if combined else _species(names, random, level)
         )
@@ -66,7 +71,7 @@ def lesson(number: int) -> tuple[Definitions, Practice]:
         sampler = BirdQuestions(schema, "practice", random)
         asked = shuffled(concepts[-CONCEPTS // 2 :], random)
         for concept in [*asked, *asked[1:]]:
-            items += sampler.minimal_pair(concept, _decisive(concept, random))
+            items += sampler.minimal_pair(concept, _decisive(concept, inherited, random))
         items += sampler.attribute_questions(asked[0], 1)
         if random.random() < level:
             items += (pick(sampler.relations(own, concepts, 3), random) for own in asked[:2])
@@ -74,9 +79,9 @@ def lesson(number: int) -> tuple[Definitions, Practice]:
     return Definitions(sentences), Practice(questions=questions, answers=np.array(answers))
 
 
-def _decisive(concept: Concept, random: np.random.Generator) -> Attribute:
+def _decisive(concept: Concept, inherited: bool, random: np.random.Generator) -> Attribute:
     """Seldom an extra attribute. Every rule has one, so a learner would look at nothing else."""
-    tested = attributes_of(concept.rule)
+    tested = attributes_of(concept.rule if inherited else own_rule(concept))
     return pick([a for a in tested if a not in EXTRA or random.random() < 0.25] or tested, random)
 
 

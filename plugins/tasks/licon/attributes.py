@@ -23,6 +23,8 @@ class AttributeSettings(SyntheticSettings):
     """The share of conditions that are negated."""
     numeric: float = attrs.field(default=attribute_concepts.NUMERIC, validator=_SHARE)
     """The share of conditions on numbers."""
+    unpractised: bool = False
+    """Add `paired_reworded` and `paired_reshaped`, in wordings and shapes that no lesson has."""
 
 
 class LiconAttributes(SyntheticTask):
@@ -41,6 +43,7 @@ class LiconAttributes(SyntheticTask):
             negation=settings.negation,
             numeric=settings.numeric,
             pairs=settings.pairs,
+            unpractised=settings.unpractised,
         )
 
     def sampler(

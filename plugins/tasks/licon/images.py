@@ -53,6 +53,7 @@ class ImageSettings(SyntheticSettings):
     views: int = attrs.field(default=6, validator=[validators.ge(1), validators.le(6)])
     """How many views practice has. The exam has half as many, and validation a third."""
     resolution: int = attrs.field(default=128, validator=validators.in_(pool.RESOLUTIONS))
+    """Pixels a side of the rendered pictures."""
 
 
 class LiconImages(SyntheticTask):

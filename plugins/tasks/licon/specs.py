@@ -16,7 +16,8 @@ IMAGES = TaskSpec(
     name="licon-i",
     summary="learn kinds of rendered object from definitions (a reconstruction)",
     target="plugins.tasks.licon.images:LiconImages",
-    perceiver="siglip",
+    perceiver="clip",
+    small_pictures=True,
     perceiver_by_profile={"paper": "resnet"},
     profiles={
         "quick": {"subset": 1, "views": 2, "paired_objects": 4},

@@ -119,6 +119,9 @@ class _Subset:
             unseen = {c: attrs.evolve(c, name=f"{c.name}o") for pair in pairs for c in pair}
             renamed = [(unseen[first], unseen[second]) for first, second in pairs]
             yield self._paired(renamed, "paired_withheld", {}, withheld=True)
+        for name, further in curriculum.further.items():
+            if further:
+                yield self._paired(further, name, {}, withheld=settings.definitions == "withheld")
 
     def _paired(
         self,

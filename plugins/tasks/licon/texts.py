@@ -29,6 +29,7 @@ SAME_PASSAGE = 0.5
 @attrs.frozen(kw_only=True)
 class TextSettings:
     language: Language = "en"
+    """`en` for English, or `zh` for Chinese."""
     scale: float = attrs.field(
         default=1.0, validator=[attrs.validators.gt(0), attrs.validators.le(1)]
     )

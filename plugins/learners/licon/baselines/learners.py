@@ -1,13 +1,4 @@
-"""The baselines of the Licon paper (section 5.2 and appendix B).
-
-Where they depart from it, or settle what it leaves open:
-- A sequence's state is the mean of its tokens', as the default encoder was pretrained to give.
-- A question with the options yes and no, or always, sometimes and never, is one sequence with an
-  output for each. Other questions have a sequence for each option.
-- A table's cells are parted by semicolons, and not by separator tokens. With `phrases`, each is one
-  token.
-- Sequences are padded to those of like length, and not cut at 64 or 256 tokens.
-"""
+"""The baselines of the Licon paper (section 5.2). docs/papers/licon.md lists the departures."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -23,8 +14,19 @@ if TYPE_CHECKING:
     from plugins.learners.licon.network import Network
 
 
+@attrs.frozen(kw_only=True)
+class BaselineSettings(EncoderSettings):
+    only_for_tasks = EncoderSettings.only_for_tasks | {"ancestors"}
+
+    ancestors: bool = False
+    """Also read the definitions that a concept's rests on. The paper's baselines don't."""
+
+
 class RobertaC(TrainedLearner):
-    settings: EncoderSettings
+    """The definition and the question are one sequence for the encoder."""
+
+    settings: BaselineSettings
+    shares_warm_start = True
 
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
         from plugins.learners.licon.encoder import load_encoder
@@ -34,7 +36,9 @@ class RobertaC(TrainedLearner):
 
 
 class RobertaD(TrainedLearner):
-    settings: EncoderSettings
+    """The definition and the question are encoded apart, and their product is weighed."""
+
+    settings: BaselineSettings
 
     def build(self, dim: int, questions: Sequence[Question], context: Context) -> "Network":
         from plugins.learners.licon.encoder import load_encoder
@@ -44,7 +48,7 @@ class RobertaD(TrainedLearner):
 
 
 @attrs.frozen(kw_only=True)
-class MnliSettings(EncoderSettings):
+class MnliSettings(BaselineSettings):
     model: str = attrs.field(
         default="cross-encoder/nli-MiniLM2-L6-H768", converter=absolute_if_local
     )
@@ -67,6 +71,7 @@ class RobertaMnli(TrainedLearner):
 @attrs.frozen(kw_only=True)
 class LstmSettings(TrainingSettings):
     hidden: int = attrs.field(default=128, validator=attrs.validators.ge(1))
+    """The width of the LSTM."""
 
 
 class CnnLstm(TrainedLearner):

@@ -1,1 +1,1 @@
-"""`enc`: entailment-based concept learning."""
+"""`enc` and `enc-rules`: entailment-based concept learning."""

@@ -1,17 +1,4 @@
-"""EnC, as in Yu et al. (2023), section 5.3 and appendix B.
-
-Where it departs from the paper, or settles what the paper leaves open:
-- The overlap with a parent is the log of the child's share in it, and that with a sibling is the
-  share. Raw volumes would let the loss fall without bound.
-- A node also starts from the word embeddings of the conditions that it adds. From the mean alone,
-  siblings would get the same box. With `phrases`, each condition is one trained vector, and the
-  verdict is read at the concepts' tokens.
-- Edges run from parent to child only, so adding a concept moves no other.
-- The activation is a PReLU, and offsets pass through as logs. A ReLU would confine the centres.
-- A box has few dimensions, and a linear map makes it a token.
-- With `geometry`, the boxes also give verdicts of their own.
-- With `warm_start`, practice on generated concepts stands in for a large pretrained reader.
-"""
+"""EnC, as in Yu et al. (2023), and our version of it. docs/papers/licon.md lists the departures."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
@@ -21,7 +8,7 @@ import numpy as np
 from core import Context, Definitions, Entry, Practice, Question
 from core.types import Arrays
 from plugins.learners.licon.enc.graph import ConceptGraph
-from plugins.learners.licon.enc.settings import EncSettings
+from plugins.learners.licon.enc.settings import EncSettings, RulesSettings
 from plugins.learners.licon.learner import (
     NETWORK,
     TrainedLearner,
@@ -32,13 +19,20 @@ from plugins.learners.licon.learner import (
 from plugins.support import definitions
 
 if TYPE_CHECKING:
-    from plugins.learners.licon.enc.network import EncNetwork
+    from plugins.learners.licon.enc.network import BoxReader
 
 STYLE = "style"
 
 
 class Enc(TrainedLearner):
+    """Each concept is a box, which a graph network places by its parents and children.
+
+    A novel concept starts from the mean of the known ones, so only the graph and its sentence tell
+    it apart. It begins from the warm start of `roberta-c`.
+    """
+
     settings: EncSettings
+    shares_warm_start = True
 
     def store(self, lesson: Definitions | Practice, context: Context) -> None:
         """Definitions are parsed once the practice questions have shown that they aren't prose."""
@@ -55,7 +49,7 @@ class Enc(TrainedLearner):
             for word, *topics in (question.words for question in lesson.questions):
                 context.keep(word, {}, notes={"sentence": sentences[word], "topics": topics})
 
-    def build(self, dim: int, questions: Sequence[Question], context: Context) -> "EncNetwork":
+    def build(self, dim: int, questions: Sequence[Question], context: Context) -> "BoxReader":
         from plugins.learners.licon.enc.network import EncNetwork
         from plugins.learners.licon.encoder import load_encoder
 
@@ -68,7 +62,7 @@ class Enc(TrainedLearner):
 
         if NETWORK not in context.memory.state:
             return {}
-        embeddings = cast("EncNetwork", self.trained((), context)).embeddings.eval()
+        embeddings = cast("BoxReader", self.trained((), context)).embeddings.eval()
         names, boxes = list(embeddings.graph.nodes), embeddings()
         return {
             **super().artifacts(context),
@@ -76,13 +70,31 @@ class Enc(TrainedLearner):
             "centres": array(boxes.centre),
             **({"offsets": array(boxes.offset)} if self.settings.boxes else {}),
             "cues": array(embeddings.cues),
-            "edges": array(embeddings.edges),
+            "edges": np.array(embeddings.graph.edges, np.int64).reshape(-1, 2).T.copy(),
             "practised": np.array([name in embeddings.own.places for name in names]),
         }
 
     def _parse(self, lesson: Definitions, context: Context) -> None:
         definitions.read(lesson, context, strict=self.settings.strict)
         definitions.check(context, None, strict=self.settings.strict)
+
+
+class EncRules(Enc):
+    """EnC, with each box made from the parsed conditions of its concept and of its ancestors.
+
+    The boxes also give verdicts of their own, which are added to the encoder's.
+    """
+
+    settings: RulesSettings
+    shares_warm_start = False
+
+    def build(self, dim: int, questions: Sequence[Question], context: Context) -> "BoxReader":
+        from plugins.learners.licon.enc.rules_network import RulesNetwork
+        from plugins.learners.licon.encoder import load_encoder
+
+        graph = ConceptGraph.recall(context, questions, bool(_is_prose(context)))
+        encoder = load_encoder(self.settings, context.progress)
+        return RulesNetwork(encoder, dim, graph, self.settings)
 
 
 def _is_prose(context: Context) -> bool | None:

@@ -2,11 +2,13 @@ import itertools
 import json
 import re
 
+import attrs
 import numpy as np
 import pytest
 import torch
 
-from core import Definitions, Entry, Practice, Question, ShowtellError, Thing
+from core import Definitions, Entry, Practice, Question, ShowtellError, Thing, UsageError
+from core.settings import Choice
 from plugins.learners.licon.enc.boxes import Boxes, log_inside, log_odds, log_share
 from plugins.learners.licon.learner import NETWORK
 
@@ -42,8 +44,11 @@ def asked(words):
     )
 
 
-def taught(start, **settings):
-    learner, context = start("enc", **{"epochs": 1, "batch": 32, **settings})
+BOTH = pytest.mark.parametrize("name", ["enc", "enc-rules"])
+
+
+def taught(start, name="enc-rules", **settings):
+    learner, context = start(name, **{"epochs": 1, "batch": 32, **settings})
     known = BASES | combinations(kind for kind in KINDS if kind not in HELD_OUT)
     questions, answers = asked(known)
     learner.learn(Definitions(known), context)
@@ -91,8 +96,9 @@ def test_a_definition_alone_teaches_a_novel_combination(start):
     assert list(itertools.compress(pairs, yes > no)) == list(novel.items())
 
 
-def test_a_novel_concept_hangs_from_its_parents_and_moves_no_other(start):
-    learner, context = taught(start)
+@BOTH
+def test_a_novel_concept_hangs_from_its_parents_and_moves_no_other(start, name):
+    learner, context = taught(start, name)
     _, before = boxes_of(learner, context)
     old_names = boxes_of(learner, context)[0]
     learner.learn(Definitions(combinations(HELD_OUT)), context)
@@ -103,21 +109,55 @@ def test_a_novel_concept_hangs_from_its_parents_and_moves_no_other(start):
     assert {names[row] for row in np.flatnonzero(~after["practised"])} == {"redcube", "greensphere"}
 
 
-def test_the_entailment_loss_draws_children_into_their_parents(start):
+@pytest.mark.parametrize(("name", "without"), [("enc", 0.7), ("enc-rules", 0.2)])
+def test_the_entailment_loss_draws_children_into_their_parents(start, name, without):
     def inside(entailment):
-        _, arrays = boxes_of(*taught(start, epochs=15, entailment=entailment))
+        _, arrays = boxes_of(*taught(start, name, epochs=15, entailment=entailment))
         own = Boxes(torch.tensor(arrays["centres"]), torch.tensor(arrays["offsets"]))
         parents, children = arrays["edges"].tolist()
         return log_share(own.take(children), own.take(parents)).exp().mean()
 
-    assert inside(1.0) > 0.8 > 0.2 > inside(0.0)
+    assert inside(1.0) > 0.8 > without > inside(0.0)
 
 
-@pytest.mark.parametrize("switch", ["boxes", "gnn", "entailment", "geometry"])
-def test_each_ablation_changes_the_answers(start, switch):
+def test_a_novel_node_is_the_mean_of_the_known_ones_put_alone_through_equation_2(start):
+    learner, context = taught(start, "enc")
+    learner.learn(Definitions(combinations(HELD_OUT)), context)
+    own = learner.trained((), context).embeddings
+    names = [*own.own.places, "redcube"]
+    links = torch.eye(len(names))
+    for child, name in enumerate(names):
+        for parent in map(names.index, own.graph.nodes[name].parents):
+            links[child, parent] = links[parent, child] = 1
+    for gcn, known, found in zip(
+        own.gcns, (own.own.table, 1 + own.offsets.table), own(), strict=True
+    ):
+        state = torch.cat([known, known.mean(dim=0, keepdim=True)])
+        for layer in gcn.layers:
+            state = (links @ state @ layer.lin.weight.T + layer.bias).relu()
+        torch.testing.assert_close(found[own.graph.place["redcube"]], state[-1])
+
+
+@pytest.mark.parametrize(("name", "same"), [("enc", True), ("enc-rules", False)])
+def test_only_our_version_puts_a_concepts_conditions_in_its_box(start, name, same):
+    learner, context = taught(start, name)
+    told = {"wug": "small", "dax": "large"}
+    sentences = {
+        word: f"{word} is the redo with size equal to {own}." for word, own in told.items()
+    }
+    learner.learn(Definitions(sentences), context)
+    names, arrays = boxes_of(learner, context)
+    assert np.allclose(*arrays["centres"][[names.index(word) for word in told]]) == same
+
+
+@pytest.mark.parametrize(
+    ("name", "switch"),
+    [("enc", "boxes"), ("enc", "gnn"), ("enc", "entailment"), ("enc-rules", "geometry")],
+)
+def test_each_ablation_changes_the_answers(start, name, switch):
     questions = asked(["redo", "redcone"])[0]
     off = {switch: 0 if switch == "entailment" else False}
-    runs = (taught(start, **settings) for settings in ({}, off))
+    runs = (taught(start, name, **settings) for settings in ({}, off))
     whole, ablated = (learner.answer(questions, context) for learner, context in runs)
     assert not np.allclose(whole, ablated)
 
@@ -153,3 +193,20 @@ def test_a_network_stored_under_release_1s_names_gives_the_same_answers(start):
     manifest = {**entry.manifest, "rows": old(entry.manifest["rows"])}
     context.memory.state[NETWORK] = Entry(manifest, arrays)
     np.testing.assert_array_equal(learner.answer(questions, context), before)
+
+
+@pytest.mark.parametrize("newer", [(), ("warm_start", "warm_concepts", "warm_rate", "phrases")])
+def test_words_that_a_release_stored_as_enc_are_answered_by_our_version(start, newer):
+    learner, context = taught(start)
+    questions = asked(BASES)[0]
+    before = learner.answer(questions, context)
+    stored = Choice("enc", {k: v for k, v in context.learner.settings.items() if k not in newer})
+    for word in list(context.memory.words):
+        attrs.evolve(context, learner=stored).keep(word, {}, notes=context.recall(word).notes)
+    learner, context = context.start_learner(stored.name, stored.settings)
+    np.testing.assert_array_equal(learner.answer(questions, context), before)
+
+
+def test_enc_refuses_a_setting_of_our_version(start):
+    with pytest.raises(UsageError, match="geometry is a setting of enc-rules"):
+        start("enc", geometry=False)

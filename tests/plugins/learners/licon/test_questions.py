@@ -8,7 +8,7 @@ from plugins.learners.licon.baselines.entailment import load_entailment
 from plugins.learners.licon.baselines.learners import MnliSettings
 from plugins.learners.licon.encoder_networks import CrossEncoder
 from plugins.learners.licon.pretrained import length_batches
-from plugins.learners.licon.text_inputs import Case
+from plugins.learners.licon.text_inputs import Case, with_ancestors
 from plugins.support.negation import without_negation
 from showtell.words.storage.learners import score_words
 from tests import tiny_models
@@ -55,6 +55,26 @@ def test_each_baseline_learns_what_needs_both_the_definition_and_the_object(
     learner.learn(practice, context)
     answers = learner.answer(practice.questions, context).argmax(axis=1)
     assert answers.tolist() == practice.answers.tolist()
+
+
+def test_a_sentence_is_followed_by_its_ancestors_once_each():
+    told = {"ab": "If red, then ab.", "c": "c is AB, and small.", "d": "d is c and ab.", "e": ""}
+    assert with_ancestors(told | {"abc": "abc is blue."}) == {
+        **told,
+        "abc": "abc is blue.",
+        "c": "c is AB, and small. If red, then ab.",
+        "d": "d is c and ab. c is AB, and small. If red, then ab.",
+    }
+
+
+@pytest.mark.parametrize("ancestors", [False, True])
+def test_a_parents_sentence_reaches_a_baseline_only_if_it_is_set_to(start, ancestors):
+    learner, context = start("roberta-c", epochs=1, ancestors=ancestors)
+    learner.learn(Definitions({**TOLD.sentences, "cone": "a red cone"}), context)
+    learner.learn(colours(), context)
+    before = learner.answer([about("cone", "red")], context)
+    learner.learn(Definitions({"red": "red cube"}), context)
+    assert np.allclose(learner.answer([about("cone", "red")], context), before) != ancestors
 
 
 def test_an_untrained_entailment_model_gives_its_own_verdicts_in_our_order(tmp_path):

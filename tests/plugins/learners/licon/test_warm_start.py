@@ -3,10 +3,12 @@ import json
 import attrs
 import numpy as np
 import pytest
+import torch
 from filelock import FileLock
 
-from core import Definitions
+from core import Definitions, Registry
 from plugins.learners.licon import warm_start
+from plugins.learners.licon.muon import orthogonalised
 from plugins.learners.licon.pretrained import Checkpoint
 from plugins.support.concept_generator import warm_start as generated
 from tests import tiny_models
@@ -36,17 +38,17 @@ def lessons(monkeypatch):
 
     asked, lesson = Asked(), generated.lesson
 
-    def spy(number):
+    def spy(number, **options):
         asked.append(number)
         if len(asked) == asked.stop_at:
             raise KeyboardInterrupt
-        return lesson(number)
+        return lesson(number, **options)
 
     monkeypatch.setattr(generated, "lesson", spy)
     return asked
 
 
-@pytest.mark.parametrize("name", ["enc", "roberta-c", "roberta-d", "cnn-lstm"])
+@pytest.mark.parametrize("name", ["enc", "enc-rules", "roberta-d", "cnn-lstm"])
 def test_it_is_done_once_on_the_same_lessons_for_every_learner(start, lessons, cache, name):
     first, *_ = answers(start, name)
     assert lessons[-5:] == [0, 1, 2, 3, 4]
@@ -58,9 +60,28 @@ def test_it_is_done_once_on_the_same_lessons_for_every_learner(start, lessons, c
 
 
 def test_a_setting_that_changes_it_gets_a_warm_start_of_its_own(start, cache):
-    changes = [{}, {"warm_rate": 0.01}, {"warm_concepts": 8}, {"gnn": False}]
+    changes = [{}, {"warm_rate": 0.01}, {"warm_concepts": 8}, {"phrases": False}]
     scores = [answers(start, **change)[0].tobytes() for change in changes]
     assert len(set(scores)) == len(kept(cache)) == len(changes)
+
+
+def test_enc_its_ablations_and_roberta_c_all_begin_from_one(start, cache):
+    answers(start, "roberta-c", ancestors=True)
+    answers(start, "enc", boxes=False, gnn=False, entailment=0)
+    assert len(kept(cache)) == 1
+
+
+@pytest.mark.parametrize("name", ["enc", "enc-rules", "roberta-c", "roberta-d"])
+def test_it_is_the_default_unless_a_model_is_named_or_the_profile_is_the_papers(name):
+    create = Registry.installed().learners[name].create
+    learners = create(), create({"model": "mine"}), create(profile="paper")
+    assert [learner.settings.warm_start for learner in learners] == [True, False, False]
+
+
+def test_an_update_keeps_its_directions_and_evens_their_sizes():
+    sizes = torch.tensor([1.0, -5.0, 20.0])
+    evened = orthogonalised(torch.cat([sizes.diag(), torch.zeros(2, 3)]))
+    assert evened.diag().tolist() == pytest.approx([1, -1, 1], abs=0.35)
 
 
 def test_one_that_was_stopped_goes_on_to_the_very_same_weights(start, lessons, cache, monkeypatch):
@@ -110,7 +131,7 @@ def test_it_is_recorded_and_the_words_no_longer_need_it(start, cache, lessons):
     scores, learner, context = answers(start)
     record = json.loads(learner.artifacts(context)["warm_start"].tobytes())
     (path,) = kept(cache)
-    assert path.name == f"enc-{record['key']}.safetensors"
+    assert path.name == f"roberta-c-{record['key']}.safetensors"
     assert record["settings"]["warm_concepts"] == 40
     assert list(context.memory.words) == list(DEFINITIONS.sentences)
     path.unlink()
@@ -133,7 +154,7 @@ def test_nothing_of_the_task_reaches_it(start, cache):
 
 @pytest.mark.parametrize(("gnn", "shares"), [(True, (1 / 2, 1 / 4)), (False, (0, 0))])
 def test_a_grandparents_rule_reaches_a_child_only_through_the_graph(start, gnn, shares):
-    _, learner, context = answers(start, geometry=False, gnn=gnn)
+    _, learner, context = answers(start, "enc-rules", geometry=False, gnn=gnn)
     told = {}
     for colour in ("red", "blue"):
         told |= {

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks import metrics
+from benchmarks import Job, metrics, run
 from benchmarks.studies.licon.data_statistics import statistics
 from core import Marks, TaskContext, UsageError
 from plugins.tasks.licon.metrics import mean_over
@@ -238,3 +238,19 @@ def test_a_rendered_image_has_its_colour_and_size():
     red, blue = (np.asarray(Image.open(path).convert("RGB"), int) for path in paths)
     reddish, bluish = (red[..., 0] > red[..., 2] + 40), (blue[..., 2] > blue[..., 0] + 40)
     assert reddish.sum() > 3 * bluish.sum() > 0
+
+
+def test_the_unpractised_exams_are_new_in_form_leave_the_rest_alone_and_can_be_read():
+    stages = birds(unpractised=True)
+    kinds = ("paired_reworded", "paired_reshaped")
+    usual = [stage for stage in stages if not stage.exams[0].name.startswith(kinds)]
+    assert sentences_of(usual) == sentences_of(birds())
+    assert max(len(CONDITION.findall(own)) for own in sentences_of(usual).values()) == 2
+    reworded, reshaped = (
+        sentences_of(s for s in stages if s.exams[0].name.startswith(kind)) for kind in kinds
+    )
+    assert {len(CONDITION.findall(sentence)) for sentence in reshaped.values()} == {3}
+    assert {" whose " in sentence for sentence in reworded.values()} == {True}
+    settings = {"task": {"unpractised": True, "pairs": 4, "subset": 3}}
+    found = run(Job(learner="compose", task="licon-a", settings=settings)).metrics
+    assert [found[kind] for kind in kinds] == [1, 1]

@@ -66,3 +66,17 @@ def test_a_lesson_depends_on_its_number_alone():
     assert [q.subject and q.subject.text for q in lesson(40)[1].questions] == [
         q.subject and q.subject.text for q in LESSONS[2][1].questions
     ]
+
+
+def test_without_inherited_nearly_every_miss_is_on_an_attribute_of_the_concepts_own_sentence():
+    def share(inherited):
+        own = []
+        for number in range(EASIER_LESSONS, EASIER_LESSONS + 10):
+            definitions, practice = lesson(number, inherited)
+            asked = [question for question in practice.questions if question.kind == "classify"]
+            for member, miss in zip(asked[::2], asked[1::2], strict=True):
+                ((changed, _),) = member.subject.row.items() - miss.subject.row.items()
+                own.append(changed in definitions.sentences[member.words[0]])
+        return sum(own) / len(own)
+
+    assert share(inherited=False) > 0.95 > 0.8 > share(inherited=True)

@@ -1,23 +1,22 @@
-"""From the concept graph to each concept's box (appendix B.6), and the entailment loss."""
+"""From the concept graph and its parsed conditions to each concept's box, for `enc-rules`."""
 
-import itertools
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
 import torch
 from torch import Tensor, nn
 
-from plugins.learners.licon.enc.boxes import Boxes, log_share
+from plugins.learners.licon.enc.boxes import Boxes
 from plugins.learners.licon.enc.conditions import ConditionEmbedding
+from plugins.learners.licon.enc.entailment import Entailment, pairs
 from plugins.learners.licon.enc.graph import ConceptGraph
-from plugins.learners.licon.enc.settings import EncSettings
+from plugins.learners.licon.enc.graph_boxes import LAYERS
+from plugins.learners.licon.enc.settings import RulesSettings
 from plugins.learners.licon.network import KeyedEmbedding
 from plugins.support.hub import quiet_libraries
 
 with quiet_libraries():
     from torch_geometric.nn import GCNConv
 
-LAYERS = 2
 SPREAD = 0.1
 """How far one condition moves a box at first, in each dimension."""
 WARM_GAIN = 0.5
@@ -25,8 +24,6 @@ WARM_GAIN = 0.5
 slow to pick out the child's own condition. With none, it is slow to learn Licon-I."""
 NODE_DROPOUT = 0.5
 """How often a step treats a derived concept as novel, so that the graph learns to place one."""
-MOST_SIBLINGS = 512
-"""Pairs in one step's loss. More are sampled, so that a step doesn't cost their square."""
 
 
 class Gcn(nn.Module):
@@ -47,13 +44,15 @@ class Gcn(nn.Module):
         return state
 
 
-class BoxEmbeddings(nn.Module):
+class RuleBoxes(nn.Module):
     """A node starts from a vector of its own, and from the word embeddings of its cue."""
 
     cues: Tensor
     edges: Tensor
 
-    def __init__(self, graph: ConceptGraph, embed: Callable[[str], Tensor], settings: EncSettings):
+    def __init__(
+        self, graph: ConceptGraph, embed: Callable[[str], Tensor], settings: RulesSettings
+    ):
         super().__init__()
         self.embed, width = embed, 2 * settings.dimensions
         self.own = KeyedEmbedding(width, spread=0.0 if settings.warm_start else 0.1)
@@ -67,25 +66,14 @@ class BoxEmbeddings(nn.Module):
         self.graph, device = graph, self.from_cue.device
         cues = torch.stack([self.embed(node.cue) for node in graph.nodes.values()])
         self.register_buffer("cues", cues.to(device))
-        self.register_buffer("edges", _pairs(graph.edges).to(device))
-        self._taught = self._siblings = _pairs([])
+        self.register_buffer("edges", pairs(graph.edges).to(device))
+        self.loss = Entailment(graph)
 
     def prepare(self, practised: Collection[str]) -> None:
         """Only these concepts, and their parents, get vectors of their own and enter the loss."""
         parents = (parent for word in practised for parent in self.graph.nodes[word].parents)
         self.own.grow([*practised, *parents])
-        self.enter_loss(practised)
-
-    def enter_loss(self, words: Collection[str]) -> None:
-        nodes, place = self.graph.nodes, self.graph.place
-        links = [(parent, word) for word in words for parent in nodes[word].parents]
-        children = defaultdict(list)
-        for parent, word in links:
-            children[parent].append(place[word])
-        self._taught = _pairs((place[parent], place[word]) for parent, word in links)
-        if not self.graph.prose:
-            pairs = (itertools.permutations(own, 2) for own in children.values())
-            self._siblings = _pairs(itertools.chain.from_iterable(pairs))
+        self.loss = Entailment(self.graph, practised)
 
     def forward(self) -> Boxes:
         """Every node's box. A novel node's own vector is the mean of the known ones of its kind."""
@@ -110,19 +98,3 @@ class BoxEmbeddings(nn.Module):
                 self.gcns[1](log_offset, self.edges),
             )
         return Boxes(centre, log_offset.clamp(max=8).exp())
-
-    def entailment_loss(self, boxes: Boxes) -> Tensor:
-        """−lₑ + lₒ: the log of a child's share in its parent, and its share in a sibling."""
-        loss = boxes.centre.new_zeros(())
-        if self._taught.numel():
-            parents, children = self._taught
-            loss = loss - log_share(boxes.take(children), boxes.take(parents)).mean()
-        if count := self._siblings.shape[1]:
-            one, other = self._siblings[:, torch.randperm(count)[:MOST_SIBLINGS]]
-            loss = loss + log_share(boxes.take(one), boxes.take(other)).exp().mean()
-        return loss
-
-
-def _pairs(pairs: Iterable[tuple[int, int]]) -> Tensor:
-    """[2, pairs]"""
-    return torch.tensor(list(pairs), dtype=torch.long).reshape(-1, 2).T.contiguous()
