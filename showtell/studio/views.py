@@ -51,7 +51,7 @@ def state(workspace: Workspace) -> models.State:
         plan=loader.plan,
         activity=workspace.notes.last if loader.plan else None,
         notices=loader.notices,
-        problem=workspace.file.problem or loader.problem,
+        problem=for_the_page(workspace.file.problem or loader.problem or "") or None,
         reads_text=loader.reads_text and not parts,
         objects=objects,
         parts=parts,

@@ -10,6 +10,7 @@ _FOR_THE_PAGE = {
     r"Name them too, or redefine them first": "Forget or redefine those first",
     r"Add some with `showtell teach`": "Name some, or label a few photos of each",
     r"none \(a cell, a folder, or --none\)": "“none of these”",
+    r"run (the command|it) again": "try again",
     r" Give each word by itself, parted by spaces\.": "",
     # Any other advice that names an option or a command is of no use here.
     r"(?<=\.) [^.]*( --[a-z]|`(showtell|teach|label|detect))[^.]*\.": "",

@@ -265,7 +265,9 @@ def test_a_full_disk_is_named_and_loses_nothing(start, page, folder, taught, err
         patched.setattr("shutil.copyfile", full)
         patched.setattr("sqlite3.connect", cramped)
         page.keyboard.press("3")
-        expect(page.locator(".toast.bad")).to_contain_text("disk is full")
+        expect(page.locator(".toast.bad")).to_contain_text(
+            re.compile("disk is full.*and try again")
+        )
         expect(page.locator(".saved")).to_have_text("Last change not saved")
         expect(tile(page, "blue-left-0").locator(".labelled")).to_have_text("blue")
         drop(page, folder / "night.png")

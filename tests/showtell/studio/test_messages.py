@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from core import ShowtellError
 from showtell.words.inference.exported import ExportedModel
-from tests.showtell.hosts import Exportable
+from tests.showtell.hosts import EXPORTABLE, Exportable
 from tests.showtell.studio.locators import assert_accessible, button, enter, held, link, shows, tile
 
 
@@ -40,11 +40,13 @@ def test_a_failed_first_download_is_named_and_tried_again(start, page, folder, m
     def offline(*_):
         raise ShowtellError("The model cannot be downloaded. Check the network.")
 
+    monkeypatch.setattr("showtell_lib.features.extractor.DEFAULT_PERCEIVER", EXPORTABLE)
     with monkeypatch.context() as patched:
         patched.setattr(Exportable, "plan", lambda _: ["download a model"])
         patched.setattr(Exportable, "perceive", offline)
-        page.goto(start(folder, wait=False).address)
+        page.goto(start(folder, perceiver=None, wait=False).address)
         expect(page.get_by_role("alert")).to_contain_text("cannot be downloaded")
+        expect(button(page, "Inspect parts")).to_be_visible()  # Its model may be there.
     button(page, "Try again").click()
     expect(tile(page, "broken.png")).to_contain_text("not an image")
     expect(page.get_by_role("alert")).to_have_count(0)

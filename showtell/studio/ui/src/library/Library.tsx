@@ -108,7 +108,9 @@ export function Library({ state }: { state: State }) {
       </aside>
       <main id="main" tabIndex={-1}>
         <h1 class="unseen">Library</h1>
-        {!state.families.length && !state.problem && <Welcome state={state} />}
+        {!state.families.length && (!state.problem || state.may_switch) && (
+          <Welcome state={state} />
+        )}
         {state.photos > 0 && <Toolbar listing={listing} loading={answer.loading} />}
         {body()}
         {!state.objects && <LabelBar ids={ids} />}

@@ -16,7 +16,7 @@ import { change, complain, family, label, labelBoxes, travel, unlabel } from "..
 import { cursor, listed } from "./selection";
 
 export function Viewer({ id, state }: { id: number; state: State }) {
-  const stamp = `${state.version} ${state.waiting} ${state.plan}`;
+  const stamp = `${state.version} ${state.waiting} ${state.listing} ${state.plan}`;
   const { data, error, loading } = useAnswer<Detail>(address(`photos/${id}`), stamp);
   // A label may move the photo in the grid behind, and the next one must still be the next.
   const ready = listed.value.length > 0;

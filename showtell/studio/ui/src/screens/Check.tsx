@@ -205,7 +205,10 @@ export function Check({ family }: { family: Family }) {
               .slice(0, 5)
               .map(([first, second]) => `“${first}” from “${second}”`)
               .join(", or ")}.`}
-          {objects.value && ` That is of their words, given their boxes. ${finding(data)}`}
+          {objects.value &&
+            whole.accuracy !== null &&
+            " That is of their words, given their boxes."}
+          {objects.value && ` ${finding(data)}`}
           {data.elsewhere > 0 &&
             ` The library cannot show ${count(data.elsewhere, `labelled ${example()}`)} from clips or other folders.`}
         </span>
