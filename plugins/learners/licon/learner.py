@@ -40,6 +40,10 @@ COLD = (
     "With no warm start, expect to score near chance on `paired`. To have one, set "
     "learner.warm_start=true, which takes hours with a large model."
 )
+PICTURES = (
+    "With a small encoder, expect to score near chance on pictures. enc-rules and compose, "
+    "which parse the definitions, do far better."
+)
 
 
 def keep_sentences(lesson: Definitions | Practice, context: Context) -> None:
@@ -156,6 +160,8 @@ class TrainedLearner(ConceptLearner):
                 network = self.build(dim, lesson.questions, context).to(device)
             if warm:
                 network.start_from(warm)
+                if not network.parses and any(case.pictures for case in cases):
+                    _say_once(context.progress, PICTURES)
             network.prepare(cases)
             best = train_network(
                 network, problems, lesson.answers, lesson.validation, self.settings, context

@@ -207,6 +207,12 @@ def test_words_that_a_release_stored_as_enc_are_answered_by_our_version(start, n
     np.testing.assert_array_equal(learner.answer(questions, context), before)
 
 
+@BOTH
+def test_the_papers_method_says_that_it_fails_on_pictures_and_names_ours(start, cache, name):
+    _, context = taught(start, name, warm_start=True, warm_concepts=8, steps=1)
+    assert any("enc-rules" in said for said in context.progress.said) == (name == "enc")
+
+
 def test_enc_refuses_a_setting_of_our_version(start):
     with pytest.raises(UsageError, match="geometry is a setting of enc-rules"):
         start("enc", geometry=False)
