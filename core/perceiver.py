@@ -24,6 +24,8 @@ class Perceiver(Configurable, ABC):
     """What suits a new words file. Each is used if the user left it open and the model takes it."""
     oblong_settings: Json = MappingProxyType({})
     """Another way to see photos that are not square. A first `teach` takes it if it does better."""
+    finer_settings: Sequence[Json] = ()
+    """Ever costlier ways to see small objects. A first `teach` takes one that its boxes need."""
     stored_space: Space = MappingProxyType({})
     """The space of the words that it was restored for, which says what revision to load."""
 

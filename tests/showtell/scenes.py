@@ -57,12 +57,15 @@ def write_scenes(folder, seeds):
 class TilesSettings:
     text: bool = False
     """With a text side, which means nothing, one box is enough for a word."""
+    split: int = 1
+    """The photo is seen as so many parts across and down."""
 
 
 class Tiles(Perceiver):
     """A window's features are its mean colour, and its quarters' distances from grey."""
 
     settings: TilesSettings
+    finer_settings = ({"split": 2}, {"split": 3}, {"split": 4})
 
     @property
     def embeds_text(self):
@@ -73,13 +76,23 @@ class Tiles(Perceiver):
 
     @property
     def space(self):
-        return {"windows": len(WINDOWS)}
+        return {"windows": len(WINDOWS) * self.settings.split**2}
 
     def perceive(self, objects):
         return np.array([one.features.mean(axis=0) for one in self.perceive_regions(objects)])
 
     def perceive_regions(self, objects):
-        return [self._regions(read_image(thing)) for thing in objects]
+        return [self._in_parts(read_image(thing), self.settings.split) for thing in objects]
+
+    def _in_parts(self, pixels, split):
+        height, width = (side // split for side in pixels.shape[:2])
+        starts = list(itertools.product(np.arange(split) * width, np.arange(split) * height))
+        parts = [self._regions(pixels[y : y + height, x : x + width]) for x, y in starts]
+        return Regions(
+            size=pixels.shape[1::-1],
+            boxes=np.vstack([one.boxes + at * 2 for one, at in zip(parts, starts, strict=True)]),
+            features=np.vstack([one.features for one in parts]),
+        )
 
     def _regions(self, pixels):
         height, width = pixels.shape[:2]

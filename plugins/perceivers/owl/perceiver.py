@@ -71,6 +71,7 @@ class OwlSettings(ImageSettings):
 class Owl(HfModel):
     settings: OwlSettings
     teaching_settings = MappingProxyType({"tile": 2000})
+    finer_settings = tuple({"tile": side} for side in (1200, 800, 500))
     oblong_settings = MappingProxyType({})  # It keeps its own framing.
 
     @property

@@ -16,16 +16,21 @@ from showtell.words.storage.records import FEWEST_PHOTOS, Example, Family
 from showtell.words.storage.words_file import in_ram
 from showtell.words.training.draft import DEFAULT_LEARNER, Draft
 from showtell.words.training.fit import cross_validate
+from showtell.words.training.objects.boxes import unproposed
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.percepts import Percept
-from showtell_lib.features.photos import PhotoRef
+from showtell_lib.features.photos import PhotoRef, by_photo
 from showtell_lib.features.space import FeatureSpace
+from showtell_lib.sources import Source
 
 PHOTOS_COMPARED = 200
 SMALLEST_GAIN = 0.002
 """In Brier score. Where the words are so nearly perfect that it can't be had, nothing is tried."""
 STANDARD_ERRORS = 2.0
 """By how much the other settings must win. On few photos, the worse way often leads by chance."""
+SCENES_COMPARED = 4
+LEAST_GAIN_IN_BOXES = 0.1
+"""The share of the taught boxes that a costlier way must add to those that are proposed."""
 
 
 def default_space(
@@ -67,9 +72,37 @@ def better_space(
     gains = usual - _losses(sample, features, other, extractor)
     if gains.mean() <= max(SMALLEST_GAIN, STANDARD_ERRORS * gains.std() / len(keys) ** 0.5):
         return space
-    said = ", ".join(f"perceiver.{name}={value}" for name, value in changes.items())
-    extractor.progress.note(f"Cross-validation chose {said} for this file.")
+    extractor.progress.note(f"Cross-validation chose {_as_flags(changes)} for this file.")
     return other
+
+
+def finer_space(space: FeatureSpace, source: Source, extractor: FeatureExtractor) -> FeatureSpace:
+    """`space`, or that of one of the perceiver's `finer_settings`, if the boxes are that small."""
+    ways = [_left_open(way, extractor) for way in _plugin(space.perceiver).finer_settings]
+    groups = by_photo([row for row in source.photos if row.box and row.labels])
+    if not (groups and any(ways)):
+        return space
+    sample = [*groups][:: -(-len(groups) // SCENES_COMPARED)]
+
+    def share_missed(space: FeatureSpace) -> float:
+        seen = zip(sample, extractor.extract(sample, space), strict=True)
+        flags = [unproposed(groups[ref], one) for ref, one in seen if isinstance(one, Percept)]
+        return float(np.concatenate(flags).mean()) if flags else 0.0
+
+    best, missed, chosen = space, share_missed(space), None
+    for changes in filter(None, ways):
+        if missed < LEAST_GAIN_IN_BOXES:
+            break
+        other = extractor.new_space(_changed(space.perceiver, changes))
+        if (fewer := share_missed(other)) <= missed - LEAST_GAIN_IN_BOXES:
+            best, missed, chosen = other, fewer, changes
+    if chosen:
+        extractor.progress.note(f"The objects are small, so this file has {_as_flags(chosen)}.")
+    return best
+
+
+def _as_flags(settings: Json) -> str:
+    return ", ".join(f"perceiver.{name}={value}" for name, value in settings.items())
 
 
 def _plugin(choice: Choice) -> type[Perceiver]:

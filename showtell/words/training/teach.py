@@ -33,7 +33,7 @@ from showtell.words.training.labels import check_still_known
 from showtell.words.training.library import keep_library, perceive_library
 from showtell.words.training.objects.boxes import BoxReader, check_kind, retract, with_background
 from showtell.words.training.options import TeachOptions
-from showtell.words.training.perceiver_selection import better_space, default_space
+from showtell.words.training.perceiver_selection import better_space, default_space, finer_space
 from showtell.words.training.refit import save
 from showtell_lib.features.extractor import FeatureExtractor
 from showtell_lib.features.percepts import skip_message
@@ -79,6 +79,7 @@ def teach(
     )
     check_space(normal, space)
     check_kind(source, space)
+    space = stored or finer_space(space, source, extractor)
     has_text = partial(extractor.embeds_text, space)
     perceived = _perceive(source, space, options, extractor)
     for message in perceived.skipped:

@@ -424,3 +424,20 @@ def test_the_boxes_task_marks_any_learner_of_examples(scenes, photos):
     ):
         with pytest.raises(ShowtellError, match=message):
             marks("lda", **changes)
+
+
+@pytest.mark.parametrize(
+    ("across", "settings", "split"), [(1, {}, 1), (3, {}, 2), (3, {"split": 1}, 1)]
+)
+def test_a_first_teach_looks_as_closely_as_its_boxes_need(tmp_path, across, settings, split):
+    rows = [HEADER]
+    for seed in range(2):
+        photo = Image.new("RGB", (WIDTH * across, HEIGHT * across))
+        for at, (x, y) in enumerate(np.ndindex(across, across)):
+            picture, squares = scene(seed * 10 + at)
+            photo.paste(picture, start := (x * WIDTH, y * HEIGHT))
+            rows += [[f"{seed}.png", word, *np.add(box, start * 2)] for box, word, _ in squares]
+        photo.save(tmp_path / f"{seed}.png")
+    words = Vocabulary(tmp_path / "my.words", perceiver="tiles", perceiver_settings=settings)
+    words.teach(write_sheet(tmp_path / "boxes.csv", rows))
+    assert words.space().perceiver.settings["split"] == split

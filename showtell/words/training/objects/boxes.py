@@ -10,6 +10,7 @@ from more_itertools import map_reduce
 
 from core import Entry, Floats, UsageError
 from core.boxes import SAME_OBJECT, overlaps
+from core.types import Flags
 from showtell.words.decisions.detector import NEAR
 from showtell.words.storage.records import EXAMPLES, FOREIGN, Example, is_background, read_examples
 from showtell.words.storage.scenes import Scene, chosen_scenes
@@ -71,6 +72,12 @@ def with_background(source: Source, space: FeatureSpace | None, known: Collectio
     return attrs.evolve(source, photos=rows, has_boxes=True)
 
 
+def unproposed(rows: Sequence[Photo], percept: Percept) -> Flags:
+    """For each of a photo's boxes, whether it is an object that no region is near."""
+    far = overlaps(_boxes(rows), percept.regions.boxes).max(axis=1) < NEAR
+    return np.logical_and(far, [not is_background(row.labels) for row in rows])
+
+
 class BoxReader:
     """Gives each labelled box of a source its features, and keeps some of the photos' scenes."""
 
@@ -90,9 +97,7 @@ class BoxReader:
         self._keep(rows := [_inside(row, regions.size) for row in rows], percept)
         rows = [row for row in rows if row.box and row.labels]
         near = overlaps(_boxes(rows), regions.boxes)
-        for row, nearest in zip(rows, near.max(axis=1), strict=True):
-            if nearest < NEAR and not is_background(row.labels):
-                self._missed.append(str(percept.photo))
+        self._missed += [str(percept.photo)] * int(unproposed(rows, percept).sum())
         return list(zip(rows, regions.features[near.argmax(axis=1)], strict=True))
 
     def warnings(self) -> Iterator[str]:
