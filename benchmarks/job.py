@@ -171,8 +171,11 @@ def as_of(identity: Json, earlier: Mapping[str, Json], job: Job) -> Json:
 
 def perceiver_settings(job: Job, task: TaskSpec, perceiver: Spec[Any]) -> Json:
     """A profile shrinks the model's pictures only for a task that is known to bear it."""
-    shrinks = "size" in perceiver.profiles.get(job.profile, {}) and not task.small_pictures
-    return {**({"size": None} if shrinks else {}), **job.settings.get("perceiver", {})}
+    given = job.settings.get("perceiver", {})
+    if task.small_pictures or "size" not in perceiver.profiles.get(job.profile, {}):
+        return given
+    own = attrs.fields_dict(perceiver.load().settings_class())["size"].default
+    return {"size": own, **given} if isinstance(own, int | None) else given
 
 
 def full_settings(spec: Spec[Any], profile: Profile, changes: Json) -> Json:
