@@ -75,7 +75,7 @@ def with_background(source: Source, space: FeatureSpace | None, known: Collectio
 def unproposed(rows: Sequence[Photo], percept: Percept) -> Flags:
     """For each of a photo's boxes, whether it is an object that no region is near."""
     far = overlaps(_boxes(rows), percept.regions.boxes).max(axis=1) < NEAR
-    return np.logical_and(far, [not is_background(row.labels) for row in rows])
+    return np.asarray(far & np.array([not is_background(row.labels) for row in rows], bool))
 
 
 class BoxReader:
