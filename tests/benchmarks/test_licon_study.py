@@ -76,5 +76,8 @@ def test_the_write_up_names_its_checkpoint_and_draws_its_figures(tmp_path):
     whole, ablated = (r.metrics["all"] for r in swept.results if r.learner == "enc")
     row = next(line for line in page.splitlines() if line.startswith("| enc without the GNN"))
     assert f"| {100 * (ablated - whole):+.1f} (no interval from 3 groups)" in row
+    none, some = (r.metrics["all"] for r in swept.results if r.learner == "roberta-d")
+    row = next(line for line in page.splitlines() if line.startswith("| gain"))
+    assert f"| {100 * (some - none):+.1f} (no interval from 3 groups)" in row
     drawn = {path.name for path in (tmp_path / "out").glob("*.png")}
     assert drawn == {"data.png", "boxes.png", "few-shot-licon-a.png"}

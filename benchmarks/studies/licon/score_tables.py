@@ -1,6 +1,6 @@
 """The tables of scores: the paper's tables 2 to 5, and its figure 7."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import attrs
@@ -60,25 +60,30 @@ def ablations(results: Sequence[Result]) -> Iterator[str]:
     if results:
         yield f"## Ablations on {place_of(results[0])} (table 5)"
         table = _table(results, ("all", "t1", "t2", "paired"))
-        whole = next(iter(table.rows.values()))
-
-        def change(metric: str, runs: Sequence[Result]) -> str:
-            return "" if runs[0] is whole[0] else _lead(runs, whole, metric)
-
-        changes = {
-            "change in all": partial(change, "all"),
-            "change in paired": partial(change, "paired"),
-        }
-        yield table.markdown({**changes, "inside its parent": containment})
+        yield _with_changes(table, **{"inside its parent": containment})
 
 
 def negation(results: Sequence[Result]) -> Iterator[str]:
     if results:
         yield f"## Negation on {place_of(results[0])} (figure 7)"
-        yield attrs.evolve(
-            _table(results, ("all", "t1", "t2", "paired")),
-            label=lambda result: f"enc, {result.settings['task']['negation']:.0%} negated",
-        ).markdown()
+        yield "Each row has its own concepts, so a change pairs them only by their place."
+        yield _with_changes(
+            attrs.evolve(
+                _table(results, ("all", "t1", "t2", "paired")),
+                label=lambda result: f"enc, {result.settings['task']['negation']:.0%} negated",
+            )
+        )
+
+
+def _with_changes(table: Table, **more: Callable[[Sequence[Result]], str]) -> str:
+    """With each row's paired difference from the first."""
+    first = next(iter(table.rows.values()))
+
+    def change(metric: str, runs: Sequence[Result]) -> str:
+        return "" if runs[0] is first[0] else _lead(runs, first, metric)
+
+    changes = {f"change in {metric}": partial(change, metric) for metric in ("all", "paired")}
+    return table.markdown(changes | more)
 
 
 def _lead(ours: Sequence[Result], theirs: Sequence[Result], *metrics: str) -> str:
