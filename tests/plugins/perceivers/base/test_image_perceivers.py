@@ -262,7 +262,7 @@ def test_settings_that_cannot_work_are_refused_before_loading(
 def test_only_one_photo_is_held_at_full_size(models, monkeypatch):
     held = []
 
-    def read(_path):
+    def read(_path, _enough):
         assert not any(photo() is not None for photo in held)
         held.append(weakref.ref(photo := picture(50, 50)))
         return photo
