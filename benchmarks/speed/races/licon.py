@@ -23,8 +23,8 @@ def races(track: Track) -> Iterator[Race]:
     assert isinstance(told, Definitions)
     assert isinstance(practice, Practice)
     practice = attrs.evolve(practice, validation=np.zeros(len(practice), bool))
-    settings = {"epochs": 1, "checkpoints": 1, "batch": BATCH}
-    model = registry.learners["roberta-c"].create().settings.model
+    settings = {"epochs": 1, "checkpoints": 1, "batch": BATCH, "warm_start": False}
+    model = registry.learners["roberta-c"].create(settings).settings.model
     yield Race(
         work="a Licon-A epoch, in questions",
         baseline="transformers, padded to the longest",
